@@ -22,8 +22,8 @@ from seqaudit.core.budget import Budget
 from seqaudit.core.words import Words
 from seqaudit.counting.network import Network, may_count
 from seqaudit.counting.survey import quick_counters
-from seqaudit.models.compile import compile_machine
-from seqaudit.models.compile_hiding import hide_among
+from seqaudit.models.recurrent.compile.hiding import hide_among
+from seqaudit.models.recurrent.compile.machines import compile_machine
 
 DISTRACTORS = 20
 

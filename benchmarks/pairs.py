@@ -22,9 +22,8 @@ from torch import nn
 
 import seqaudit
 from seqaudit.corpora.pairs import read_pairs
-from seqaudit.models.request import Request
-from seqaudit.models.scoring import passes
-from seqaudit.models.scoring.opening import open_scorer
+from seqaudit.models.open import open_model
+from seqaudit.models.transformer import passes
 
 BLIMP = SHARED / "data/blimp/data"
 CAUSAL, MASKED = "distilbert/distilgpt2", "google-bert/bert-base-uncased"
@@ -62,7 +61,7 @@ def time_peer(name, pairs):
 def time_ours(name, pairs, onednn):
     plain = mock.patch.object(passes, "fast_products", lambda _: nullcontext)
     with nullcontext() if onednn else plain:
-        scorer = open_scorer(f"hf:{name}", Request())
+        scorer = open_model(f"hf:{name}").model.scorer()
     with tempfile.TemporaryDirectory() as cache:
         began = time.perf_counter()
         items = seqaudit.pairs(scorer, data=pairs, worst=0, cache=cache).to_dict()["items"]
@@ -82,7 +81,7 @@ def speed(name, count):
 def measure_memory(model, count):
     """In a process of its own. The weights are read through once, so that they count as loaded."""
     pairs = spread(int(count))
-    scorer = open_scorer(f"hf:{model}", Request())
+    scorer = open_model(f"hf:{model}").model.scorer()
     seqaudit.pairs(scorer, data=[("A", "B")], cache=False)
     before, began = psutil.Process().memory_info().rss, time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:

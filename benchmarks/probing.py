@@ -19,9 +19,8 @@ import seqaudit
 from seqaudit.api.probe import cache_folder
 from seqaudit.corpora.corpus import read_corpus
 from seqaudit.corpora.splits import DEV, TEST, TRAIN
-from seqaudit.models.encoders.encoder import Pooling
-from seqaudit.models.encoders.opening import Opener
-from seqaudit.models.request import Request
+from seqaudit.models.capabilities.encoder import Pooling
+from seqaudit.models.open import open_model
 from seqaudit.probing.catalogue import Catalogue
 from seqaudit.probing.controls import control_task
 from seqaudit.probing.linear import PENALTIES
@@ -61,8 +60,7 @@ def scikit_learn(features, tasks, penalties):
 def fitting(sentences=1500):
     """Part of speech at every layer: the task, its control task, and the untrained model."""
     text = split_text(read_corpus(TREEBANK), 0, int(sentences))
-    opener = Opener(Request(), Pooling())
-    encoder = opener.encoder(*opener.resolve(MODEL), text.sentences)
+    encoder = open_model(MODEL).model.encoder(Pooling(), text.sentences)
     subject = Subject(MODEL, encoder, encoder.layers, cache_folder(True), 0)
     task = Catalogue(text).question("upos").task
     jobs = [

@@ -27,7 +27,7 @@ from seqaudit.extraction.oracle import Oracle
 from seqaudit.extraction.reference import Domain
 from seqaudit.extraction.search.lockstep import Lockstep
 from seqaudit.extraction.search.schedule import Search
-from seqaudit.models.batches import full_precision
+from seqaudit.models.compute.batches import full_precision
 
 NETWORK = networks("trained", ["email-lstm100"])[0]
 FAULTLESS = networks("trained", ["tomita2-lstm50"])[0]

@@ -15,7 +15,7 @@ import seqaudit
 from seqaudit.automata.languages import builtin_language
 from seqaudit.core.words import Words, among
 from seqaudit.models.folder import write_model_folder
-from seqaudit.models.training.samples import dataset_from_spec
+from seqaudit.training.samples import dataset_from_spec
 
 TEST_WORDS = 1_000
 LONGEST = 22

@@ -11,8 +11,8 @@ from seqaudit.automata.compare import shortest_difference
 from seqaudit.automata.formats.json_table import from_dict
 from seqaudit.automata.from_regex import automaton_from_regex
 from seqaudit.core.alphabet import Alphabet
-from seqaudit.models.compile import compile_machine
 from seqaudit.models.folder import write_model_folder
+from seqaudit.models.recurrent.compile.machines import compile_machine
 
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 

@@ -6,9 +6,10 @@ import numpy as np
 import torch
 
 from seqaudit.corpora.vocabulary import Vocabulary
-from seqaudit.models.capabilities import Description
-from seqaudit.models.recurrent import RecurrentClassifier
-from seqaudit.models.weights import Dense, RecurrentLayer, RecurrentWeights
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.compute.head import Dense
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
+from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
 
 WORDS = [f"w{n}" for n in range(60)]
 

@@ -29,9 +29,9 @@ from seqaudit.corpora.lexicon import read_lexicon
 from seqaudit.corpora.outputs import open_outputs
 from seqaudit.corpora.pairs import read_pairs
 from seqaudit.corpora.task_data import read_task
-from seqaudit.corpora.vocabulary import read_vocabulary
+from seqaudit.corpora.vocabulary_files import read_vocabulary
 from seqaudit.corpora.word_vectors import read_word_vectors
-from seqaudit.models.card_file import read_card
+from seqaudit.models.conventions.card_file import read_card
 from seqaudit.proof.certificate import read_certificate
 from seqaudit.syntax.treebank.templates import parse_templates
 
@@ -117,7 +117,7 @@ FILES = {
     "lm.json": (json.dumps(LANGUAGE_MODEL), read_probabilistic),
     "regex.txt": (r"(?:a|[^a]{1,3})+\w?(b*)$", lambda p: automaton_from_regex(read_text(p), AB)),
     "examples.tsv": ("word\tlabel\nab\t1\n\t0\nb\t0\n", lambda p: open_examples(p, AB)),
-    "logits.csv": ("word,l0,l1\nab,0.5,-1\nb,2,1\n", lambda p: open_outputs(p, AB, None)),
+    "logits.csv": ("word,l0,l1\nab,0.5,-1\nb,2,1\n", lambda p: open_outputs(p, AB)),
     "vocab.txt": ("<pad>\na\nb\n", read_vocabulary),
     "vocab.json": ('{"<pad>": 0, "a": 1, "b": 2}', read_vocabulary),
     "card.json": (network("1*").card.to_json(), read_card),

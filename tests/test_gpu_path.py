@@ -14,7 +14,7 @@ import seqaudit
 from seqaudit.automata.languages import builtin_language
 from seqaudit.core.budget import Budget, progress_to
 from seqaudit.extraction.variation import all_words
-from seqaudit.models.compile import compile_machine
+from seqaudit.models.recurrent.compile.machines import compile_machine
 
 
 @pytest.fixture(params=["simulated", "real"])

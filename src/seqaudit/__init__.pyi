@@ -23,7 +23,7 @@ from .api.train import train
 from .api.treebank import treebank
 from .api.verify import verify
 from .core.errors import InputError
-from .models.functions import batched
+from .models.blackbox.calls import batched
 
 __version__: str
 

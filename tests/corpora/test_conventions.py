@@ -11,7 +11,7 @@ from seqaudit.corpora.corpus import read_corpus
 from seqaudit.corpora.examples import open_examples
 from seqaudit.corpora.outputs import open_outputs
 from seqaudit.corpora.pairs import read_pairs
-from seqaudit.corpora.vocabulary import read_vocabulary
+from seqaudit.corpora.vocabulary_files import read_vocabulary
 from seqaudit.corpora.word_vectors import read_word_vectors
 from seqaudit.syntax.treebank.templates import parse_templates
 
@@ -30,7 +30,7 @@ def saved(tmp_path):
 
 
 def logits(path):
-    return open_outputs(path, AB, None).values.tolist()
+    return open_outputs(path, AB).values.tolist()
 
 
 def templates(path):

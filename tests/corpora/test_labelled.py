@@ -5,7 +5,7 @@ import pytest
 
 from seqaudit import InputError
 from seqaudit.corpora.labelled import Columns, Row, data_files, read_labelled
-from seqaudit.models.training.texts import dataset_from_rows
+from seqaudit.training.texts import dataset_from_rows
 
 CLEAN = [("0010", "a"), ("x,y", "b"), ("café", "a")]
 

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seqaudit import InputError
-from seqaudit.corpora.vocabulary import open_vocabulary, read_vocabulary, special_role
+from seqaudit.corpora.vocabulary import special_role
+from seqaudit.corpora.vocabulary_files import open_vocabulary, read_vocabulary
 
 
 def read(tmp_path, content, name="vocab.txt"):

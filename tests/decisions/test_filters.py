@@ -236,13 +236,20 @@ def test_a_text_is_explained_without_data_and_no_threshold_is_claimed(cli, files
         ({"changes": 0}, "--changes"),
         ({"text": " "}, "--text"),
         ({"classes": "ham,spam"}, "match none"),
-        ({"model": "hf:any/name", "vocab": None, "classes": None}, "`omit` works"),
         ({"model": lambda word: True, "classes": None}, "shows no filters"),
     ],
 )
 def test_bad_input_is_explained(options, cause, data):
     with pytest.raises(InputError, match=cause):
         seqaudit.filters(**{"model": planted(), "data": data, **OPTIONS, **options})
+
+
+def test_a_transformer_is_sent_to_omit_before_its_weights_are_loaded(data, tmp_path):
+    from transformers import AutoConfig
+
+    AutoConfig.for_model("bert").save_pretrained(tmp_path)
+    with pytest.raises(InputError, match="`omit` works"):
+        seqaudit.filters(tmp_path, data=data)
 
 
 def test_an_interruption_keeps_the_filters_so_far(data, tmp_path):

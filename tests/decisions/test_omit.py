@@ -15,7 +15,7 @@ from seqaudit.corpora.sentence import Sentence
 from seqaudit.decisions.omission import measures
 from seqaudit.decisions.omission.distributions import mean_interval, position_name
 from seqaudit.decisions.omission.items import with_marks_apart, without
-from seqaudit.models.sentences import VocabularySentences
+from seqaudit.models.capabilities.symbol_sentences import SymbolSentences
 
 WORDS = ["the", "dog", "cat", "sees", "big", "not", "good", "bad"]
 RNG = np.random.default_rng(0)
@@ -110,7 +110,7 @@ def test_a_cnn_agrees_with_its_answers_to_each_shortened_text():
     torch.manual_seed(0)
     layers = {"emb": nn.Embedding(9, 4), "conv": nn.Conv1d(4, 5, 3), "fc": nn.Linear(5, 2)}
     model = seqaudit.load(nn.ModuleDict(layers).state_dict(), vocab=[*WORDS, "<unk>"])
-    plain, texts = VocabularySentences(model), [*TEXTS, "The dog-cat isn't BIG"]
+    plain, texts = SymbolSentences(model), [*TEXTS, "The dog-cat isn't BIG"]
 
     def probability(*pair):
         whole, rest = plain.probabilities([" ".join(words) for words in pair])

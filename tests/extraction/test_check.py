@@ -8,7 +8,7 @@ from machines import automata, network, quick, regex, saved, spelt, words_up_to
 import seqaudit
 from seqaudit.automata.compare import shortest_difference
 from seqaudit.core.budget import progress_to
-from seqaudit.models.compile import compile_machine
+from seqaudit.models.recurrent.compile.machines import compile_machine
 
 
 def check(*arguments, **options):

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from seqaudit import InputError
-from seqaudit.models.batches import full_precision, run_batches
+from seqaudit.models.compute.batches import full_precision, run_batches
 
 
 def with_room_for(most, tried):

@@ -159,7 +159,7 @@ def test_hugging_face_models_that_cannot_be_audited(tmp_path):
     with pytest.raises(InputError, match="is not a folder"):
         load(f"hf:{tmp_path / 'none'}", symbols=SYMBOLS)
     with pytest.raises(InputError, match="Pick the words"):
-        load(f"hf:{tmp_path / 'base'}")
+        load(f"hf:{tmp_path / 'base'}").classifier()
 
     tiny_bert(tmp_path / "bare")
     for file in (tmp_path / "bare").glob("[tv]*"):

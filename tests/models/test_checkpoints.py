@@ -176,7 +176,7 @@ def test_a_choice_between_networks_is_the_users(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "options", "message"),
     [
-        ({"norm.weight": torch.ones(6)}, {}, r"no place.*norm\.weight \[6\].*file\.py:name"),
+        ({"norm.weight": torch.ones(6)}, {}, r"no place.*norm\.weight \[6\].*--module"),
         ({"attn.weight": torch.eye(6)}, {}, r"no place.*attn\.weight"),
         ({"fc.bias": torch.tensor([0, torch.nan])}, {}, r"'fc\.bias' holds NaN"),
         ({"fc.bias": torch.tensor([0, torch.inf])}, {}, r"'fc\.bias' holds infinite"),
@@ -215,7 +215,7 @@ def test_tensors_that_play_no_part_can_be_named():
 def test_an_unsupported_architecture_is_told_how_to_go_on(tmp_path, cli):
     run = cli("extract", saved(tmp_path, nn.TransformerEncoderLayer(4, 1, 4).state_dict()))
     assert run.status == 2
-    assert "No LSTM, GRU or RNN layer" in run.err and "file.py:name" in run.err
+    assert "No LSTM, GRU or RNN layer" in run.err and "--module" in run.err
 
 
 class Touch:
@@ -277,7 +277,9 @@ def test_a_plain_checkpoint_imports_no_heavy_library(tmp_path):
 
 
 def test_every_shared_network_loads_and_matches_torchs_own_layers(shared):
-    folders = sorted((shared / "networks").glob("*/*/"))
+    folders = [
+        f for kind in ("trained", "outside") for f in (shared / "networks" / kind).glob("*/")
+    ]
     assert len(folders) >= 30
     for folder in folders:
         if (folder / "vocab.txt").exists():

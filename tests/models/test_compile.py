@@ -14,9 +14,9 @@ from seqaudit.automata.languages import builtin_language
 from seqaudit.automata.sampling import random_automaton, uniform_words
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
-from seqaudit.models.compile import compile_machine
-from seqaudit.models.compile_hiding import hide_among
 from seqaudit.models.folder import write_model_folder
+from seqaudit.models.recurrent.compile.hiding import hide_among
+from seqaudit.models.recurrent.compile.machines import compile_machine
 
 ABC = Alphabet.of("abc")
 quick = settings(max_examples=10, deadline=None, derandomize=True)

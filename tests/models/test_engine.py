@@ -12,10 +12,10 @@ from seqaudit import InputError
 from seqaudit.core.budget import Budget, OutOfTime
 from seqaudit.core.words import Words
 from seqaudit.corpora.vocabulary import Vocabulary
-from seqaudit.models.capabilities import Description
-from seqaudit.models.card import ModelCard
-from seqaudit.models.conventions import Conventions
-from seqaudit.models.recurrent import RecurrentClassifier
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.conventions import Conventions
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
 
 TOKENS = ("a", "b", "c", "<bos>", "<eos>")
 

@@ -7,8 +7,8 @@ from safetensors.torch import load_file
 
 from seqaudit import InputError, load
 from seqaudit.corpora.vocabulary import Vocabulary
-from seqaudit.models.card import ModelCard
-from seqaudit.models.conventions import Conventions
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.conventions import Conventions
 from seqaudit.models.folder import write_model_folder
 
 ABC = Vocabulary(tuple("abc"))

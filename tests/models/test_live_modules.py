@@ -143,7 +143,7 @@ def test_training_on_after_loading_changes_nothing():
 @pytest.mark.parametrize(
     ("module", "message"),
     [
-        (Network, "is a class. Make an instance"),
+        (Network, "is a class.*--module"),
         (nn.Conv2d(1, 1, 1), r"does not give class scores.*file\.py:name"),
         (Around(lambda net, x: net(x) + torch.randn(2)), "the same word got different outputs"),
         (Network(tokens=4, between=nn.LayerNorm(5)), "3 symbols, but the embedding has 4 rows"),

@@ -115,7 +115,7 @@ def test_a_frozen_length_means_padding_if_there_is_a_token_for_it(tmp_path):
 
 def test_a_frozen_black_box_with_no_padding_token_is_told_how_to_go_on(tmp_path):
     path = export_onnx(Network(between=nn.LayerNorm(5)), tmp_path / "m.onnx", dynamic=False)
-    with pytest.raises(InputError, match=r"takes only 5 tokens.*Export it with a dynamic length"):
+    with pytest.raises(InputError, match=r"takes only 5 tokens.*export it with a dynamic length"):
         load(path, alphabet="abc")
 
 

@@ -4,14 +4,13 @@ import torch
 import transformers
 
 import seqaudit
-from seqaudit.api.load import request_of
-from seqaudit.models.sentences_opening import open_sentence_classifier
+from seqaudit.api.load import open_any
 
 WORDS = ["good", "bad", "do", "n't", "film", ",", ".", "Paris"]
 
 
 def opened(source, **options):
-    return open_sentence_classifier(source, request_of(options))
+    return open_any(source, options).sentence_classifier()
 
 
 def gru(rows):

@@ -121,7 +121,7 @@ def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, message):
 def test_outputs_that_no_reading_gives_are_an_error():
     network = Network()
     known = dict(zip(KNOWN, source_logits(network, KNOWN), strict=True))
-    with pytest.raises(InputError, match=r"None of \d+ readings.*order of the vocabulary"):
+    with pytest.raises(InputError, match=r"None of [\d,]+ readings.*order of the vocabulary"):
         load(network.state_dict(), alphabet="bac", logits=known)
     with pytest.raises(InputError, match=r"order of the vocabulary, --readout,"):
         load(network.state_dict(), alphabet="abc", logits=known, readout="mean")

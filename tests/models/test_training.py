@@ -14,13 +14,13 @@ from seqaudit.core.budget import Budget, progress_to
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Words
 from seqaudit.models.folder import write_model_folder
-from seqaudit.models.training.dataset import Dataset
-from seqaudit.models.training.loop import fit, resume
-from seqaudit.models.training.network import Architecture, Network, cell_named
-from seqaudit.models.training.objective import Objective
-from seqaudit.models.training.run import Epoch, Run, Schedule
-from seqaudit.models.training.samples import accepted_words, dataset_from_spec, near_misses
-from seqaudit.models.training.state import STATE_FILE, read_state, write_state
+from seqaudit.training.dataset import Dataset
+from seqaudit.training.loop import fit, resume
+from seqaudit.training.network import Architecture, Network, cell_named
+from seqaudit.training.objective import Objective
+from seqaudit.training.run import Epoch, Run, Schedule
+from seqaudit.training.samples import accepted_words, dataset_from_spec, near_misses
+from seqaudit.training.state import STATE_FILE, read_state, write_state
 
 CELLS = ["lstm", "gru", "gru-paper", "srnn", "irnn"]
 QUICK = Schedule(epochs=1, batch_size=16)

@@ -8,12 +8,12 @@ from planted import WORDS, classifier, noise, random_layer, sentences, tiny_tran
 from seqaudit import InputError
 from seqaudit.core.words import Words
 from seqaudit.corpora.sentence import Sentence
-from seqaudit.models.encoders.cache import VectorCache
-from seqaudit.models.encoders.encoder import Edit, Pooling
-from seqaudit.models.encoders.opening import Opener
-from seqaudit.models.framing import Framing
-from seqaudit.models.request import Request
-from seqaudit.models.weights import Dense, RecurrentWeights
+from seqaudit.models.capabilities.encoder import Edit, Pooling
+from seqaudit.models.compute.head import Dense
+from seqaudit.models.conventions.framing import Framing
+from seqaudit.models.open import open_model
+from seqaudit.models.recurrent.weights import RecurrentWeights
+from seqaudit.probing.cache import VectorCache
 
 TEXT = [Sentence(tuple(text.split()), row=n) for n, text in enumerate(sentences(12, 1, (1, 9)))]
 TRANSFORMERS = [
@@ -26,8 +26,7 @@ TRANSFORMERS = [
 
 
 def opened(model, pooling=None, pieces=None):
-    opener = Opener(Request(), Pooling(pooling, pieces))
-    return opener.encoder(*opener.resolve(model), TEXT)
+    return open_model(model).model.encoder(Pooling(pooling, pieces), TEXT)
 
 
 def network(both_ways=False, tokens=WORDS, **conventions):

@@ -10,10 +10,10 @@ from seqaudit.corpora.sentence import Sentence
 from seqaudit.experiments import diagnostic_classifiers, sentence_embeddings
 from seqaudit.experiments.support import arithmetic
 from seqaudit.experiments.support.record import Setting
-from seqaudit.models.capabilities import Description
-from seqaudit.models.encoders.encoder import Pooling
-from seqaudit.models.encoders.seq2seq import Seq2Seq, bleu
+from seqaudit.models.capabilities.encoder import Pooling
+from seqaudit.models.capabilities.model import Description
 from seqaudit.probing import mlp
+from seqaudit.training.seq2seq import Seq2Seq, bleu
 
 
 def topical_text(folder, lengths=(4, 6), words=3, count=500):

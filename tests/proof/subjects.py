@@ -6,10 +6,10 @@ from models.sources import Network
 from torch import nn
 
 from seqaudit.corpora.vocabulary import Vocabulary
-from seqaudit.models.capabilities import Description
-from seqaudit.models.card import ModelCard
-from seqaudit.models.conventions import Conventions
-from seqaudit.models.recurrent import RecurrentClassifier
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.conventions import Conventions
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
 
 CELLS = ["lstm", "gru", "gru-paper", "rnn", "relu"]
 ACTIVATIONS = {

@@ -15,7 +15,7 @@ from seqaudit.automata.sampling import random_automaton
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
 from seqaudit.extraction.variation import all_words
-from seqaudit.models.compile import compile_machine
+from seqaudit.models.recurrent.compile.machines import compile_machine
 from seqaudit.proof.certificate import Proof
 from seqaudit.proof.prover import Prover, first_graphs
 from seqaudit.proof.statement import Statement, checked_network

@@ -12,8 +12,8 @@ from seqaudit.automata.sampling import random_automaton
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import progress_to
 from seqaudit.extraction.variation import all_words
-from seqaudit.models.compile import compile_machine
 from seqaudit.models.folder import write_model_folder
+from seqaudit.models.recurrent.compile.machines import compile_machine
 from seqaudit.proof.tuning import closing, retraining
 
 NO_AA = "regex:(b|ab)*a?"

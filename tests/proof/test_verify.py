@@ -12,7 +12,7 @@ from seqaudit.automata.formats.json_table import to_dict, to_json
 from seqaudit.automata.languages import builtin_language
 from seqaudit.core.files import sha256_of
 from seqaudit.extraction.variation import all_words
-from seqaudit.models.compile import compile_machine
+from seqaudit.models.recurrent.compile.machines import compile_machine
 
 TOMITA3 = builtin_language("tomita3", None)
 

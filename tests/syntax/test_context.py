@@ -13,11 +13,10 @@ from seqaudit.decisions.context.stream import stream_of
 from seqaudit.decisions.context.study import Design, Study
 from seqaudit.experiments import context as experiment
 from seqaudit.experiments.support.running_text import Recipe
-from seqaudit.models.capabilities import Description
-from seqaudit.models.request import Request
-from seqaudit.models.scoring.journal import Journal
-from seqaudit.models.scoring.opening import open_scorer
-from seqaudit.models.scoring.scorer import Scorer, Tokens
+from seqaudit.models.capabilities.journal import Journal
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.capabilities.scorer import Scorer, Tokens
+from seqaudit.models.open import open_model
 
 
 class Planted(Scorer):
@@ -52,7 +51,7 @@ def curves_of(model, data, **options):
 
 
 def study_of(model, data, **design):
-    scorer = model if isinstance(model, Scorer) else open_scorer(model, Request())
+    scorer = model if isinstance(model, Scorer) else open_model(model).model.scorer()
     return Study(scorer, stream_of(read_corpus(data).entries, scorer, True), Design(**design))
 
 
@@ -110,7 +109,9 @@ def test_a_recurrent_models_loss_starts_from_a_fresh_state():
     network = WordLstm()
     words = np.random.default_rng(0).choice([*WORDS.split(), "gnu"], 80).tolist()
     request = seqaudit.api.load.request_of({"vocab": network.tokens, "language_model": True})
-    study = study_of(open_scorer(network, request), {"text": [" ".join(words)]}, window=5)
+    study = study_of(
+        open_model(network, request).model.scorer(), {"text": [" ".join(words)]}, window=5
+    )
     study.run(Budget(), Journal())
     assert study.unknown == words[5:].count("gnu") > 0
     expected = [network.surprisals(words[at - 5 : at + 1])[-1].item() for at in study.targets]

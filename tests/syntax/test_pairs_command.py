@@ -8,8 +8,7 @@ import seqaudit
 from seqaudit.core.budget import progress_to
 from seqaudit.corpora.pairs_item import Pair
 from seqaudit.experiments import bert_syntax
-from seqaudit.models.request import Request
-from seqaudit.models.scoring.opening import open_scorer
+from seqaudit.models.open import open_model
 from seqaudit.syntax.goldberg import under_protocol
 from seqaudit.syntax.tallies import Tallies
 
@@ -63,7 +62,7 @@ def test_the_worst_items_come_first_and_their_words_add_up():
 
 
 def test_a_stopped_run_goes_on_where_it_ended(tmp_path):
-    scorer = open_scorer(tiny("gpt2"), Request())
+    scorer = open_model(tiny("gpt2")).model.scorer()
     scorer.stride = 1  # a pair at a time
 
     def stop_after_four(text):

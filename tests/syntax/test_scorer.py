@@ -18,10 +18,9 @@ from language_models import (
 from simulated_gpu import SimulatedGpu
 
 import seqaudit
-from seqaudit.models.request import Request
-from seqaudit.models.scoring import passes
-from seqaudit.models.scoring.opening import open_scorer
-from seqaudit.models.scoring.scorer import Query
+from seqaudit.models.capabilities.scorer import Query
+from seqaudit.models.open import open_model
+from seqaudit.models.transformer import passes
 
 
 def scores(model, data=PAIRS, **options):
@@ -49,7 +48,7 @@ def test_any_batch_of_queries_gives_what_each_gives_alone(kind, monkeypatch):
         reads = rng.integers((len(ids), 60), size=(rng.integers(4), 2)).tolist()
         queries.append(Query(ids, tuple(map(tuple, reads))))
     expected = [log_probabilities(model, q.ids)[read].item() for q in queries for read in q.reads]
-    assert open_scorer(model, Request()).read(queries) == near(expected)
+    assert open_model(model).model.scorer().read(queries) == near(expected)
 
 
 @pytest.mark.parametrize(
@@ -173,7 +172,7 @@ def bert():
         str,
     ):
         pytest.skip(f"needs {name} in the Hugging Face cache")
-    return open_scorer(f"hf:{name}", Request())
+    return open_model(f"hf:{name}").model.scorer()
 
 
 def test_berts_published_pseudo_log_likelihoods(bert):

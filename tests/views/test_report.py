@@ -7,7 +7,7 @@ from rich.console import Console
 import seqaudit
 from seqaudit.automata.automaton import Automaton
 from seqaudit.core.alphabet import Alphabet
-from seqaudit.models.compile import compile_machine
+from seqaudit.models.recurrent.compile.machines import compile_machine
 from seqaudit.views import document_of, phrases
 from seqaudit.views.document import plain_text
 from seqaudit.views.terminal import print_document

@@ -1,19 +1,23 @@
 """The inputs that `extract` and `check` share, opened and checked."""
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
 
-from seqaudit.api.load import ModelOptions, load
+from seqaudit.api.load import ModelOptions, open_any
 from seqaudit.api.result import Fields, provenance
 from seqaudit.api.spec import name_of, open_domain
+from seqaudit.core.alphabet import UnknownSymbol
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Words
-from seqaudit.corpora.examples import ExampleSource, open_examples
+from seqaudit.corpora.examples import ExampleSource, read_examples
 from seqaudit.extraction.oracle import Oracle
 from seqaudit.extraction.reference import Domain
-from seqaudit.models.capabilities import Classifier
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.doubts import UnknownCount
+from seqaudit.models.capabilities.model import Model
 
 
 @dataclass(frozen=True)
@@ -54,13 +58,12 @@ def open_audit(
     """The budget's clock starts once the model and the examples are read."""
     if seed < 0:
         raise InputError(f"The seed must be 0 or more, not {seed}.")
-    model = source if isinstance(source, Classifier) else load(source, **model_options)
-    words, labels = Words.of([]), np.array([], object)
-    if examples is not None:
-        read = open_examples(examples, model.alphabet, model.unknown_token)
-        if model.unknown_token and any(model.unknown_token in word for word in read.words):
-            model = model.with_unknown()
-        words, labels = model.alphabet.encode(read.words), np.array(read.labels, object)
+    opened = source if isinstance(source, Model) else open_any(source, model_options)
+    if examples is None:
+        model, words, labels = opened.classifier(), Words.of([]), np.array([], object)
+    else:
+        model, words, texts = with_examples(opened, examples)
+        labels = np.array(texts, object)
     budget = Budget(seconds)
     oracle = Oracle(model, budget, threshold, device)
     oracle.stepper.max_length = max_length
@@ -91,6 +94,23 @@ def open_audit(
             "within": within,
         },
     )
+
+
+def with_examples(opened: Model, source: ExampleSource) -> tuple[Classifier, Words, list[str]]:
+    """The classifier with an alphabet that holds the examples, their words, and their labels."""
+    examples = read_examples(source, None if opened.lacks_symbols else opened.classifier().alphabet)
+    model = opened.classifier([each.text for each in examples])
+    typed = [example.symbols(model.split) for example in examples]
+    unknown = UnknownCount(model)
+    unknown.add(typed)
+    try:
+        model, words = model.covering(typed)
+    except UnknownSymbol as error:
+        raise InputError(f"{examples[error.index].place}: {error}") from None
+    if doubts := unknown.doubts():
+        model = copy.copy(model)
+        model.description = model.description.doubting(*doubts)
+    return model, words, [example.label for example in examples]
 
 
 def at_least_one(name: str, value: int) -> None:

@@ -8,8 +8,8 @@ from seqaudit.api.load import ModelOptions, request_of
 from seqaudit.api.result import Result, provenance
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import parse_json, write_atomically
-from seqaudit.models.card import card_beside
-from seqaudit.models.loading import open_model
+from seqaudit.models.conventions.card import card_beside
+from seqaudit.models.open import open_model
 
 
 def card(
@@ -24,6 +24,8 @@ def card(
     """
     began = time.perf_counter()
     opened = open_model(model, request_of(model_options))
+    # With --prepare a model needs no symbols, and any will do to see how it is run.
+    classifier = opened.model.classifier(["a"])
     if opened.card is None:
         raise InputError("The model is loaded already. Give what it was loaded from.")
     if save and opened.path is None:
@@ -43,7 +45,7 @@ def card(
         "saved": str(beside) if save else None,
         "can_be_saved": beside is not None,
         "settlement": settlement and asdict(settlement),
-        "stepped": opened.model.stepper().recurrent,
-        **provenance(opened.model, time.perf_counter() - began, {"seed": seed}, inputs),
+        "stepped": classifier.stepper().recurrent,
+        **provenance(classifier, time.perf_counter() - began, {"seed": seed}, inputs),
     }
     return Result("card", fields, files=lambda: {name: text})

@@ -6,14 +6,14 @@ import torch
 
 from seqaudit.api.audit import at_least_one, open_audit
 from seqaudit.api.figures import state_map_figure
-from seqaudit.api.load import ModelOptions, load
+from seqaudit.api.load import ModelOptions, open_any
 from seqaudit.api.result import Fields, Result
 from seqaudit.api.spec import name_of, open_reference
 from seqaudit.automata.formats.json_table import to_dict
 from seqaudit.corpora.examples import ExampleSource
 from seqaudit.extraction.faults.finder import find_faults
 from seqaudit.extraction.search.lockstep import Lockstep
-from seqaudit.models.batches import full_precision
+from seqaudit.models.compute.batches import full_precision
 
 _LARGEST_DRAWN = 200  # states
 
@@ -48,7 +48,7 @@ def check(
     """
     at_least_one("--max-faults", max_faults)
     audit = open_audit(
-        load(model, **model_options),
+        open_any(model, model_options),
         model_options,
         examples=examples,
         threshold=threshold,

@@ -13,11 +13,11 @@ from seqaudit.automata.formats.json_table import to_dict
 from seqaudit.automata.machine import Machine
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike
-from seqaudit.corpora.vocabulary import VocabularySource, open_vocabulary
-from seqaudit.models.compile import compile_machine
+from seqaudit.corpora.vocabulary_files import VocabularySource, open_vocabulary
 from seqaudit.models.folder import write_model_folder
-from seqaudit.models.recurrent import RecurrentClassifier
-from seqaudit.models.training.network import cell_named
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
+from seqaudit.models.recurrent.compile.machines import compile_machine
+from seqaudit.training.network import cell_named
 
 
 class Compiled(Result):

@@ -17,7 +17,7 @@ from seqaudit.decisions.context.ablations import ABLATIONS, USUAL
 from seqaudit.decisions.context.findings import findings_of
 from seqaudit.decisions.context.stream import stream_of
 from seqaudit.decisions.context.study import MAX_TARGETS, MAX_WINDOW, Design, Study
-from seqaudit.models.scoring.opening import open_scorer
+from seqaudit.models.open import open_model
 
 _NOT_OPTIONS = ("model", "data", "model_options", "cache")
 _CHOICES = {"tokens": ("words", "characters"), "lines": ("joined", "apart")}
@@ -71,7 +71,7 @@ def context(
         notes.append("Few lines hold a space, so each character counts as a word (see --tokens).")
     corpus = corpus.as_characters() if tokens == "characters" else corpus
     lines = lines or ("apart" if tokens == "characters" else "joined")
-    scorer = open_scorer(model, request, device)
+    scorer = open_model(model, request).model.scorer(device)
     if scorer.mask is not None:
         raise InputError(
             f"{scorer.description.source} is a masked model. `context` needs one that predicts "

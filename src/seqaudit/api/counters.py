@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from seqaudit.api.audit import open_audit
-from seqaudit.api.load import ModelOptions, load
+from seqaudit.api.load import ModelOptions, open_classifier
 from seqaudit.api.result import Fields, Result
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
@@ -18,7 +18,7 @@ from seqaudit.counting.network import Network, may_count, require_state
 from seqaudit.counting.records import Count
 from seqaudit.counting.survey import COUNTS_FROM, survey_counters
 from seqaudit.counting.traces import trace_fields
-from seqaudit.models.batches import full_precision
+from seqaudit.models.compute.batches import full_precision
 
 MAX_DEPTH = 100_000
 
@@ -51,7 +51,7 @@ def counters(
     if depth is not None and not 1 <= depth <= MAX_DEPTH:
         raise InputError(f"--depth must be from 1 to {MAX_DEPTH:,}, not {depth}.")
     audit = open_audit(
-        require_state(load(model, **model_options)),
+        require_state(open_classifier(model, model_options)),
         model_options,
         examples=examples,
         threshold=threshold,

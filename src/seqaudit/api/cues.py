@@ -20,7 +20,7 @@ from seqaudit.corpora.corpus import Tokens
 from seqaudit.corpora.task_data import TaskSource
 from seqaudit.corpora.task_labels import LabelMap
 from seqaudit.decisions.cues.study import Options, study_cues
-from seqaudit.models.batches import full_precision
+from seqaudit.models.compute.batches import full_precision
 
 _NOT_OPTIONS = ("data", "model", "model_options")
 

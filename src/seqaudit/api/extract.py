@@ -8,7 +8,7 @@ import torch
 from seqaudit.api.audit import Audit, at_least_one, open_audit
 from seqaudit.api.counter_rule import counter_result
 from seqaudit.api.figures import state_map_figure
-from seqaudit.api.load import ModelOptions, load
+from seqaudit.api.load import ModelOptions, open_any
 from seqaudit.api.result import Fields, Result
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.formats.dot import to_dot
@@ -19,8 +19,8 @@ from seqaudit.corpora.examples import ExampleSource
 from seqaudit.extraction.examples import UNLABELLED, label_positions
 from seqaudit.extraction.extraction import METHODS, Extraction, extract_automaton
 from seqaudit.extraction.fidelity import fits
-from seqaudit.models.batches import full_precision
-from seqaudit.models.language import LanguageAcceptor
+from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
 from seqaudit.views.drawing import MOST_DRAWN_STATES, draw_automaton, is_drawable
 
 
@@ -58,7 +58,7 @@ def extract(
     """
     if method not in METHODS:
         raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
-    loaded = load(model, **model_options)
+    loaded = open_any(model, model_options)
     if isinstance(loaded, LanguageAcceptor) and threshold is None:
         from seqaudit.api.extract_probabilistic import extract_probabilistic  # slow to import
 

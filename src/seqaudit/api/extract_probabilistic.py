@@ -17,7 +17,8 @@ from seqaudit.extraction.probabilistic.departures import find_departures
 from seqaudit.extraction.probabilistic.learner import last_symbol, learn_probabilistic, memoryless
 from seqaudit.extraction.probabilistic.sample import Sample, affordable_prefixes, draw
 from seqaudit.extraction.probabilistic.scores import score
-from seqaudit.models.language import LanguageAcceptor, LanguageModel
+from seqaudit.models.recurrent.language import LanguageModel
+from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
 from seqaudit.views.probabilistic import draw_probabilistic, is_drawable
 
 MAX_SYMBOLS = 2000

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from seqaudit.api.load import ModelOptions, request_of
+from seqaudit.api.load import ModelOptions, open_any
 from seqaudit.api.result import Result
 from seqaudit.api.task_inputs import Names, about_data, at_least, open_data, task_provenance
 from seqaudit.core.budget import Budget, report_progress
@@ -19,14 +19,13 @@ from seqaudit.decisions.filters.findings import findings_of
 from seqaudit.decisions.filters.study import USUAL_PURITY, Study
 from seqaudit.decisions.filters.subject import Reading, Subject
 from seqaudit.decisions.filters.thresholds import LEAST_PASSING
-from seqaudit.models.batches import full_precision
+from seqaudit.models.blackbox.runnable import RunnableClassifier
+from seqaudit.models.capabilities.labels import match_labels
+from seqaudit.models.capabilities.model import Model
+from seqaudit.models.capabilities.symbol_sentences import SymbolSentences
+from seqaudit.models.compute.batches import full_precision
 from seqaudit.models.convolution.classifier import ConvolutionClassifier
-from seqaudit.models.convolution.sources import BLACK_BOX
-from seqaudit.models.formats.hub import names_a_transformer
-from seqaudit.models.loading import open_model
-from seqaudit.models.sentences_labels import match_labels
-from seqaudit.models.similar_sentences import SimilarSentences
-from seqaudit.models.training.state import STATE_FILE, read_state
+from seqaudit.training.state import STATE_FILE, read_state
 
 MAX_FILTERS = 5000
 MAX_ACTIVATIONS = 100_000_000
@@ -71,7 +70,7 @@ def filters(
     asked, clock = [text] if isinstance(text, str) else list(text or ()), Budget()
     _check(options, asked)
     network = _open_network(model, model_options).on(device)
-    reader = SimilarSentences(network)
+    reader = SymbolSentences(network)
     subject = Subject(network.with_unknown() if network.unknown_token else network)
     source = _own_data(model, asked) if data is None else data
     texts = open_data(source, text_column, None, label_column, None, label_map)
@@ -114,16 +113,15 @@ def _check(options: dict[str, Any], asked: Sequence[str]) -> None:
 
 
 def _open_network(model: object, options: ModelOptions) -> ConvolutionClassifier:
-    if isinstance(model, str | os.PathLike) and names_a_transformer(os.fspath(model)):
-        raise InputError(f"{model} is a Hugging Face model. {_WHAT_WORKS}")
     report_progress("loading the model")
-    network = open_model(model, request_of(options)).model
+    return require_filters(open_any(model, options))
+
+
+def require_filters(network: Model) -> ConvolutionClassifier:
     if not isinstance(network, ConvolutionClassifier):
         about = network.description
-        why = [f"{note} " for note in about.assumptions if note.startswith(BLACK_BOX)]
-        raise InputError(
-            f"{about.source} ({about.summary}) shows no filters. {''.join(why)}{_WHAT_WORKS}"
-        )
+        why = f"{network.obstacle} " if isinstance(network, RunnableClassifier) else ""
+        raise InputError(f"{about.source} ({about.summary}) shows no filters. {why}{_WHAT_WORKS}")
     if network.weights.filters > MAX_FILTERS:
         raise InputError(f"The model is over the limit of {MAX_FILTERS:,} filters.")
     return network
@@ -149,7 +147,7 @@ def _own_data(model: object, asked: Sequence[str]) -> TaskSource:
     return {"text": asked}
 
 
-def _gold(texts: TaskData, reader: SimilarSentences) -> tuple[Ints | None, list[str]]:
+def _gold(texts: TaskData, reader: SymbolSentences) -> tuple[Ints | None, list[str]]:
     """Each row's class, as the model numbers them."""
     if texts.labels is None:
         return None, []
@@ -182,7 +180,7 @@ def _parts(
 
 def _read(
     subject: Subject,
-    reader: SimilarSentences,
+    reader: SymbolSentences,
     texts: TaskData,
     rows: Ints,
     gold: Ints | None,
@@ -191,7 +189,7 @@ def _read(
     report_progress(f"running the model on {len(rows):,} texts")
     is_readable = np.array([not why for why in reader.obstacles(list(map(texts.text, rows)))])
     if not is_readable.any():
-        reader.readable(texts.text(rows[0]))  # raises, and names the word
+        reader.encode([texts.text(rows[0])])  # raises, and names the word
     if count := int((~is_readable).sum()):
         notes.append(f"Left out for a word outside the vocabulary: {count:,} of {len(rows):,}.")
     rows = rows[is_readable]

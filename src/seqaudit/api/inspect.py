@@ -2,58 +2,71 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple, Unpack
 
+from seqaudit.api.filters import require_filters
 from seqaudit.api.load import ModelOptions, request_of
 from seqaudit.api.result import Fields, Result, provenance
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.counting.network import require_state
-from seqaudit.models.conventions import flag
-from seqaudit.models.inspection import Inspection, Kind, inspect_model
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.model import Capability, Description, Model, NoSymbols
+from seqaudit.models.conventions.conventions import flag
+from seqaudit.models.open import Opened, open_model
 from seqaudit.proof.statement import provable
 
 
 class Use(NamedTuple):
-    """A command, the kinds of model that it takes, and what it says of any other.
+    """A command, and what it asks of a model.
 
     Attributes:
+        capabilities: It needs one of these.
+        needs: What it says of a model that it does not take.
         arguments: Words in capitals are for the user to replace.
+        check: The command's own further test, which raises an InputError.
     """
 
     command: str
-    kinds: tuple[Kind, ...]
+    capabilities: tuple[Capability, ...]
     needs: str
     arguments: str = ""
+    check: Callable[[Any], object] | None = None
 
 
-_RECURRENT: tuple[Kind, ...] = ("recurrent classifier",)
-_KNOWN: tuple[Kind, ...] = (*_RECURRENT, "convolutional classifier", "Transformer classifier")
-_CLASSIFIERS: tuple[Kind, ...] = (*_KNOWN, "black-box classifier")
-_CAUSAL: tuple[Kind, ...] = ("recurrent language model", "causal language model")
-_SCORERS: tuple[Kind, ...] = (*_CAUSAL, "masked language model")
-_QUERIED: tuple[Kind, ...] = (*_CLASSIFIERS, "recurrent language model")
-_ENCODERS: tuple[Kind, ...] = (*_KNOWN, *_SCORERS, "encoder")
+def _require_new_text(model: Model) -> None:
+    if not model.reads_new_text:
+        raise InputError("Its vectors were computed for one text.")
 
-_A_CLASSIFIER = "a classifier"
-_OVER_SYMBOLS = "a classifier, or a recurrent language model"
-_PROVABLE = "the weights of a left-to-right recurrent classifier whose head reads its last state"
+
+_OVER_SYMBOLS: tuple[Capability, ...] = ("classifier",)
+_OF_TEXTS: tuple[Capability, ...] = ("sentence classifier",)
+_SEARCHABLE = "a classifier, a tagger, or a recurrent language model"
+_STEPWISE = "the weights of a left-to-right recurrent classifier"
+_PROVABLE = f"{_STEPWISE} whose head reads its last state"
+_LABELLED = "--data LABELLED"
 _USES = (
-    Use("extract", _QUERIED, _OVER_SYMBOLS),
-    Use("check", _QUERIED, _OVER_SYMBOLS, "--spec SPEC"),
-    Use("prove", _RECURRENT, _PROVABLE),
-    Use("repair", _RECURRENT, _PROVABLE),
-    Use("counters", _RECURRENT, "the weights of a left-to-right recurrent classifier"),
-    Use("probe", _ENCODERS, "a model that shows its vectors", "--data TEXT --task length"),
-    Use("pairs", _SCORERS, "a language model", "--data PAIRS"),
-    Use("context", _CAUSAL, "a left-to-right language model", "--data TEXT"),
-    Use("filters", ("convolutional classifier",), "a convolutional classifier", "--data LABELLED"),
-    Use("omit", (*_ENCODERS, *_CLASSIFIERS), "an encoder or a classifier", "--data TEXT"),
-    Use("stress", _CLASSIFIERS, _A_CLASSIFIER, "--data LABELLED"),
-    Use("cues", _CLASSIFIERS, _A_CLASSIFIER, "--data LABELLED"),
+    Use("extract", _OVER_SYMBOLS, _SEARCHABLE),
+    Use("check", _OVER_SYMBOLS, _SEARCHABLE, "--spec SPEC"),
+    Use("prove", _OVER_SYMBOLS, _PROVABLE, check=provable),
+    Use("repair", _OVER_SYMBOLS, _PROVABLE, check=provable),
+    Use("counters", _OVER_SYMBOLS, _STEPWISE, check=require_state),
+    Use("probe", ("encoder",), "a model that shows its vectors", "--data TEXT --task length"),
+    Use("pairs", ("scorer",), "a language model", "--data PAIRS"),
+    Use("context", ("causal scorer",), "a left-to-right language model", "--data TEXT"),
+    Use("filters", _OF_TEXTS, "a convolutional classifier", _LABELLED, require_filters),
+    Use(
+        "omit",
+        ("encoder", *_OF_TEXTS),
+        "an encoder or a classifier",
+        "--data TEXT",
+        _require_new_text,
+    ),
+    Use("stress", _OF_TEXTS, "a classifier", _LABELLED),
+    Use("cues", _OF_TEXTS, "a classifier", _LABELLED),
 )
-_FURTHER_CHECKS = {"prove": provable, "repair": provable, "counters": require_state}
 _SHOWN_SYMBOLS = 40
 
 
@@ -68,31 +81,36 @@ def inspect(model: object, *, seed: int = 0, **model_options: Unpack[ModelOption
         seed: Only recorded, as by every command. The result does not depend on it.
     """
     clock = Budget()
-    found = inspect_model(model, request_of(model_options))
     source = os.fspath(model) if isinstance(model, str | os.PathLike) else "MODEL"
-    vocab = found.vocabulary_file or model_options.get("vocab")
+    opened = _open(model, source, model_options)
+    found = opened.model
+    lacks_symbols = found.lacks_symbols or opened.has_stand_ins
+    if "classifier" in found.capabilities and not lacks_symbols and found.kind == Classifier.kind:
+        found = found.classifier()  # a function shows its classes by being called
+    vocab = opened.vocabulary_file or model_options.get("vocab")
     is_mapping = isinstance(vocab, Mapping)  # which a command line can only name as a file
     start = [source, *_flags({**model_options, "vocab": "VOCAB" if is_mapping else vocab})]
     applying = [use for use in _USES if _applies(use, found)]
-    commands = [_line(use, found, start) for use in applying]
     if found.kind == "unopened":
-        commands = [_line(Use("inspect", (), ""), found, start)]
-    symbols = found.model.alphabet.symbols if found.model and not found.lacks_symbols else ()
-    outputs = len(found.classes or ())
+        applying = [Use("inspect", _OVER_SYMBOLS, "")]
+    symbols = found.alphabet.symbols if isinstance(found, Classifier) and not lacks_symbols else ()
+    classes = found.class_names
+    if isinstance(found, Classifier) and not found.is_acceptor:
+        classes = found.label_names
+    about = found.description
+    if opened.has_stand_ins:  # which its assumptions would name
+        about = replace(about, assumptions=(), caveats=())
     fields = {
         "kind": found.kind,
-        "model": {
-            "source": found.description.source,
-            "summary": found.description.summary,
-            "class_names": found.classes and list(found.classes),
-            "assumptions": list(found.description.assumptions),
-        },
+        "model": {**about.to_fields(), "class_names": classes and list(classes)},
         "rows": found.rows,
         "symbols": {"count": len(symbols), "first": list(symbols[:_SHOWN_SYMBOLS])},
-        "lacks_symbols": found.lacks_symbols,
-        "vocabulary_file": found.vocabulary_file and str(found.vocabulary_file),
-        "may_be_language_model": found.kind in _RECURRENT and 2 < outputs == found.rows,
-        "commands": commands,
+        "lacks_symbols": lacks_symbols,
+        "vocabulary_file": opened.vocabulary_file and str(opened.vocabulary_file),
+        "may_be_language_model": (
+            found.kind == "recurrent classifier" and 2 < len(classes or ()) == found.rows
+        ),
+        "commands": [_line(use, start, _symbols_for(use, opened, start)) for use in applying],
         "unavailable": [
             {"command": use.command, "needs": use.needs}
             for use in _USES
@@ -103,22 +121,48 @@ def inspect(model: object, *, seed: int = 0, **model_options: Unpack[ModelOption
     return Result("inspect", fields)
 
 
-def _applies(use: Use, found: Inspection) -> bool:
-    if use.command in _FURTHER_CHECKS and found.model is not None:
-        try:
-            _FURTHER_CHECKS[use.command](found.model)
-        except InputError:
-            return False
-    return found.kind in use.kinds
+class _Unopened(Model):
+    """A network that cannot be run until the user names its symbols."""
+
+    kind = "unopened"
+    lacks_symbols = True
+
+    def __init__(self, source: str) -> None:
+        self.description = Description(source, "a network")
 
 
-def _line(use: Use, found: Inspection, start: list[str]) -> Fields:
-    added = use.arguments.split()
-    reads_text = found.kind == "black-box classifier" and use.kinds != _QUERIED
-    if found.lacks_symbols and not reads_text:
-        added = ["--vocab", "VOCAB", *added]
-    elif found.kind == "Transformer classifier" and use.kinds == _QUERIED and len(start) == 1:
-        added = ["--symbols", "WORDS", *added]
+def _open(model: object, source: str, options: ModelOptions) -> Opened:
+    try:
+        return open_model(model, replace(request_of(options), allows_stand_ins=True))
+    except NoSymbols:
+        return Opened(_Unopened(source))
+
+
+def _applies(use: Use, model: Model) -> bool:
+    if model.capabilities.isdisjoint(use.capabilities):
+        return False
+    try:
+        if use.check is not None:
+            use.check(model)
+    except InputError:
+        return False
+    return True
+
+
+def _symbols_for(use: Use, opened: Opened, start: list[str]) -> list[str]:
+    """The option by which the user must still say what words are made of."""
+    model = opened.model
+    if opened.has_stand_ins or model.kind == "unopened":
+        return ["--vocab", "VOCAB"]
+    if not model.lacks_symbols or use.capabilities != _OVER_SYMBOLS:
+        return []
+    if "--prepare" in start:
+        return ["--examples", "EXAMPLES"]
+    return ["--symbols", "WORDS"] if model.rows else ["--vocab", "VOCAB"]
+
+
+def _line(use: Use, start: list[str], symbols: list[str]) -> Fields:
+    added = [*symbols, *use.arguments.split()]
     holes = [word for word in start if word in ("MODEL", "VOCAB")]
     holes += [word for word in added if word.isupper()]
     line = shlex.join(["seqaudit", use.command, *start, *added])

@@ -23,10 +23,9 @@ from seqaudit.decisions.omission.distributions import distributions_of
 from seqaudit.decisions.omission.items import Item
 from seqaudit.decisions.omission.measures import Measure, Score
 from seqaudit.decisions.omission.scoring import Scored, scores_of
-from seqaudit.models.batches import full_precision
-from seqaudit.models.encoders.encoder import Pool, Pooling
-from seqaudit.models.engine import torch_device
-from seqaudit.models.scoring.kernels import fast_products
+from seqaudit.models.capabilities.encoder import Pool, Pooling
+from seqaudit.models.compute.batches import full_precision, torch_device
+from seqaudit.models.compute.kernels import fast_products
 
 MAX_WORDS = 2000
 
@@ -99,6 +98,7 @@ def omit(
             "source": about.source,
             "summary": about.summary,
             "assumptions": list(about.assumptions),
+            "caveats": list(about.caveats),
         },
         **provenance(None, whole.elapsed, options, files, model_sha256=about.sha256),
     }

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from seqaudit.api.probe_inputs import LayerChoice, chosen_layers
 from seqaudit.api.task_inputs import Names, open_data
 from seqaudit.core.errors import InputError
@@ -19,13 +17,11 @@ from seqaudit.corpora.sentence import Sentence
 from seqaudit.corpora.task_data import TaskSource
 from seqaudit.decisions.omission.items import Item, has_attached_marks, with_marks_apart
 from seqaudit.decisions.omission.measures import AnswerChange, Measure, Score, VectorChange
-from seqaudit.models.encoders.encoder import Encoder, Pooling
-from seqaudit.models.encoders.given import call_on_each
-from seqaudit.models.encoders.opening import NoVectors, Opener
-from seqaudit.models.request import Request
-from seqaudit.models.sentences import SentenceClassifier, VocabularySentences
-from seqaudit.models.sentences_opening import open_sentence_classifier
-from seqaudit.models.similar_sentences import SimilarSentences
+from seqaudit.models.blackbox.function_model import FunctionModel
+from seqaudit.models.capabilities.encoder import Encoder, Pooling
+from seqaudit.models.capabilities.model import Model
+from seqaudit.models.conventions.request import Request
+from seqaudit.models.open import open_model
 
 
 @dataclass(frozen=True)
@@ -106,57 +102,35 @@ def open_measure(
         raise InputError("--layers and --pooling choose a vector, so they need --score cosine.")
     if wanted.asks_for_vectors and are_pairs:
         raise InputError("A pair has no one vector. Name one of its texts with --text-column.")
-    wants_classes = are_pairs or request.classes or isinstance(model, SentenceClassifier)
-    if wanted.asks_for_vectors or not (wanted.score or wants_classes):
-        try:
-            encoder = _open_encoder(model, request, wanted, texts, device)
-        except NoVectors:
-            if wanted.asks_for_vectors:
-                raise
-        else:
-            choice = -1 if wanted.layers is None else wanted.layers
-            layers = chosen_layers(choice, encoder, encoder.description.source)
-            has_classes = "class for the sentence" in (encoder.own_task or "")
-            return VectorChange(encoder, layers), "cosine", has_classes
+    opened = open_model(model, request).model
+    wants_classes = wanted.score not in (None, "cosine") or are_pairs or request.classes
+    if wanted.asks_for_vectors or (not wants_classes and _shows_vectors(opened, texts)):
+        encoder = _open_encoder(opened, wanted, texts, device)
+        choice = -1 if wanted.layers is None else wanted.layers
+        layers = chosen_layers(choice, encoder, encoder.description.source)
+        has_classes = "class for the sentence" in (encoder.own_task or "")
+        return VectorChange(encoder, layers), "cosine", has_classes
     score = wanted.score or "probability"
-    classifier = open_sentence_classifier(model, request, device)
-    if isinstance(classifier, VocabularySentences):
-        classifier = SimilarSentences.like(classifier, device)
-    return AnswerChange(classifier, score), score, True
+    return AnswerChange(opened.sentence_classifier(device), score), score, True
 
 
-def _open_encoder(
-    model: object, request: Request, wanted: Wanted, texts: Texts, device: str
-) -> Encoder:
-    opener = Opener(request, wanted.pooling, device)
-    resolved, origin = opener.resolve(model)
-    sentences = [item.parts[0] for item in texts.items]
-    if callable(resolved) and not wanted.asks_for_vectors:
-        if request.vocabulary or request.card or _gives_a_class(resolved, sentences[0].text):
-            raise NoVectors(origin.source)
-    elif not (callable(resolved) or isinstance(resolved, Encoder | Path)):
+def _shows_vectors(model: Model, texts: Texts) -> bool:
+    if isinstance(model, FunctionModel):
+        return not model.gives_classes(texts.items[0].parts[0].text)
+    return "encoder" in model.capabilities
+
+
+def _open_encoder(model: Model, wanted: Wanted, texts: Texts, device: str) -> Encoder:
+    if not model.reads_new_text:
         raise InputError(
-            f"{origin.source} is not a model that can read a sentence without one of its words. "
-            "Precomputed vectors will not do: give the model, or a function as file.py:name."
+            f"{model.description.source} is not a model that can read a sentence without one of "
+            "its words. Precomputed vectors will not do: give the model, or a function as "
+            "file.py:name."
         )
     try:
-        return opener.encoder(resolved, origin, sentences)
+        return model.encoder(wanted.pooling, [item.parts[0] for item in texts.items], device)
     except InputError as error:
-        if not callable(resolved):
+        if not isinstance(model, FunctionModel):
             raise
         hint = "If it is a classifier that takes a string, add --score probability."
         raise InputError(f"{error} {hint}") from error
-
-
-def _gives_a_class(function: Any, text: str) -> bool:
-    """Whether it answers a string with a label or with probabilities. Logits pass for a vector."""
-    try:
-        (answer,) = call_on_each(function, [text], "")
-    except InputError:
-        return False
-    if isinstance(answer, Mapping):
-        return all(np.ndim(value) == 0 for value in answer.values())
-    values = np.squeeze(np.array(answer.tolist() if hasattr(answer, "tolist") else answer, object))
-    if values.ndim != 1 or not all(isinstance(value, int | float) for value in values):
-        return values.ndim == 0
-    return bool(values.min() >= 0 and abs(values.sum() - 1) < 1e-3)

@@ -20,9 +20,9 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike, inert_cell
 from seqaudit.corpora.pairs import PairSource, read_pairs
 from seqaudit.corpora.pairs_item import Pair
-from seqaudit.models.formats.hub import is_transformer_pair
-from seqaudit.models.scoring.opening import open_scorer
-from seqaudit.models.scoring.scorer import Scorer
+from seqaudit.models.capabilities.scorer import Scorer
+from seqaudit.models.open import open_model
+from seqaudit.models.sources import as_several
 from seqaudit.syntax.plan import Method, Plan, Pll, Protocol, Reduction
 from seqaudit.syntax.scoring import Scores, prepared, score_pairs
 from seqaudit.syntax.surprisal import first_input, worst_items
@@ -71,8 +71,7 @@ def pairs(
     clock, request = Budget(), request_of(model_options)
     plan = Plan(method, pll, protocol, reduction, score_end, word_boundary, drop_is_are)
     at_least(options, sample=1, worst=0, seed=0)
-    is_list = isinstance(model, list | tuple) and not is_transformer_pair(model)
-    sources: Any = model if is_list else [model]
+    sources = as_several(model)
     if not sources:
         raise InputError("Give at least one model.")
     if len(named := names_of(columns)) not in (0, 2):
@@ -86,7 +85,7 @@ def pairs(
     is_complete = False
     try:
         for source in sources:  # one at a time, as two may not fit in memory
-            scorer = open_scorer(source, request, device)
+            scorer = open_model(source, request).model.scorer(device)
             scored.append(score_pairs(scorer, chosen, plan, journal))
             entries.append(_entry(scorer, scored[-1], tallies, entries))
             if scored[-1].interrupted:

@@ -17,10 +17,10 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike
 from seqaudit.corpora.corpus import CorpusSource, Tokens, read_corpus
 from seqaudit.corpora.downloads import CACHE_VARIABLE
-from seqaudit.models.batches import full_precision
-from seqaudit.models.encoders.encoder import Pool, Pooling
-from seqaudit.models.encoders.opening import Opener
-from seqaudit.models.formats.hub import is_transformer_pair
+from seqaudit.models.capabilities.encoder import Pool, Pooling
+from seqaudit.models.compute.batches import full_precision, torch_device
+from seqaudit.models.open import open_model
+from seqaudit.models.sources import as_several
 from seqaudit.probing.catalogue import Catalogue, Question
 from seqaudit.probing.erasers import Method
 from seqaudit.probing.findings import finding_of
@@ -75,15 +75,15 @@ def probe(
     options = {name: value for name, value in locals().items() if name not in _NOT_OPTIONS}
     _check(options)
     clock = Budget()
-    models = (
-        model if isinstance(model, list | tuple) and not is_transformer_pair(model) else [model]
-    )
+    models = as_several(model)
     wanted = [task] if isinstance(task, str) or callable(task) else list(dict.fromkeys(task))
     if not models or not wanted:
         raise InputError("Give at least one model and one task.")
-    opener = Opener(request_of(model_options), Pooling(pooling, pieces), device)
+    request, pools = request_of(model_options), Pooling(pooling, pieces)
+    torch_device(device)
     corpus = read_corpus(data, text_column)
-    inputs = open_inputs(models, opener, corpus, tokens, layers, sample, seed)
+    opened = [open_model(each, request).model for each in models]
+    inputs = open_inputs(opened, pools, corpus, tokens, layers, sample, seed, device)
     catalogue = Catalogue(inputs.text, seed, parse_bins(bins), target, max_examples)
     questions = _questions(map(catalogue.question, wanted), inputs)
     plan = Plan(probe, hidden, description_length, erase, seed, device)
@@ -191,6 +191,7 @@ def _about_model(subject: Subject) -> Fields:
         "summary": about.summary,
         "sha256": about.sha256,
         "assumptions": list(about.assumptions),
+        "caveats": list(about.caveats),
         "own_task": subject.encoder.own_task,
         "encoded": subject.encoded,
     }

@@ -4,12 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.corpora.corpus import Corpus, Tokens
-from seqaudit.models.encoders.encoder import Encoder, Layer
-from seqaudit.models.encoders.opening import Opener
+from seqaudit.models.capabilities.encoder import Encoder, Layer, Pooling
+from seqaudit.models.capabilities.model import Model
 from seqaudit.probing.splits import Text, split_text
 from seqaudit.probing.text_tasks import Bins
 
@@ -31,26 +30,26 @@ class Inputs:
 
 
 def open_inputs(
-    sources: Sequence[object],
-    opener: Opener,
+    opened: Sequence[Model],
+    pooling: Pooling,
     corpus: Corpus,
     tokens: Tokens | None,
     layers: LayerChoice,
     sample: int | None,
     seed: int,
+    device: str,
 ) -> Inputs:
     if tokens not in (None, "words", "characters"):
         raise InputError(f"--tokens is {tokens!r}, but must be words or characters.")
-    resolved, notes = [opener.resolve(source) for source in sources], list(corpus.notes)
-    needs_words = any(isinstance(x, Path) or getattr(x, "reads_words", False) for x, _ in resolved)
+    notes, needs_words = list(corpus.notes), any(model.reads_words for model in opened)
     if tokens is None and corpus.is_unspaced and not needs_words:
         tokens = "characters"
         notes.append("Few lines hold a space, so each character counts as a word (see --tokens).")
     corpus = corpus.as_characters() if tokens == "characters" else corpus
     text = split_text(corpus, seed, sample)
     models: list[tuple[str, Encoder, list[Layer]]] = []
-    for number, (model, origin) in enumerate(resolved, 1):
-        encoder = opener.encoder(model, origin, corpus.sentences)
+    for number, model in enumerate(opened, 1):
+        encoder = model.encoder(pooling, corpus.sentences, device)
         name = encoder.description.source
         name += f" ({number})" if any(name == other for other, _, _ in models) else ""
         models.append((name, encoder, chosen_layers(layers, encoder, name)))

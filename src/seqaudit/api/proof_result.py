@@ -14,8 +14,9 @@ from seqaudit.api.spec import open_reference
 from seqaudit.automata.formats.json_table import to_dict
 from seqaudit.core.files import PathLike
 from seqaudit.extraction.search.lockstep import Lockstep
-from seqaudit.models.folder import WEIGHTS_FILE, write_model_folder
-from seqaudit.models.recurrent import RecurrentClassifier
+from seqaudit.models.folder import write_model_folder
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
+from seqaudit.models.sources import WEIGHTS_FILE
 from seqaudit.proof.certificate import HEADER_FILE, Proof
 from seqaudit.proof.statement import Statement
 

@@ -7,7 +7,7 @@ from seqaudit.api.load import ModelOptions
 from seqaudit.api.proof_result import LONGEST_BUDGET, ProofResult, open_lockstep, rule_field
 from seqaudit.api.spec import name_of
 from seqaudit.corpora.examples import ExampleSource
-from seqaudit.models.batches import full_precision
+from seqaudit.models.compute.batches import full_precision
 from seqaudit.proof.prover import Prover
 from seqaudit.proof.statement import Statement, checked_network, provable
 from seqaudit.proof.verdict import decide

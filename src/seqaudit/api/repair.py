@@ -10,8 +10,8 @@ from seqaudit.api.result import Fields
 from seqaudit.api.spec import name_of
 from seqaudit.core.errors import InputError, listing
 from seqaudit.corpora.examples import ExampleSource
-from seqaudit.models.batches import full_precision
-from seqaudit.models.recurrent import RecurrentClassifier
+from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.proof.movement import movement
 from seqaudit.proof.repair import Repair
 from seqaudit.proof.statement import Statement, provable

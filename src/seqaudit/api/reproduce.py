@@ -12,7 +12,7 @@ from seqaudit.core.files import PathLike
 from seqaudit.corpora.downloads import locate
 from seqaudit.experiments import experiment_named
 from seqaudit.experiments.support.record import Record, Setting
-from seqaudit.models.engine import torch_device
+from seqaudit.models.compute.batches import torch_device
 
 
 def reproduce(

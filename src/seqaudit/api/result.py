@@ -20,7 +20,7 @@ from seqaudit.views import document_of
 from seqaudit.views.document import plain_text
 
 if TYPE_CHECKING:
-    from seqaudit.models.capabilities import Classifier
+    from seqaudit.models.capabilities.classifier import Classifier
 
 FORMAT = 1
 
@@ -117,17 +117,15 @@ def provenance(
     if model is not None:
         about = model.description
         fields["model"] = {
-            "source": about.source,
-            "summary": about.summary,
+            **about.to_fields(),
             "alphabet": list(model.alphabet.symbols),
             "class_names": model.class_names and list(model.class_names),
-            "assumptions": list(about.assumptions),
         }
         hashes = {"model": about.sha256, **hashes} if about.sha256 else hashes
     if model_sha256:
         hashes["model"] = model_sha256
     versions = {"seqaudit": __version__, "python": platform.python_version()}
-    for name in ("torch", "numpy", "transformers", "onnxruntime"):
+    for name in ("torch", "numpy", "transformers", "onnxruntime", "keras"):
         if name in sys.modules:
             versions[name] = str(sys.modules[name].__version__)
     fields["run"] = {

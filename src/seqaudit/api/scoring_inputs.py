@@ -4,8 +4,8 @@ from seqaudit.api.load import Names
 from seqaudit.api.probe import cache_folder
 from seqaudit.api.result import Fields
 from seqaudit.core.files import PathLike
-from seqaudit.models.scoring.journal import Journal
-from seqaudit.models.scoring.scorer import Scorer
+from seqaudit.models.capabilities.journal import Journal
+from seqaudit.models.capabilities.scorer import Scorer
 
 
 def journal_in(cache: PathLike | bool) -> Journal:
@@ -13,13 +13,7 @@ def journal_in(cache: PathLike | bool) -> Journal:
 
 
 def about_scorer(scorer: Scorer) -> Fields:
-    about = scorer.description
-    return {
-        "source": about.source,
-        "summary": about.summary,
-        "sha256": about.sha256,
-        "assumptions": list(about.assumptions),
-    }
+    return {**scorer.description.to_fields(), "sha256": scorer.description.sha256}
 
 
 def names_of(given: Names | None) -> list[str]:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import cast
 
-from seqaudit.api.load import ModelOptions, load
+from seqaudit.api.load import ModelOptions, open_any
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.formats.counter_json import machine_from_dict, read_machine
 from seqaudit.automata.from_regex import automaton_from_regex
@@ -21,9 +21,9 @@ from seqaudit.extraction.reference import (
     Reference,
     label_key,
 )
-from seqaudit.models.capabilities import Classifier
-from seqaudit.models.python_source import split_reference
-from seqaudit.models.reordered import over_alphabet
+from seqaudit.models.blackbox.reordered import over_alphabet
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.formats.python_source import split_reference
 
 
 def open_spec(
@@ -122,7 +122,8 @@ def _model(source: object, alphabet: Alphabet | None, options: ModelOptions) -> 
     is_function = not isinstance(source, str) or split_reference(source) is not None
     if not options and is_function and not isinstance(source, Classifier):
         options = {"alphabet": _required(alphabet, source).symbols}
-    model = load(source, **options)
+    opened = open_any(source, options)
+    model = opened.classifier([alphabet.separator.join(alphabet.symbols)] if alphabet else ())
     return model if alphabet is None else over_alphabet(model, alphabet)
 
 

@@ -24,7 +24,7 @@ from seqaudit.corpora.task_labels import LabelMap
 from seqaudit.decisions.stress.cases import as_suite
 from seqaudit.decisions.stress.flips import MOST_EDITS
 from seqaudit.decisions.stress.study import TESTS, Options, Test, study_stress
-from seqaudit.models.batches import full_precision
+from seqaudit.models.compute.batches import full_precision
 
 _NOT_OPTIONS = ("data", "model", "model_options")
 

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from seqaudit.api.load import ModelOptions, request_of
+from seqaudit.api.load import ModelOptions, open_any
 from seqaudit.api.result import Fields, data_inputs, provenance
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.corpora.task_columns import Wanted
 from seqaudit.corpora.task_data import TaskData, TaskSource, read_task
 from seqaudit.corpora.task_labels import LabelMap, parse_label_map
-from seqaudit.models.sentences import SentenceClassifier
-from seqaudit.models.sentences_opening import open_sentence_classifier
+from seqaudit.models.capabilities.sentences import SentenceClassifier
 
 Names = str | int | Sequence[str | int] | None
 
@@ -49,7 +48,7 @@ def open_data(
 
 def open_reader(model: object, options: ModelOptions, device: str) -> SentenceClassifier:
     report_progress("loading the model")
-    return open_sentence_classifier(model, request_of(options), device)
+    return open_any(model, options).sentence_classifier(device)
 
 
 def about_data(data: TaskData) -> Fields:

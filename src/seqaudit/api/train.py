@@ -19,14 +19,14 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike
 from seqaudit.corpora.examples import ExampleSource
 from seqaudit.corpora.labelled import Columns
-from seqaudit.corpora.vocabulary import VocabularySource, open_vocabulary
-from seqaudit.models.convolution.network import ConvolutionArchitecture
-from seqaudit.models.encoders.trained import KINDS, Kind
-from seqaudit.models.training import loop
-from seqaudit.models.training.network import AnyArchitecture, Architecture, cell_named
-from seqaudit.models.training.run import CONVOLUTION_ON_DATA, Run, Schedule
-from seqaudit.models.training.state import STATE_FILE, read_state, write_state
-from seqaudit.models.training.texts import Tokens
+from seqaudit.corpora.vocabulary_files import VocabularySource, open_vocabulary
+from seqaudit.models.vectors.trained import KINDS, Kind
+from seqaudit.training import loop
+from seqaudit.training.convolution import ConvolutionArchitecture
+from seqaudit.training.network import AnyArchitecture, Architecture, cell_named
+from seqaudit.training.run import CONVOLUTION_ON_DATA, Run, Schedule
+from seqaudit.training.state import STATE_FILE, read_state, write_state
+from seqaudit.training.texts import Tokens
 
 _SAVE_EVERY = 5.0  # seconds, at least
 _PROOF_SECONDS = 600

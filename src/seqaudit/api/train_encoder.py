@@ -10,9 +10,10 @@ from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike
 from seqaudit.corpora.corpus import read_corpus
-from seqaudit.models.encoders.learning import Settings, learn
-from seqaudit.models.encoders.trained import ENCODER_FILE, TrainedEncoder
+from seqaudit.models.sources import ENCODER_FILE
+from seqaudit.models.vectors.trained import TrainedEncoder
 from seqaudit.probing.splits import split_text
+from seqaudit.training.encoders import Settings, learn
 
 _LONGEST = 70  # words, as in Adi et al.
 _SETTINGS = [field.name for field in fields(Settings)]

@@ -12,13 +12,13 @@ from seqaudit.api.result import Fields, Result, check_folder, provenance
 from seqaudit.automata.formats import probabilistic
 from seqaudit.core.budget import report_progress
 from seqaudit.core.files import PathLike
-from seqaudit.models.capabilities import Classifier
+from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.folder import write_model_folder
-from seqaudit.models.language import LanguageAcceptor
-from seqaudit.models.training.dataset import Dataset, Part
-from seqaudit.models.training.evaluation import judge_classifier, judge_language_model
-from seqaudit.models.training.run import STOP_REASONS, Run
-from seqaudit.models.training.state import write_state
+from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
+from seqaudit.training.dataset import Dataset, Part
+from seqaudit.training.evaluation import judge_classifier, judge_language_model
+from seqaudit.training.run import STOP_REASONS, Run
+from seqaudit.training.state import write_state
 
 _EXAMPLES = 2000
 

@@ -19,9 +19,9 @@ from seqaudit.core.files import PathLike, parse_json, read_text, sha256_of
 from seqaudit.corpora.examples import ExampleSource, open_examples
 from seqaudit.corpora.labelled import Columns, data_files, read_labelled
 from seqaudit.corpora.vocabulary import Vocabulary
-from seqaudit.models.training.dataset import Dataset
-from seqaudit.models.training.samples import accepted_words, check_sample_size, dataset_from_spec
-from seqaudit.models.training.texts import Tokens, dataset_from_rows
+from seqaudit.training.dataset import Dataset
+from seqaudit.training.samples import accepted_words, check_sample_size, dataset_from_spec
+from seqaudit.training.texts import Tokens, dataset_from_rows
 
 Task = Literal["classifier", "language-model"]
 

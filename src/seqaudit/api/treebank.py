@@ -14,7 +14,7 @@ from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import PathLike, read_text
 from seqaudit.corpora.conllu import Tree, format_conllu, looks_like_conllu
-from seqaudit.corpora.vocabulary import read_vocabulary
+from seqaudit.corpora.vocabulary_files import read_vocabulary
 from seqaudit.syntax.treebank.items import Items, Row, agreement_items
 from seqaudit.syntax.treebank.nonce import nonce_items
 from seqaudit.syntax.treebank.reading import read_trees, treebank_files

@@ -4,16 +4,16 @@ import os
 from pathlib import Path
 from typing import Unpack
 
-from seqaudit.api.load import ModelOptions, load
+from seqaudit.api.load import ModelOptions, open_classifier
 from seqaudit.api.proof_result import spec_figure
 from seqaudit.api.result import Fields, Result, provenance
 from seqaudit.api.spec import name_of, open_domain, open_reference
 from seqaudit.core.budget import Budget
 from seqaudit.core.files import PathLike
 from seqaudit.extraction.oracle import Oracle
-from seqaudit.models.capabilities import Classifier
-from seqaudit.models.card import card_beside
-from seqaudit.models.folder import WEIGHTS_FILE
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.conventions.card import card_beside
+from seqaudit.models.sources import WEIGHTS_FILE
 from seqaudit.proof.certificate import HEADER_FILE, Proof, read_certificate
 from seqaudit.proof.checker.induction import Invalid
 from seqaudit.proof.statement import Statement, checked_network, provable
@@ -53,8 +53,8 @@ def verify(
 
     certificate = read_certificate(folder)
     header, network = certificate.header, _open_model(folder, model, model_options)
-    if network.unknown_token in certificate.spec.alphabet.symbols:
-        network = network.with_unknown()
+    if network.unknown_token and len(certificate.spec.alphabet) == len(network.alphabet) + 1:
+        network = network.covering([certificate.spec.alphabet.symbols])[0]
     network = provable(network)
     if threshold is None and network.is_acceptor and (model is None or network.threshold == 0.5):
         threshold = header.threshold  # unless the deployed model states one of its own
@@ -83,10 +83,10 @@ def _invalid(reason: str) -> Fields:
 
 def _open_model(folder: Path, model: object | None, options: ModelOptions) -> Classifier:
     if model is None:
-        return load(folder, **options)
+        return open_classifier(folder, options)
     described = any(options.get(name) for name in ("alphabet", "symbols", "vocab", "card"))
     if isinstance(model, str | os.PathLike):
         described |= os.path.isdir(model) or os.path.isfile(card_beside(Path(model)))  # noqa: PTH112, PTH113
     if not described and not isinstance(model, Classifier):
         options = {**options, "card": card_beside(folder / WEIGHTS_FILE)}
-    return load(model, **options)
+    return open_classifier(model, options)

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 Model = Annotated[
     str,
-    Parameter(help="A checkpoint file, a model folder, `hf:NAME` or `file.py:name`."),
+    Parameter(help="A model's file or folder, a rule, `hf:NAME` or `file.py:name`."),
 ]
 Spec = Annotated[
     str,

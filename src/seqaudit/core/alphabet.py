@@ -1,5 +1,6 @@
 """The symbols that a model or a machine reads."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,6 +8,14 @@ from functools import cached_property
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.words import Code, Word, Words
+
+
+class UnknownSymbol(InputError):
+    """The word at `index` of a batch has a symbol that the model cannot read."""
+
+    def __init__(self, index: int, complaint: str) -> None:
+        super().__init__(complaint)
+        self.index = index
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,24 @@ class Alphabet:
         if self.separator:
             return tuple(text.split())
         return tuple(text if " " in self.positions else text.replace(" ", ""))
+
+    def split_composing(self, text: str) -> Word:
+        """As `split`. Accents that stand apart, as macOS keeps them, are joined if that helps."""
+        word = self.split(text)
+        if text.isascii() or self.positions.keys() >= set(word):
+            return word
+        composed = self.split(unicodedata.normalize("NFC", text))
+        return composed if self.positions.keys() >= set(composed) else word
+
+    def complaint_about(self, word: Word) -> str:
+        """Names the first of its symbols that is not in the alphabet."""
+        symbol = next(symbol for symbol in word if symbol not in self.positions)
+        hint = ""
+        if symbol == "\t":
+            hint = " If this is a table, give it a header line with a column named 'word'."
+        elif str(symbol).swapcase() in self.positions:
+            hint = f" It has {symbol.swapcase()!r}: case matters."
+        return f"the symbol {symbol!r} is not in the alphabet ({listing(self.symbols)}).{hint}"
 
     def encode(self, words: Sequence[Sequence[str]]) -> Words:
         position = self.positions.__getitem__

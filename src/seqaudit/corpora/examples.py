@@ -1,14 +1,13 @@
 """Example words: a list with one word a line, or a table with a `word` column."""
 
 import os
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from seqaudit.core.alphabet import Alphabet
-from seqaudit.core.errors import InputError, listing
+from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike, read_text
 from seqaudit.core.words import Word
 from seqaudit.corpora.columns import (
@@ -51,34 +50,59 @@ def parse_verdict(label: str) -> bool | None:
         return _VERDICTS.get(label.strip().lower())
 
 
-def open_examples(
-    source: ExampleSource, alphabet: Alphabet, unknown: str | None = None
-) -> Examples:
-    """Read words from a file or a Python sequence. Other symbols become `unknown`, if given."""
+class Written(NamedTuple):
+    """An example as it was given: a text, or a word that is split already.
+
+    Attributes:
+        place: For messages, such as "words.txt, line 3".
+    """
+
+    place: str
+    word: str | Word
+    label: str
+
+    @property
+    def text(self) -> str:
+        return self.word if isinstance(self.word, str) else " ".join(map(str, self.word))
+
+    def symbols(self, split: Callable[[str], Word]) -> Word:
+        word = split(self.word) if isinstance(self.word, str) else self.word
+        if len(word) > MAX_WORD_LENGTH:
+            raise InputError(f"{self.place} is longer than {MAX_WORD_LENGTH:,} symbols.")
+        return word
+
+
+def read_examples(source: ExampleSource, alphabet: Alphabet | None = None) -> list[Written]:
+    """From a file or a Python sequence. Blanks around a word are kept if the alphabet has them."""
     if isinstance(source, str | os.PathLike):
-        origin, rows = f"{source}, line", _file_rows(source, alphabet)
+        origin, rows = f"{source}, line", _file_rows(source, alphabet or Alphabet((" ",)))
     else:
         origin, rows = "Example", [(number, word, "") for number, word in enumerate(source, 1)]
     if not rows:
         raise InputError("The examples hold no words.")
+    examples = []
+    for number, word, label in rows:
+        if not isinstance(word, Iterable):
+            raise InputError(f"{origin} {number} is {word!r}, which is not a word.")
+        kept = word if isinstance(word, str) else tuple(word)
+        examples.append(Written(f"{origin} {number}", kept, label))
+    return examples
 
-    known = frozenset(alphabet.symbols)
+
+def open_examples(
+    source: ExampleSource, alphabet: Alphabet, unknown: str | None = None
+) -> Examples:
+    """Read words over an alphabet. Other symbols become `unknown`, if given."""
+    examples, known = read_examples(source, alphabet), frozenset(alphabet.symbols)
     words = []
-    for number, written, _ in rows:
-        if not isinstance(written, Iterable):
-            raise InputError(f"{origin} {number} is {written!r}, which is not a word.")
-        word = alphabet.split(written) if isinstance(written, str) else tuple(written)
-        if isinstance(written, str) and not known.issuperset(word):  # accents as macOS keeps them
-            composed = alphabet.split(unicodedata.normalize("NFC", written))
-            word = composed if known.issuperset(composed) else word
-        if len(word) > MAX_WORD_LENGTH:
-            raise InputError(f"{origin} {number} is longer than {MAX_WORD_LENGTH:,} symbols.")
+    for example in examples:
+        word = example.symbols(alphabet.split_composing)
         if not known.issuperset(word):
             if unknown is None:
-                raise InputError(f"{origin} {number}: {_stranger(word, alphabet)}")
+                raise InputError(f"{example.place}: {alphabet.complaint_about(word)}")
             word = tuple(symbol if symbol in known else unknown for symbol in word)
         words.append(word)
-    return Examples(tuple(words), tuple(label for _, _, label in rows))
+    return Examples(tuple(words), tuple(example.label for example in examples))
 
 
 def _file_rows(path: PathLike, alphabet: Alphabet) -> list[tuple[int, str | Sequence[str], str]]:
@@ -117,13 +141,3 @@ def _record_row(
 
 def _trim(text: str, alphabet: Alphabet) -> str:
     return text.strip("".join(blank for blank in " \t\xa0" if blank not in alphabet.positions))
-
-
-def _stranger(word: Word, alphabet: Alphabet) -> str:
-    symbol = next(symbol for symbol in word if symbol not in alphabet.positions)
-    hint = ""
-    if symbol == "\t":
-        hint = " If this is a table, give it a header line with a column named 'word'."
-    elif str(symbol).swapcase() in alphabet.positions:
-        hint = f" It has {symbol.swapcase()!r}: case matters."
-    return f"the symbol {symbol!r} is not in the alphabet ({listing(alphabet.symbols)}).{hint}"

@@ -15,11 +15,12 @@ from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import PathLike, parse_json, read_text
 from seqaudit.core.words import Floats
 from seqaudit.corpora.columns import LABEL_COLUMNS, TEXT_COLUMNS, first_of
-from seqaudit.corpora.examples import Examples, open_examples
+from seqaudit.corpora.examples import Written, read_examples
 from seqaudit.corpora.tables import Table, parse_table
 
 OutputSource = PathLike | Mapping[Any, Any]
 
+_CLASS_PREFIX = "p:"
 _PREFERRED_COLUMNS = ("logit", "margin", "prob|p_?\\d*$", "score", "out")
 _OTHER_COLUMNS = re.compile(
     "|".join([*TEXT_COLUMNS, *LABEL_COLUMNS, "id|index|len(gth)?|unnamed.*|"]),
@@ -31,20 +32,23 @@ class KnownOutputs:
     """Attributes:
     values: One row a word; None if there are only labels.
     rounding: Half a unit of the last digit that was written, for each value.
+    classes: Their names, if each has a column `p:NAME`.
     """
 
-    examples: Examples
+    examples: list[Written]
     values: Floats | None = None
     rounding: Floats | None = None
+    classes: tuple[str, ...] | None = None
 
 
-def open_outputs(source: OutputSource, alphabet: Alphabet, unknown: str | None) -> KnownOutputs:
+def open_outputs(source: OutputSource, alphabet: Alphabet | None = None) -> KnownOutputs:
     """From a table with a `word` column, or from a mapping or JSON object of word to outputs."""
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".json":
         source = parse_json(read_text(source), source)
     filled: list[list[str]] = []
+    classes = None
     if isinstance(source, Mapping):
-        examples = open_examples(list(source), alphabet, unknown)
+        examples = read_examples(list(source), alphabet)
         rows = [(f"The word {word!r:.40}", _printed(value)) for word, value in source.items()]
     elif isinstance(source, str | os.PathLike):
         table = parse_table(read_text(source), TEXT_COLUMNS, source)
@@ -53,10 +57,13 @@ def open_outputs(source: OutputSource, alphabet: Alphabet, unknown: str | None) 
             raise InputError(
                 f"{source} needs a header line, with a column named 'word' and one for each logit."
             )
-        examples = open_examples(source, alphabet, unknown)
+        examples = read_examples(source, alphabet)
         if not columns:
             return KnownOutputs(examples)
         filled = [cells for cells in map(table.cells, columns) if "".join(cells).strip()]
+        if columns[0].startswith(_CLASS_PREFIX) and len(columns) > 1:
+            spelt = dict(zip(table.columns, table.header, strict=True))
+            classes = tuple(spelt[name][len(_CLASS_PREFIX) :].strip() for name in columns)
         by_row = zip(table.rows, *filled, strict=True)
         rows = [(f"{source}, line {row[0]}", _split(cells)) for row, *cells in by_row]
     else:
@@ -68,10 +75,12 @@ def open_outputs(source: OutputSource, alphabet: Alphabet, unknown: str | None) 
         if len(row) < most:
             raise InputError(f"{place} has only {len(row)} of {most} outputs.")
     rounding = [[0.5 * 10.0 ** int(n.as_tuple().exponent) for n in row] for row in numbers]
-    return KnownOutputs(examples, np.array(numbers, np.float64), np.array(rounding))
+    return KnownOutputs(examples, np.array(numbers, np.float64), np.array(rounding), classes)
 
 
 def _output_columns(table: Table) -> list[str]:
+    if named := [name for name in table.columns if name.startswith(_CLASS_PREFIX)]:
+        return named
     names = [name for name in table.columns if not _OTHER_COLUMNS.fullmatch(name)]
     for pattern in _PREFERRED_COLUMNS:
         if preferred := [name for name in names if re.match(pattern, name)]:

@@ -20,10 +20,12 @@ class Table:
     """Attributes:
     columns: The header's names, in lower case.
     rows: The line number and the cells of each row that is not empty.
+    header: The names as they were written.
     """
 
     columns: tuple[str, ...]
     rows: tuple[tuple[int, list[str]], ...]
+    header: tuple[str, ...] = ()
 
     def cells(self, column: str) -> list[str]:
         index = self.columns.index(column)
@@ -63,12 +65,16 @@ def parse_table(
                 f"Put cells that contain {separator!r} in double quotes."
             )
         rows.append((line, (cells + [""] * len(columns))[: len(columns)]))
-    return Table(columns, tuple(rows))
+    return Table(columns, tuple(rows), _bare(_cells(lines[header_line], separator)))
+
+
+def _bare(cells: Sequence[str]) -> tuple[str, ...]:
+    # Files that were joined keep their byte-order marks.
+    return tuple(cell.strip().strip("\ufeff\"'").strip() for cell in cells)
 
 
 def _names(cells: Sequence[str]) -> tuple[str, ...]:
-    # Files that were joined keep their byte-order marks.
-    return tuple(cell.strip().strip("\ufeff\"'").strip().lower() for cell in cells)
+    return tuple(cell.lower() for cell in _bare(cells))
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -10,9 +10,10 @@ from torch import Tensor
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Bools, Floats, Ints, Words
-from seqaudit.models.capabilities import Classifier, Stepper
-from seqaudit.models.recurrent import RecurrentClassifier
-from seqaudit.models.weights import Cell
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.stepper import Stepper
+from seqaudit.models.compute.cells import Cell
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
 
 UNBOUNDED_CELLS = ("lstm", "relu")
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from seqaudit.core.budget import report_progress
 from seqaudit.core.words import Floats, Ints
-from seqaudit.models.functions import CERTAIN
-from seqaudit.models.sentences import SentenceClassifier, Text
+from seqaudit.models.capabilities.classifier import CERTAIN
+from seqaudit.models.capabilities.sentences import SentenceClassifier, Text
 
 _SECONDS_A_PART = 10
 

@@ -12,8 +12,7 @@ from seqaudit.corpora.pairs_item import Pair
 from seqaudit.experiments.support.agreement_sets import GULORDAVA, MARVIN_LINZEN
 from seqaudit.experiments.support.own_copies import files_among
 from seqaudit.experiments.support.record import Record, Setting
-from seqaudit.models.request import Request
-from seqaudit.models.scoring.opening import open_scorer
+from seqaudit.models.open import open_model
 from seqaudit.syntax.plan import Plan
 from seqaudit.syntax.scoring import prepared, score_pairs
 from seqaudit.syntax.tallies import Tallies
@@ -58,7 +57,7 @@ def run(setting: Setting, record: Record) -> None:
     sets = {name: (pairs, by) for name, pairs, by in _sets(setting, record)}
     runs: list[dict[str, Any]] = []
     for model in setting.sized(["BERT-base"], list(MODELS)):
-        scorer = open_scorer(MODELS[model], Request(), setting.device)
+        scorer = open_model(MODELS[model]).model.scorer(setting.device)
         for name, (pairs, by) in sets.items():
             scores = score_pairs(scorer, pairs, _PLAN)
             if scores.interrupted:

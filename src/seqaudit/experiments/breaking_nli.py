@@ -10,8 +10,8 @@ from seqaudit.decisions.stress.editor import Editor
 from seqaudit.decisions.stress.generated import inference_tests
 from seqaudit.decisions.stress.labelled import score_labelled
 from seqaudit.experiments.support.record import Record, Setting
-from seqaudit.models.batches import full_precision
-from seqaudit.models.sentences_opening import open_sentence_classifier
+from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.open import open_model
 
 SOURCE = (
     "Glockner, Shwartz and Goldberg, Breaking NLI Systems with Sentences that Require Simple "
@@ -44,7 +44,7 @@ def run(setting: Setting, record: Record) -> None:
     )
     record.details["rule"] = _rule_against_people(data, setting.seed)
 
-    model = open_sentence_classifier(MODEL, device=setting.device)
+    model = open_model(MODEL).model.sentence_classifier(setting.device)
     sample = setting.sized(300, None)
     outcome = score_labelled(model, data, np.arange(len(data)), sample, setting.seed)
     scores = record.details["scores"] = outcome.fields

@@ -10,10 +10,10 @@ from seqaudit.decisions.filters.findings import findings_of
 from seqaudit.decisions.filters.study import USUAL_PURITY, Study
 from seqaudit.decisions.filters.subject import Subject
 from seqaudit.experiments.support.record import Record, Setting
-from seqaudit.models.convolution.network import ConvolutionArchitecture
-from seqaudit.models.training.loop import fit
-from seqaudit.models.training.run import CONVOLUTION_ON_DATA, Schedule
-from seqaudit.models.training.texts import dataset_from_rows
+from seqaudit.training.convolution import ConvolutionArchitecture
+from seqaudit.training.loop import fit
+from seqaudit.training.run import CONVOLUTION_ON_DATA, Schedule
+from seqaudit.training.texts import dataset_from_rows
 
 SOURCE = (
     "Jacovi, Sar Shalom and Goldberg, Understanding Convolutional Neural Networks for Text "

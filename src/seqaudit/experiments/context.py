@@ -16,7 +16,7 @@ from seqaudit.experiments.sentence_embeddings import DATA as WIKITEXT
 from seqaudit.experiments.support.own_copies import files_among
 from seqaudit.experiments.support.record import Record, Setting
 from seqaudit.experiments.support.running_text import Recipe, train_on_text
-from seqaudit.models.scoring.journal import Journal
+from seqaudit.models.capabilities.journal import Journal
 
 SOURCE = (
     "Khandelwal, He, Qi and Jurafsky, Sharp Nearby, Fuzzy Far Away: How Neural Language Models Use "

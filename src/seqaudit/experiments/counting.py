@@ -22,10 +22,10 @@ from seqaudit.extraction.learning.sample import balanced_agreement
 from seqaudit.extraction.oracle import Oracle
 from seqaudit.extraction.reference import Domain, MachineReference
 from seqaudit.extraction.search.lockstep import Lockstep
-from seqaudit.models.capabilities import Classifier
-from seqaudit.models.training.loop import fit
-from seqaudit.models.training.network import Architecture, cell_named
-from seqaudit.models.training.run import Schedule
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.training.loop import fit
+from seqaudit.training.network import Architecture, cell_named
+from seqaudit.training.run import Schedule
 
 SOURCE = (
     "Weiss, Goldberg and Yahav, On the Practical Computational Power of Finite Precision RNNs for "
@@ -124,7 +124,7 @@ def _trial(task: _Task, cell: str, seed: int, setting: Setting) -> dict[str, Any
         "training_accuracy": _accuracy(model, machine, words),
         "counters": [fields for is_counter, fields in found if is_counter],
         "imitations": [fields for is_counter, fields in found if not is_counter],
-        **_first_failures(model, machine, rng),
+        "first_failure": _first_failures(model, machine, rng),
         "trace": trace_fields(network, task.plotted, survey.counts),
     }
     if task.is_contrast:
@@ -137,23 +137,17 @@ def _trial(task: _Task, cell: str, seed: int, setting: Setting) -> dict[str, Any
 @torch.inference_mode()
 def _first_failures(
     model: Classifier, machine: Machine, rng: np.random.Generator
-) -> dict[str, Any]:
-    """The smallest n for each kind of fault, how far n was tried, and which are near-ties."""
+) -> dict[str, int]:
+    """The smallest n for each kind of fault that occurs, and how far n was tried."""
     lockstep = Lockstep(Oracle(model, Budget()), MachineReference(machine, model.labels), Domain())
     findings = find_faults(lockstep, Words.of([]), rng, max_faults=100, max_rounds=0)
     if findings.stop_reason == "interrupted":
         raise KeyboardInterrupt
     if not findings.sweeps:
-        return {"first_failure": {}, "near_ties": []}
+        return {}
     sweep = findings.sweeps[0]
-    failed = [variant for variant in sweep["variants"] if variant["kind"]]
-    failed.sort(key=lambda variant: (variant["first_failure"], variant["near_tie"]))
-    firsts = {variant["kind"]: variant for variant in reversed(failed)}
-    smallest = {kind: variant["first_failure"] for kind, variant in firsts.items()}
-    return {
-        "first_failure": {"tried_to": sweep["tried_to"], **smallest},
-        "near_ties": [kind for kind, variant in firsts.items() if variant["near_tie"]],
-    }
+    failed = sorted((v["first_failure"], v["kind"]) for v in sweep["variants"] if v["kind"])
+    return {"tried_to": sweep["tried_to"], **{kind: n for n, kind in reversed(failed)}}
 
 
 def _accuracy(model: Classifier, machine: Machine, words: Words) -> float:

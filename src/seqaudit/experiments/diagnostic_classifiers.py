@@ -13,11 +13,11 @@ from seqaudit.corpora.vocabulary import Vocabulary
 from seqaudit.experiments.support import arithmetic
 from seqaudit.experiments.support.probes import probe_top_layer
 from seqaudit.experiments.support.record import Record, Setting
-from seqaudit.models.capabilities import Description
-from seqaudit.models.encoders.encoder import Encoder, Pooling
-from seqaudit.models.encoders.recurrent import RecurrentEncoder
-from seqaudit.models.engine import torch_device
-from seqaudit.models.weights import RecurrentLayer, RecurrentWeights
+from seqaudit.models.capabilities.encoder import Encoder, Pooling
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.compute.batches import torch_device
+from seqaudit.models.recurrent.encoder import RecurrentEncoder
+from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
 from seqaudit.probing.catalogue import Question
 from seqaudit.probing.label_tasks import function_task
 from seqaudit.probing.splits import split_text

@@ -8,9 +8,9 @@ from seqaudit.corpora.downloads import PublicFile
 from seqaudit.corpora.labelled import Columns, read_labelled
 from seqaudit.experiments.support.record import Record, Setting
 from seqaudit.experiments.support.steps import Subject, outcome, spelt
-from seqaudit.models.training.network import Architecture
-from seqaudit.models.training.run import Schedule
-from seqaudit.models.training.texts import dataset_from_rows
+from seqaudit.training.network import Architecture
+from seqaudit.training.run import Schedule
+from seqaudit.training.texts import dataset_from_rows
 
 SOURCE = (
     "Woodbridge, Anderson, Ahuja and Grant, Predicting Domain Generation Algorithms with Long "

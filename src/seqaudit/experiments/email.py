@@ -19,10 +19,10 @@ from seqaudit.experiments.support.steps import (
     verdict,
 )
 from seqaudit.extraction.extraction import Extraction
-from seqaudit.models.training.dataset import Part
-from seqaudit.models.training.network import Architecture
-from seqaudit.models.training.run import Schedule
-from seqaudit.models.training.samples import dataset_from_spec
+from seqaudit.training.dataset import Part
+from seqaudit.training.network import Architecture
+from seqaudit.training.run import Schedule
+from seqaudit.training.samples import dataset_from_spec
 
 SOURCE = WEISS_2018
 

@@ -6,9 +6,9 @@ from seqaudit.automata.from_regex import automaton_from_regex
 from seqaudit.automata.languages import LISTS_OR_DICTS, builtin_language
 from seqaudit.experiments.support.record import Record, Setting
 from seqaudit.experiments.support.steps import OUR_RECIPE, WEISS_2018, Subject, spelt, verdict
-from seqaudit.models.training.network import Architecture
-from seqaudit.models.training.run import Schedule
-from seqaudit.models.training.samples import dataset_from_spec
+from seqaudit.training.network import Architecture
+from seqaudit.training.run import Schedule
+from seqaudit.training.samples import dataset_from_spec
 
 SOURCE = WEISS_2018
 

@@ -11,10 +11,10 @@ from seqaudit.automata.machine import Machine
 from seqaudit.core.words import Words
 from seqaudit.experiments.support.record import Record, Setting
 from seqaudit.experiments.support.steps import OUR_RECIPE, WEISS_2018, Subject, outcome, spelt
-from seqaudit.models.training.dataset import Part
-from seqaudit.models.training.network import Architecture
-from seqaudit.models.training.run import Schedule
-from seqaudit.models.training.samples import dataset_from_spec
+from seqaudit.training.dataset import Part
+from seqaudit.training.network import Architecture
+from seqaudit.training.run import Schedule
+from seqaudit.training.samples import dataset_from_spec
 
 SOURCE = WEISS_2018
 

@@ -9,10 +9,10 @@ from seqaudit.automata.sampling import random_automaton
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.experiments.support.record import Record, Setting
 from seqaudit.experiments.support.steps import OUR_RECIPE, WEISS_2018, Subject, tally
-from seqaudit.models.training.network import Architecture
-from seqaudit.models.training.run import Schedule
-from seqaudit.models.training.samples import dataset_from_spec
-from seqaudit.models.weights import Cell
+from seqaudit.models.compute.cells import Cell
+from seqaudit.training.network import Architecture
+from seqaudit.training.run import Schedule
+from seqaudit.training.samples import dataset_from_spec
 
 SOURCE = WEISS_2018
 

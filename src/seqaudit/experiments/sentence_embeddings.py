@@ -7,13 +7,13 @@ from seqaudit.corpora.corpus import read_corpus
 from seqaudit.corpora.downloads import PublicFile
 from seqaudit.experiments.support.probes import probe_top_layer
 from seqaudit.experiments.support.record import Record, Setting
-from seqaudit.models.capabilities import Description
-from seqaudit.models.encoders.encoder import Pooling
-from seqaudit.models.encoders.learning import Settings, learn
-from seqaudit.models.encoders.trained import KINDS
+from seqaudit.models.capabilities.encoder import Pooling
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.vectors.trained import KINDS
 from seqaudit.probing.catalogue import Catalogue
 from seqaudit.probing.splits import split_text
 from seqaudit.probing.study import Plan
+from seqaudit.training.encoders import Settings, learn
 
 SOURCE = (
     "Adi, Kermany, Belinkov, Lavi and Goldberg, Fine-grained Analysis of Sentence Embeddings Using "

@@ -10,9 +10,9 @@ from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.languages import builtin_language
 from seqaudit.experiments.support.record import Record, Setting
 from seqaudit.experiments.support.steps import OUR_RECIPE, WEISS_2018, Subject, spelt, tally
-from seqaudit.models.training.network import Architecture
-from seqaudit.models.training.run import Schedule
-from seqaudit.models.training.samples import dataset_from_spec
+from seqaudit.training.network import Architecture
+from seqaudit.training.run import Schedule
+from seqaudit.training.samples import dataset_from_spec
 
 SOURCE = WEISS_2018
 

@@ -10,7 +10,7 @@ from seqaudit.core.budget import OutOfTime
 from seqaudit.core.words import Bools, Ints, Words, among
 from seqaudit.corpora.examples import parse_verdict
 from seqaudit.extraction.oracle import Oracle
-from seqaudit.models.capabilities import Classifier
+from seqaudit.models.capabilities.classifier import Classifier
 
 UNLABELLED = -1
 

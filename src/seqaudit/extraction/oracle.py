@@ -9,7 +9,8 @@ import numpy as np
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Code, Floats, Ints, Words
-from seqaudit.models.capabilities import Classifier, States
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.stepper import States
 
 
 class Answers(NamedTuple):

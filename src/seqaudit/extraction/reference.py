@@ -9,7 +9,7 @@ from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.machine import Machine
 from seqaudit.core.words import Bools, Ints, Label, Words
 from seqaudit.extraction.oracle import Oracle
-from seqaudit.models.capabilities import States
+from seqaudit.models.capabilities.stepper import States
 
 
 class Reference(ABC):

@@ -7,7 +7,7 @@ import torch
 
 from seqaudit.automata.automaton import Automaton
 from seqaudit.core.words import Code, Floats, Ints, Words
-from seqaudit.models.capabilities import Stepper
+from seqaudit.models.capabilities.stepper import Stepper
 
 _MOST_WORDS = 400
 _LONGEST_WORD = 64

@@ -1,1 +1,1 @@
-"""What models can do, how they are loaded, and the engine that steps them."""
+"""From whatever stands for a MODEL to what instruments may ask of it. `open.py` is the way in."""

@@ -10,13 +10,12 @@ from torch import Tensor
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike, write_atomically
-from seqaudit.models.assembly import StoredNetwork
-from seqaudit.models.capabilities import Description
-from seqaudit.models.card import ModelCard, card_beside
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.conventions.card import ModelCard, card_beside
 from seqaudit.models.convolution.classifier import ConvolutionClassifier
-from seqaudit.models.convolution.layout import is_convolutional
-
-WEIGHTS_FILE = "model.safetensors"
+from seqaudit.models.formats.tensors import is_convolutional
+from seqaudit.models.recurrent.assembly import StoredNetwork
+from seqaudit.models.sources import WEIGHTS_FILE
 
 
 def require_no_model(folder: PathLike) -> None:

@@ -9,8 +9,8 @@ import torch
 from seqaudit.core.words import Floats
 from seqaudit.corpora.sentence import Sentence
 from seqaudit.corpora.splits import TEST
-from seqaudit.models.encoders.encoder import Edit, Encoder, Layer
-from seqaudit.models.encoders.pieces import batches
+from seqaudit.models.capabilities.encoder import Edit, Encoder, Layer
+from seqaudit.models.compute.batches import by_length
 from seqaudit.probing.erasers import Eraser, Method, inlp, leace
 from seqaudit.probing.features import Features
 from seqaudit.probing.scores import Probe, mean_interval
@@ -76,7 +76,7 @@ def _damage(
 ) -> tuple[Floats, Floats]:
     """For each eraser and sentence: the mean divergence, and the share of answers that change."""
     divergence, changed = np.zeros((2, len(erasers), len(sentences)))
-    for batch in batches(np.array(list(map(len, sentences))), _BATCH_WORDS):
+    for batch in by_length(np.array(list(map(len, sentences))), _BATCH_WORDS, _BATCH_WORDS // 16):
         chosen = [sentences[at] for at in batch]
         logits, owners = encoder.outputs(chosen)
         intact, counts = logits.log_softmax(1), np.bincount(owners)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.models.python_source import import_object, split_reference
+from seqaudit.models.formats.python_source import import_object, split_reference
 from seqaudit.probing import label_tasks, text_tasks
 from seqaudit.probing.label_tasks import CLAUSE_TASKS, WORD_FIELDS, Target
 from seqaudit.probing.splits import Text

@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from seqaudit.core.errors import InputError
 from seqaudit.corpora.conllu import Tree, TreeWord
-from seqaudit.models.encoders.given import call_on_each
+from seqaudit.models.blackbox.calls import call_on_each
 from seqaudit.probing.splits import Text, random_split, unleaked
 from seqaudit.probing.task import Task, as_classes, numbered
 from seqaudit.probing.text_tasks import task_on

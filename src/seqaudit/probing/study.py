@@ -10,7 +10,7 @@ import numpy as np
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.corpora.splits import TEST
-from seqaudit.models.encoders.encoder import Encoder, Layer
+from seqaudit.models.capabilities.encoder import Encoder, Layer
 from seqaudit.probing import controls
 from seqaudit.probing.amnesic import erase_and_run
 from seqaudit.probing.catalogue import Question

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from seqaudit.core.words import Floats, Ints
-from seqaudit.models.encoders.cache import Stored, VectorCache
-from seqaudit.models.encoders.encoder import Encoder, Layer
+from seqaudit.models.capabilities.encoder import Encoder, Layer
+from seqaudit.probing.cache import Stored, VectorCache
 from seqaudit.probing.features import Features
 from seqaudit.probing.task import Task, numbered
 

@@ -14,7 +14,7 @@ from seqaudit.extraction.faults.finder import find_faults
 from seqaudit.extraction.faults.records import Findings
 from seqaudit.extraction.oracle import Oracle
 from seqaudit.extraction.search.lockstep import Lockstep
-from seqaudit.models.recurrent import RecurrentClassifier
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.proof.certificate import Proof
 from seqaudit.proof.panel import Panel, WordDraw
 from seqaudit.proof.prover import Prover

@@ -15,9 +15,10 @@ from seqaudit.automata.machine import are_verdicts
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Ints, Label, Words
 from seqaudit.extraction.reference import Domain, Reference, label_key
-from seqaudit.models.capabilities import Classifier
-from seqaudit.models.recurrent import RecurrentClassifier
-from seqaudit.models.weights import RecurrentWeights
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.compute.cells import CORE_CELLS
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
+from seqaudit.models.recurrent.weights import RecurrentWeights
 from seqaudit.proof.checker.bounds import Array
 from seqaudit.proof.checker.induction import ANY, Claim
 from seqaudit.proof.checker.network import Layer, Network
@@ -113,8 +114,10 @@ def provable(model: Classifier) -> RecurrentClassifier:
         problem = "its layers are not known"
     elif model.weights.backward:
         problem = "it is bidirectional"
-    elif model.weights.framing.pad_to is not None:
-        problem = "it reads words padded to a fixed length"
+    elif others := {layer.cell for layer in model.weights.layers} - set(CORE_CELLS):
+        problem = f"it has the cell {min(others)!r}"
+    elif not model.weights.is_stepwise:
+        problem = "it reads words padded or cut to a fixed length"
     elif model.weights.readout in ("mean", "max"):
         problem = "it pools over all its steps"
     else:

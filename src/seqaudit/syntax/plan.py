@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from seqaudit.core.errors import InputError
-from seqaudit.models.scoring.scorer import Scorer
+from seqaudit.models.capabilities.scorer import Scorer
 
 Method = Literal["sentence", "prefix", "masked-word"]
 Pll = Literal["word-l2r", "original"]

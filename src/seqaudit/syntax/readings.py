@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from seqaudit.corpora.pairs_item import Pair, Span, Target
-from seqaudit.models.scoring.scorer import UNREADABLE, WORD_START, Query, Scorer, Tokens
+from seqaudit.models.capabilities.scorer import UNREADABLE, WORD_START, Query, Scorer, Tokens
 from seqaudit.syntax.plan import Plan
 
 MAX_PLL_TOKENS = 1024  # a sentence is run once for each of its tokens

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from seqaudit.core.budget import report_progress
 from seqaudit.corpora.pairs_item import Pair
-from seqaudit.models.scoring.journal import Journal
-from seqaudit.models.scoring.scorer import Scorer
+from seqaudit.models.capabilities.journal import Journal
+from seqaudit.models.capabilities.scorer import Scorer
 from seqaudit.syntax.goldberg import COPULA, has_copula, under_protocol
 from seqaudit.syntax.plan import Plan
 from seqaudit.syntax.readings import Reader, Reading

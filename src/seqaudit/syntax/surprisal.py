@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from seqaudit.corpora.pairs_item import WORD
-from seqaudit.models.scoring.scorer import Scorer
+from seqaudit.models.capabilities.scorer import Scorer
 from seqaudit.syntax.plan import Plan
 from seqaudit.syntax.readings import Reader, Reading
 from seqaudit.syntax.scoring import Scores

@@ -14,7 +14,7 @@ from seqaudit.api.sweeping.plan import Plan, Point, Step
 from seqaudit.api.sweeping.signatures import check_options
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import sha256_of
-from seqaudit.models.card import card_beside
+from seqaudit.models.conventions.card import card_beside
 
 JOBS_FOLDER = "jobs"
 

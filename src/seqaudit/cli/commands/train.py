@@ -87,7 +87,8 @@ def train(
     """
     given = {name: value for name, value in locals().items() if name != "out"}
     import seqaudit
-    from seqaudit.models.folder import WEIGHTS_FILE, require_no_model
+    from seqaudit.models.folder import require_no_model
+    from seqaudit.models.sources import WEIGHTS_FILE
 
     # A run that was killed left no model, so it can end in its own folder.
     unfinished = resume and resume.is_dir() and not (resume / WEIGHTS_FILE).exists()

@@ -15,7 +15,7 @@ from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Ints
 from seqaudit.corpora.corpus import Entry
-from seqaudit.models.scoring.scorer import UNREADABLE, Scorer, Tokens
+from seqaudit.models.capabilities.scorer import UNREADABLE, Scorer, Tokens
 
 MAX_WORDS = 5_000_000
 

@@ -11,8 +11,8 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.words import Ints
 from seqaudit.decisions.context.ablations import USUAL, Ablations, Series, word_classes
 from seqaudit.decisions.context.stream import Stream
-from seqaudit.models.scoring.journal import Journal
-from seqaudit.models.scoring.scorer import Query, Scorer
+from seqaudit.models.capabilities.journal import Journal
+from seqaudit.models.capabilities.scorer import Query, Scorer
 
 MAX_WINDOW = 10_000
 MAX_TARGETS = 100_000

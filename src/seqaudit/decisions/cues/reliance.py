@@ -13,8 +13,8 @@ from seqaudit.decisions.answers import ask
 from seqaudit.decisions.cues.findings import Cue
 from seqaudit.decisions.cues.search import LEVEL, NOWHERE, Counter
 from seqaudit.decisions.shares import Share, share_of
-from seqaudit.models.sentences import SentenceClassifier, Text
-from seqaudit.models.sentences_labels import agreeing_label, match_labels
+from seqaudit.models.capabilities.labels import agreeing_label, match_labels
+from seqaudit.models.capabilities.sentences import SentenceClassifier, Text
 
 
 @dataclass(frozen=True)

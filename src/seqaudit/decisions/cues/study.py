@@ -17,7 +17,7 @@ from seqaudit.decisions.cues.ngrams import grams_of, usual_tokens
 from seqaudit.decisions.cues.reliance import Verdicts, reliance_on, require_answers, verdicts_of
 from seqaudit.decisions.cues.search import LEVEL, ChoiceCounter, ClassCounter, Counter
 from seqaudit.decisions.shares import share_of
-from seqaudit.models.sentences import SentenceClassifier
+from seqaudit.models.capabilities.sentences import SentenceClassifier
 
 Fields = dict[str, Any]
 

@@ -8,9 +8,9 @@ from torch import Tensor
 
 from seqaudit.core.words import Floats, Ints
 from seqaudit.decisions.filters.subject import Reading, Subject
-from seqaudit.models.batches import full_precision
+from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.head import apply_head
 from seqaudit.models.convolution.weights import ConvolutionWeights
-from seqaudit.models.weights import apply_head
 
 _GRADIENT_FLOATS = 2**23
 _PATH_STEPS = 1024

@@ -10,7 +10,7 @@ import torch
 
 from seqaudit.core.words import Bools, Floats, Ints, Words
 from seqaudit.decisions.filters.records import Ngram, Slot
-from seqaudit.models.batches import full_precision
+from seqaudit.models.compute.batches import full_precision
 from seqaudit.models.convolution.classifier import ConvolutionClassifier
 from seqaudit.models.convolution.weights import Bank
 
@@ -62,7 +62,7 @@ class Subject:
         self.word_rows = np.array(replace(model.vocabulary, admits_unknown=False).rows)
 
     def read(self, words: Words, gold: Ints | None = None) -> Reading:
-        padded = self.weights.padded(self.model.rows(words))
+        padded = self.weights.padded(self.model.embedding_rows(words))
         values, starts = self.weights.winners(padded)
         return Reading(words, padded, values, starts, self.weights.logits(values), gold)
 

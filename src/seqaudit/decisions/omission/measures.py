@@ -10,11 +10,10 @@ import numpy as np
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Bools, Floats
 from seqaudit.decisions.omission.items import Parts
-from seqaudit.models.capabilities import Description
-from seqaudit.models.encoders.encoder import Encoder, Layer
-from seqaudit.models.functions import CERTAIN
-from seqaudit.models.sentences import SentenceClassifier, Text
-from seqaudit.models.similar_sentences import SimilarSentences
+from seqaudit.models.capabilities.classifier import CERTAIN
+from seqaudit.models.capabilities.encoder import Encoder, Layer
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.capabilities.sentences import SentenceClassifier, Text
 
 Score = Literal["cosine", "probability", "margin"]
 
@@ -88,8 +87,7 @@ class AnswerChange(Measure):
 
     def __init__(self, model: SentenceClassifier, score: Score) -> None:
         self._model, self._score = model, score
-        if isinstance(model, SimilarSentences):
-            self.words_at_once = model.words_at_once
+        self.words_at_once = model.words_at_once
 
     @property
     def description(self) -> Description:

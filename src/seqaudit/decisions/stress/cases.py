@@ -10,7 +10,7 @@ import numpy as np
 from seqaudit.core.words import Floats
 from seqaudit.corpora.task_files import SUITE_FORMAT
 from seqaudit.decisions.answers import margins
-from seqaudit.models.sentences import SentenceClassifier, Text
+from seqaudit.models.capabilities.sentences import SentenceClassifier, Text
 
 RULE = "rule"
 MOST_SHOWN = 200

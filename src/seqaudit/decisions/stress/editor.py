@@ -11,7 +11,7 @@ from seqaudit.decisions.stress.edits import Edit
 from seqaudit.decisions.stress.english import is_plain_claim
 from seqaudit.decisions.stress.substitutions import Substituter
 from seqaudit.decisions.stress.surface import SURFACE_KINDS, surface_edits
-from seqaudit.models.sentences import SentenceClassifier
+from seqaudit.models.capabilities.sentences import SentenceClassifier
 
 _ONLY_IF_NAMED = ("typos",)
 

@@ -7,8 +7,8 @@ import numpy as np
 from seqaudit.core.words import Bools, Floats, Ints
 from seqaudit.corpora.task_data import TaskData
 from seqaudit.decisions.answers import widened
-from seqaudit.models.sentences import SentenceClassifier
-from seqaudit.models.sentences_labels import match_labels
+from seqaudit.models.capabilities.labels import match_labels
+from seqaudit.models.capabilities.sentences import SentenceClassifier
 
 ALREADY_WRONG = "wrong before any edit"
 

@@ -29,7 +29,7 @@ from seqaudit.decisions.stress.cases import (
 from seqaudit.decisions.stress.editor import Editor
 from seqaudit.decisions.stress.edits import Edit, applied, are_apart
 from seqaudit.decisions.stress.expectations import ALREADY_WRONG, Expectations
-from seqaudit.models.sentences import SentenceClassifier, Text
+from seqaudit.models.capabilities.sentences import SentenceClassifier, Text
 
 MOST_EDITS = 8
 MOST_SINGLE_EDITS = 300

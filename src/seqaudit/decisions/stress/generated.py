@@ -26,7 +26,7 @@ from seqaudit.decisions.stress.editor import Editor, keeps_meaning
 from seqaudit.decisions.stress.edits import applied
 from seqaudit.decisions.stress.expectations import ALREADY_WRONG, Expectations
 from seqaudit.decisions.stress.labelled import score_labelled
-from seqaudit.models.sentences import SentenceClassifier, Text
+from seqaudit.models.capabilities.sentences import SentenceClassifier, Text
 
 INFERENCES = ("contradiction", "entailment")
 

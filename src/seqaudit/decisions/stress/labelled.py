@@ -22,8 +22,8 @@ from seqaudit.decisions.stress.cases import (
     texts_of,
 )
 from seqaudit.decisions.stress.sampling import stratified_order, weights_of
-from seqaudit.models.sentences import SentenceClassifier
-from seqaudit.models.sentences_labels import match_labels
+from seqaudit.models.capabilities.labels import match_labels
+from seqaudit.models.capabilities.sentences import SentenceClassifier
 
 MAX_CATEGORIES = 1000
 

@@ -19,8 +19,8 @@ from seqaudit.decisions.stress.flips import FlipFinder
 from seqaudit.decisions.stress.generated import inference_tests, score_consistency, score_inferences
 from seqaudit.decisions.stress.labelled import score_labelled
 from seqaudit.decisions.stress.surface import SURFACE_KINDS
-from seqaudit.models.sentences import SentenceClassifier
-from seqaudit.models.sentences_labels import are_inferences, match_labels
+from seqaudit.models.capabilities.labels import are_inferences, match_labels
+from seqaudit.models.capabilities.sentences import SentenceClassifier
 
 Test = Literal["labelled", "substitutions", "flips"]
 TESTS: tuple[Test, ...] = get_args(Test)

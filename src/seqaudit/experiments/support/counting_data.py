@@ -9,7 +9,7 @@ from seqaudit.automata.palindromes import Palindromes
 from seqaudit.core.words import Ints, Words
 from seqaudit.corpora.vocabulary import Vocabulary
 from seqaudit.extraction.variation import edited
-from seqaudit.models.training.dataset import Dataset, Part
+from seqaudit.training.dataset import Dataset, Part
 
 
 def run_words(runs: int, largest: int, rng: np.random.Generator) -> Words:

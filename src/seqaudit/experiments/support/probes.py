@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from seqaudit.models.encoders.encoder import Encoder
+from seqaudit.models.capabilities.encoder import Encoder
 from seqaudit.probing.catalogue import Question
 from seqaudit.probing.study import Plan, Row, Study, readable
 from seqaudit.probing.subject import Subject

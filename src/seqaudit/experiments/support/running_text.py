@@ -15,11 +15,11 @@ from torch.nn import functional
 
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
-from seqaudit.corpora.vocabulary import open_vocabulary
-from seqaudit.models.engine import torch_device
-from seqaudit.models.request import Request
-from seqaudit.models.scoring.opening import open_scorer
-from seqaudit.models.scoring.scorer import Scorer
+from seqaudit.corpora.vocabulary_files import open_vocabulary
+from seqaudit.models.capabilities.scorer import Scorer
+from seqaudit.models.compute.batches import torch_device
+from seqaudit.models.conventions.request import Request
+from seqaudit.models.open import open_model
 
 _UNKNOWN = "<unk>"
 _ROWS, _STEPS = 16, 50
@@ -97,5 +97,7 @@ def train_on_text(words: Sequence[str], recipe: Recipe, seed: int, device: str) 
                 best = copy.deepcopy(network.state_dict())
             else:
                 optimiser.param_groups[0]["lr"] /= 2
-    request = Request(open_vocabulary(None, tokens, None), language_model=True)
-    return open_scorer({name: tensor.cpu() for name, tensor in best.items()}, request, device)
+    request = Request(open_vocabulary(None, tokens, None), task="language-model")
+    return open_model({name: tensor.cpu() for name, tensor in best.items()}, request).model.scorer(
+        device
+    )

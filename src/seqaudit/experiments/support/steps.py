@@ -19,12 +19,12 @@ from seqaudit.extraction.faults.finder import find_faults
 from seqaudit.extraction.oracle import Oracle
 from seqaudit.extraction.reference import Domain, MachineReference
 from seqaudit.extraction.search.lockstep import Lockstep
-from seqaudit.models.recurrent import RecurrentClassifier
-from seqaudit.models.training.dataset import Dataset
-from seqaudit.models.training.evaluation import judge_classifier
-from seqaudit.models.training.loop import fit
-from seqaudit.models.training.network import Architecture
-from seqaudit.models.training.run import Schedule
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
+from seqaudit.training.dataset import Dataset
+from seqaudit.training.evaluation import judge_classifier
+from seqaudit.training.loop import fit
+from seqaudit.training.network import Architecture
+from seqaudit.training.run import Schedule
 
 WEISS_2018 = (
     "Weiss, Goldberg and Yahav, Extracting Automata from Recurrent Neural Networks Using Queries "

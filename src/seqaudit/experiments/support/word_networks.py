@@ -14,8 +14,7 @@ from torch import Tensor, nn
 
 from seqaudit.core.budget import report_progress
 from seqaudit.experiments.support.record import Setting
-from seqaudit.models.batches import full_precision
-from seqaudit.models.engine import torch_device
+from seqaudit.models.compute.batches import full_precision, torch_device
 
 UNLABELLED = -100
 

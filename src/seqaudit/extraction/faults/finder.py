@@ -43,12 +43,7 @@ def find_faults(
     sweeps: list[Sweep] = []
     try:
         largest_n = LARGEST_N if max_rounds is None else LARGEST_N // 10
-        try:
-            sweep_counts(lockstep, sweeps, collection.confirm, max_faults, largest_n)
-        finally:
-            for sweep in sweeps:
-                for onset in sweep.failures.values():
-                    collection.pin(onset.faults)
+        sweep_counts(lockstep, sweeps, collection.pin, max_faults, largest_n)
         stop_reason = _search(lockstep, search, collection, max_faults, max_rounds, max_work)
     except OutOfTime:
         stop_reason = "budget"
@@ -134,15 +129,13 @@ class _Collection:
                 self._seen.add(word)
             self._in_hand = self._in_hand[1:]
 
-    def confirm(self, word: Code) -> Fault | None:
-        """Confirm a word as it is. The search then leaves it alone."""
+    def pin(self, word: Code) -> Fault | None:
+        """Confirm a word as it is, as a family of its own that no other can crowd out."""
         self._seen.add(word)
-        return _confirm(self._lockstep, word, unexamined(word))
-
-    def pin(self, faults: list[Fault]) -> None:
-        """Keep faults as a family of their own that no other can crowd out."""
-        self._families[faults[0].word] = [(fault, None) for fault in faults]
-        self._pinned.update(faults)
+        if fault := _confirm(self._lockstep, word, unexamined(word)):
+            self._families[word] = [(fault, None)]
+            self._pinned.add(fault)
+        return fault
 
     def rescue(self) -> None:
         """Keep the find that was being worked on when time ran out, if there is no other."""

@@ -7,7 +7,7 @@ import numpy as np
 from seqaudit.core.words import Bools, Hashes, Ints, Words, among
 from seqaudit.extraction.oracle import Oracle
 from seqaudit.extraction.reference import Domain
-from seqaudit.models.capabilities import States
+from seqaudit.models.capabilities.stepper import States
 
 _STORE_BYTES = 192 * 2**20
 _MOST_ROWS = 2_000_000

@@ -17,7 +17,7 @@ from seqaudit.core.words import Code, Floats, Words
 from seqaudit.extraction.learning.abstraction import Partition
 from seqaudit.extraction.learning.run import Learning
 from seqaudit.extraction.learning.table_learner import TableLearner
-from seqaudit.models.capabilities import States
+from seqaudit.models.capabilities.stepper import States
 
 _DRAWN_FOR_A_START = 500
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from seqaudit.automata.probabilistic import END, ProbabilisticAutomaton
 from seqaudit.extraction.probabilistic.sample import Sample, safe_log
-from seqaudit.models.language import LanguageModel
+from seqaudit.models.recurrent.language import LanguageModel
 
 
 def find_departures(

@@ -7,7 +7,7 @@ import numpy as np
 from seqaudit.core.words import Bools, Floats, Ints, Words
 from seqaudit.extraction.oracle import Oracle, join_states
 from seqaudit.extraction.reference import Domain, Reference
-from seqaudit.models.capabilities import States
+from seqaudit.models.capabilities.stepper import States
 
 _FRONTIER_BYTES = 10 * 2**20
 

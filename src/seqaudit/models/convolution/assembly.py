@@ -7,19 +7,20 @@ from typing import Any
 import torch
 
 from seqaudit.core.errors import InputError
-from seqaudit.models.assembly import WrongVocabulary
-from seqaudit.models.assumptions import (
+from seqaudit.models.compute.head import Dense, build_head
+from seqaudit.models.conventions.assumptions import (
     Statements,
     about_head,
     about_tensors,
     card_assumptions,
     tagged,
 )
-from seqaudit.models.card import ModelCard
-from seqaudit.models.conventions import Conventions, flag
-from seqaudit.models.convolution.layout import Layout, Tensors, as_kernel, input_sizes
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.conventions import Conventions, flag
+from seqaudit.models.conventions.vocabularies import WrongVocabulary
+from seqaudit.models.convolution.layout import Layout, as_kernel, input_sizes
 from seqaudit.models.convolution.weights import Bank, ConvolutionWeights, zeros_around
-from seqaudit.models.weights import Dense
+from seqaudit.models.formats.tensors import MAX_ONE_HOT, Tensors
 
 DEFAULTS: dict[str, Any] = {
     "conv_padding": "none",
@@ -27,7 +28,6 @@ DEFAULTS: dict[str, Any] = {
     **dict.fromkeys(("bos", "eos", "pad_to")),
 }
 
-_MAX_ONE_HOT = 10_000
 _NORM_EPSILON = 1e-5  # torch's default
 _PADDINGS = {
     "none": "no zero vectors",
@@ -66,8 +66,8 @@ def fitted(card: ModelCard, tensors: Tensors, layout: Layout) -> ModelCard:
 def assemble(tensors: Tensors, layout: Layout, card: ModelCard) -> ConvolutionWeights:
     """In float32, with the outputs as they are stored, whichever of them accepts."""
     conventions, tokens = card.conventions, len(card.vocabulary)
-    if not layout.embeddings and tokens > _MAX_ONE_HOT:
-        raise InputError(f"One-hot input is limited to {_MAX_ONE_HOT:,} symbols.")
+    if not layout.embeddings and tokens > MAX_ONE_HOT:
+        raise InputError(f"One-hot input is limited to {MAX_ONE_HOT:,} symbols.")
     tables = [tensors[f"{prefix}weight"].float() for prefix in layout.embeddings]
     if conventions.max_norm is not None:
         tables = [table.renorm(2, 0, conventions.max_norm) for table in tables]
@@ -82,15 +82,8 @@ def assemble(tensors: Tensors, layout: Layout, card: ModelCard) -> ConvolutionWe
 
 
 def assemble_head(tensors: Tensors, layout: Layout, conventions: Conventions) -> tuple[Dense, ...]:
-    between, gaps = conventions.head_activation, len(layout.head) - 1
-    if len(between) not in (1, gaps):
-        raise InputError(
-            f"--head-activation takes one name, or one for each of the {gaps} gaps between the "
-            "head's layers."
-        )
-    activations = (*(between * gaps if len(between) == 1 else between), "none")
-    layers = zip(layout.head, activations, strict=True)
-    return tuple(Dense(*_parts(tensors, prefix), activation) for prefix, activation in layers)
+    linears = [_parts(tensors, prefix) for prefix in layout.head]
+    return build_head(linears, conventions.head_activation, conventions.output_activation)
 
 
 def _parts(tensors: Tensors, prefix: str) -> tuple[torch.Tensor, torch.Tensor]:

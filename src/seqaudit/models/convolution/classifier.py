@@ -1,40 +1,49 @@
 """A convolution and max-pool classifier whose weights are known."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 import torch
 
 from seqaudit.core.words import Floats, Words
-from seqaudit.models.capabilities import Classifier, Description, Stepper
-from seqaudit.models.card import ModelCard
+from seqaudit.corpora.sentence import Sentence
+from seqaudit.models.capabilities.encoder import Encoder, Pooling
+from seqaudit.models.capabilities.model import Capability, Description
+from seqaudit.models.capabilities.queries import QueryStepper
+from seqaudit.models.capabilities.stepper import Stepper
+from seqaudit.models.compute.batches import torch_device
+from seqaudit.models.compute.head import Dense
+from seqaudit.models.conventions.assumptions import guesses
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.framing import as_rows
+from seqaudit.models.conventions.token_classifier import TokenClassifier
 from seqaudit.models.convolution.assembly import assemble, assumptions, fitted, with_defaults
-from seqaudit.models.convolution.layout import Tensors, find_layouts
+from seqaudit.models.convolution.encoder import ConvolutionEncoder
+from seqaudit.models.convolution.layout import find_layouts
 from seqaudit.models.convolution.weights import ConvolutionWeights
-from seqaudit.models.engine import torch_device
-from seqaudit.models.framing import as_rows
-from seqaudit.models.queries import QueryStepper
-from seqaudit.models.weights import Dense
+from seqaudit.models.formats.tensors import Tensors
 
 _SCORED_AT_ONCE = 2**14
 
 
-class ConvolutionClassifier(Classifier):
+class ConvolutionClassifier(TokenClassifier):
     """Attributes:
     weights: Its head has an output for each of `labels`.
     card: Lists every convention that applies.
     """
 
+    kind = "convolutional classifier"
+    capabilities = frozenset[Capability]({"classifier", "sentence classifier", "encoder"})
+    has_weights = True
+
     def __init__(
         self, weights: ConvolutionWeights, card: ModelCard, description: Description
     ) -> None:
-        self.weights, self.card, self.description = weights, card, description
-        self.vocabulary = card.symbols
-        self.alphabet = self.vocabulary.alphabet
-        self.unknown_token = self.vocabulary.token_for("unk")
-        self.labels, self.class_names = card.labels(len(weights.head[-1].bias))
-        self.threshold = card.threshold
+        super().__init__(card, len(weights.head[-1].bias))
+        self.weights, self.description = weights, description
         self._rows = np.array(self.vocabulary.rows)
 
     @classmethod
@@ -54,10 +63,10 @@ class ConvolutionClassifier(Classifier):
         return cls(
             replace(weights, head=(*inner, _by_label(last, card))),
             replace(card, task="acceptor" if len(last.bias) <= 2 else "classifier"),
-            replace(origin, summary=weights.summary(), assumptions=notes),
+            replace(origin, summary=weights.summary(), assumptions=notes).doubting(*guesses(card)),
         )
 
-    def rows(self, words: Words) -> Words:
+    def embedding_rows(self, words: Words) -> Words:
         return as_rows(words, self._rows)
 
     def scores(self, words: Words) -> Floats:
@@ -65,7 +74,9 @@ class ConvolutionClassifier(Classifier):
         scores = np.empty((len(words), len(self.labels)), np.float32)
         for at in range(0, len(words), _SCORED_AT_ONCE):
             part = slice(at, at + _SCORED_AT_ONCE)
-            scores[part] = weights.logits(weights.maxima(weights.padded(self.rows(words[part]))))
+            scores[part] = weights.logits(
+                weights.maxima(weights.padded(self.embedding_rows(words[part])))
+            )
         return scores
 
     def stepper(self, device: str = "cpu") -> Stepper:
@@ -76,11 +87,13 @@ class ConvolutionClassifier(Classifier):
         moved.weights = self.weights if device == "cpu" else self.weights.to(torch_device(device))
         return moved
 
-    def with_unknown(self) -> "ConvolutionClassifier":
-        if self.vocabulary.admits_unknown:
-            return self
-        card = replace(self.card, vocabulary=self.card.vocabulary.with_unknown())
-        return ConvolutionClassifier(self.weights, card, self.description)
+    def with_card(self, card: ModelCard) -> Self:
+        return type(self)(self.weights, card, self.description)
+
+    def encoder(
+        self, pooling: Pooling, sentences: Sequence[Sentence], device: str = "cpu"
+    ) -> Encoder:
+        return ConvolutionEncoder(self.on(device), pooling)
 
 
 def _by_label(last: Dense, card: ModelCard) -> Dense:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -9,9 +10,7 @@ import torch
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Words
 from seqaudit.corpora.sentence import Sentence
-from seqaudit.models.convolution.classifier import ConvolutionClassifier
-from seqaudit.models.convolution.weights import Bank
-from seqaudit.models.encoders.encoder import (
+from seqaudit.models.capabilities.encoder import (
     Edit,
     Encoded,
     Encoder,
@@ -19,9 +18,13 @@ from seqaudit.models.encoders.encoder import (
     Pooling,
     fingerprint_of,
 )
-from seqaudit.models.encoders.pieces import Ranges, pooled
-from seqaudit.models.similar_sentences import SimilarSentences
-from seqaudit.models.weights import apply_head
+from seqaudit.models.capabilities.pieces import Ranges, pooled
+from seqaudit.models.capabilities.symbol_sentences import SymbolSentences
+from seqaudit.models.compute.head import apply_head
+from seqaudit.models.convolution.weights import Bank
+
+if TYPE_CHECKING:
+    from seqaudit.models.convolution.classifier import ConvolutionClassifier
 
 
 class ConvolutionEncoder(Encoder):
@@ -31,11 +34,11 @@ class ConvolutionEncoder(Encoder):
     gives_words = False
     own_task: str | None = "its class for the sentence"
 
-    def __init__(self, model: ConvolutionClassifier, pooling: Pooling) -> None:
+    def __init__(self, model: "ConvolutionClassifier", pooling: Pooling) -> None:
         if pooling != Pooling():
             raise InputError("A CNN pools by its maximum, so it takes no --pooling or --pieces.")
         self._model = model.with_unknown() if model.unknown_token else model
-        self._reader = SimilarSentences(self._model)
+        self._reader = SymbolSentences(self._model)
         self.reads_words = bool(model.alphabet.separator)
         weights = model.weights
         kernels = [part for bank in weights.banks for part in (bank.kernel, bank.bias)]
@@ -77,7 +80,7 @@ class ConvolutionEncoder(Encoder):
 
         embedding = torch.randn(weights.embedding.shape, generator=generator)
         random = replace(weights, embedding=embedding, banks=tuple(map(fresh, weights.banks)))
-        model = ConvolutionClassifier(
+        model = type(self._model)(
             random.to(weights.embedding.device), self._model.card, self._model.description
         )
         twin = ConvolutionEncoder(model, Pooling())
@@ -97,8 +100,8 @@ class ConvolutionEncoder(Encoder):
         return " ".join(sentence.words) if self.reads_words else sentence.text
 
     def _rows(self, sentences: Sequence[Sentence]) -> Words:
-        return self._model.rows(self._reader.encode(list(map(self._text, sentences))))
+        return self._model.embedding_rows(self._reader.encode(list(map(self._text, sentences))))
 
     def _mean(self, rows: Words) -> Floats:
-        embedding = self._model.weights.embedding
+        embedding = self._model.weights.table
         return pooled(embedding[rows.flat()], Ranges.packed(rows.lengths), "mean")

@@ -1,25 +1,28 @@
 """Working out a convolutional architecture from the names and shapes in a state dict."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, permutations, product
 
 from torch import Tensor
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.models.card import ModelCard
-from seqaudit.models.layer_keys import AS_PYTHON
-from seqaudit.models.state_dict import NOT_A_HEAD, check_values, names_in_use, natural_order
-
-MAX_WIDTH = 1000
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.formats.tensors import (
+    AS_PYTHON,
+    MAX_WIDTH,
+    NOT_A_HEAD,
+    Tensors,
+    check_values,
+    names_in_use,
+    natural_order,
+)
 
 _MAX_REORDERED = 4  # modules of a kind; more are taken in the likeliest order
 _MAX_HEAD_LAYERS = 6
 _MAX_HEADS = 6
 _NORM_PARTS = ("weight", "bias", "running_mean", "running_var", "num_batches_tracked")
-
-Tensors = Mapping[str, Tensor]
 
 
 @dataclass(frozen=True)
@@ -41,17 +44,6 @@ class Layout:
     def order(self) -> tuple[str, ...]:
         prefixes = (*self.embeddings, *self.convolutions, *self.norms, *self.head)
         return tuple(prefix.rstrip("._") for prefix in prefixes)
-
-
-def is_convolutional(tensors: Tensors) -> bool:
-    has_kernel = any(k.endswith("weight") and v.ndim in (3, 4) for k, v in tensors.items())
-    return has_kernel and not any("weight_hh" in name for name in tensors)
-
-
-def safe_length(shapes: Iterable[Sequence[int]]) -> int:
-    """A number of tokens in which every kernel among tensors of these shapes fits."""
-    sizes = (size for shape in shapes if len(shape) in (3, 4) for size in shape[2:])
-    return min(max([2, *sizes]), MAX_WIDTH)
 
 
 def as_kernel(weight: Tensor, sizes: Sequence[int]) -> Tensor | None:

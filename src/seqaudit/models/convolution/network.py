@@ -1,89 +1,57 @@
-"""The trainable convolutional network. Its state dict has the keys that torch's layers give."""
+"""The convolutional family: from stored weights, or from a program's, to a model."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
-
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from dataclasses import replace
 
 from seqaudit.core.errors import InputError
-from seqaudit.models.convolution.layout import MAX_WIDTH
-
-_MOST_WIDTHS = 32
-_EMBEDDING_SPREAD = 0.1  # torch's 1 leaves a rare word's vector mostly noise
-
-
-@dataclass(frozen=True)
-class ConvolutionArchitecture:
-    """Attributes:
-    filters: Of each width.
-    head: The width of a tanh layer before the output, or 0 for a linear head.
-    """
-
-    cell: Literal["cnn"] = "cnn"
-    widths: tuple[int, ...] = (2, 3)
-    filters: int = 20
-    embedding: int = 50
-    head: int = 0
-
-    def __post_init__(self) -> None:
-        for name, least in (("filters", 1), ("embedding", 1), ("head", 0)):
-            if getattr(self, name) < least:
-                raise InputError(f"--{name} must be at least {least}, not {getattr(self, name)}.")
-        object.__setattr__(self, "widths", _parsed_widths(self.widths))
-
-    def count_weights(self, tokens: int, outputs: int) -> int:
-        pooled = self.filters * len(self.widths)
-        head = self.head * (pooled + outputs) or pooled * outputs
-        return (tokens + self.filters * sum(self.widths)) * self.embedding + head
-
-    def conventions(self) -> dict[str, Any]:
-        banks = [f"convs.{at}" for at in range(len(self.widths))]
-        order = ["embedding", *banks, *(["fc.0", "fc.2"] if self.head else ["fc"])]
-        known: dict[str, Any] = {"order": order, "conv_padding": "full", "state_activation": "relu"}
-        known |= dict.fromkeys(("bos", "eos", "pad_to")) | {"accept": 1}
-        return known | ({"head_activation": "tanh"} if self.head else {})
+from seqaudit.core.words import Words
+from seqaudit.models.blackbox.imitation import imitating_card
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.describing import Network
+from seqaudit.models.conventions.settling.choices import InputKind, Readings
+from seqaudit.models.conventions.settling.evidence import KnownValues
+from seqaudit.models.convolution.assembly import fitted, with_defaults
+from seqaudit.models.convolution.classifier import ConvolutionClassifier
+from seqaudit.models.convolution.layout import find_layouts
+from seqaudit.models.convolution.readings import convolution_readings
+from seqaudit.models.formats.contents import RunningProgram, StoredTensors
+from seqaudit.models.formats.tensors import possible_rows
 
 
-class ConvolutionNetwork(nn.Module):
-    """Every window that holds a word is read, so a filter can pick the first or the last alone."""
+class ConvolutionalNetwork(Network):
+    def __init__(self, stored: StoredTensors) -> None:
+        self._stored = stored
+        self._tensors = {name: tensor.detach().cpu() for name, tensor in stored.tensors.items()}
+        self.rows = possible_rows(self._tensors)
 
-    def __init__(self, architecture: ConvolutionArchitecture, tokens: int, outputs: int) -> None:
-        super().__init__()
-        size, filters, widths = architecture.embedding, architecture.filters, architecture.widths
-        self.embedding = nn.Embedding(tokens, size)
-        nn.init.normal_(self.embedding.weight, std=_EMBEDDING_SPREAD)
-        self.convs = nn.ModuleList(nn.Conv1d(size, filters, w, padding=w - 1) for w in widths)
-        pooled = filters * len(widths)
-        self.fc: nn.Module = nn.Linear(architecture.head or pooled, outputs)
-        if architecture.head:
-            self.fc = nn.Sequential(nn.Linear(pooled, architecture.head), nn.Tanh(), self.fc)
-        self.floats_per_token = size + pooled
-        self._widths = widths
+    def fitted(self, card: ModelCard) -> ModelCard:
+        card = with_defaults(self._stored.statement(card))
+        return fitted(card, self._tensors, find_layouts(self._tensors, card, checked=True)[0])
 
-    def pooled(self, tokens: Tensor, lengths: Tensor, dropout: float = 0.0) -> Tensor:
-        """What the head reads, for tokens of [batch, length] with at least one filler."""
-        places = torch.arange(tokens.shape[1] + max(self._widths), device=tokens.device)
-        is_word = places[: tokens.shape[1]] < lengths[:, None]
-        x = (functional.dropout(self.embedding(tokens), dropout) * is_word[..., None]).mT
-        filled = lengths.clamp(min=int(1 in self._widths))[:, None, None]
-        maxima = []
-        for convolution, width in zip(self.convs, self._widths, strict=True):
-            found = convolution(x)
-            beyond = places[: found.shape[2]] >= filled + width - 1
-            maxima.append(found.masked_fill(beyond, -torch.inf).max(2).values)
-        return functional.dropout(torch.cat(maxima, 1).relu(), dropout)
+    def input_kind(self, card: ModelCard) -> InputKind:
+        return "ids" if find_layouts(self._tensors, card, checked=True)[0].embeddings else "one-hot"
+
+    def readings(self, card: ModelCard) -> Readings:
+        return convolution_readings(self._tensors, card)
+
+    def build(self, card: ModelCard, origin: Description) -> Classifier:
+        origin = origin.assuming(*self._stored.assumptions).doubting(*self._stored.caveats)
+        return ConvolutionClassifier.of(self._tensors, card, origin)
 
 
-def _parsed_widths(given: Any) -> tuple[int, ...]:
-    parts = given if isinstance(given, list | tuple | range) else str(given).split(",")
-    texts = [str(part).strip() for part in parts]
-    widths = tuple(int(text) for text in texts if text.isdecimal() and len(text) < 9)
-    in_range = all(1 <= width <= MAX_WIDTH for width in widths)
-    if not in_range or not 1 <= len(widths) == len(texts) <= _MOST_WIDTHS:
-        raise InputError(
-            f"--widths is {given!r:.60}. Give up to {_MOST_WIDTHS} numbers from 1 to "
-            f"{MAX_WIDTH:,}, as in 2,3,4."
-        )
-    return widths
+def verified_convolution(
+    program: RunningProgram, card: ModelCard, words: Words, known: KnownValues, origin: Description
+) -> ConvolutionClassifier:
+    """Raises an InputError, with the reason, unless the weights give the `known` outputs."""
+    tensors, facts = program.weights()
+    tensors = {name: tensor.cpu() for name, tensor in tensors.items()}
+    stated = with_defaults(replace(card, conventions=card.conventions.completed("read", facts)))
+    found = imitating_card(stated, lambda each: convolution_readings(tensors, each), words, known)
+    if found is None:
+        raise InputError(f"No convolutions and maximum with these weights match {program.name}.")
+    note = (
+        f"The weights were checked against {program.name}, and match it within "
+        f"{known.exact:.1g} on {len(words)} words."
+    )
+    return ConvolutionClassifier.of(tensors, found, origin.assuming(note))

@@ -11,9 +11,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from seqaudit.core.words import Floats, Ints, Words, spans
-from seqaudit.models.batches import full_precision, run_batches
-from seqaudit.models.framing import Framing
-from seqaudit.models.weights import ACTIVATIONS, Activation, Dense, apply_head
+from seqaudit.models.compute.batches import by_length, full_precision, run_batches
+from seqaudit.models.compute.head import ACTIVATIONS, Activation, Dense, apply_head
+from seqaudit.models.conventions.framing import Framing
 
 _BATCH_FLOATS = 2**21
 
@@ -151,11 +151,7 @@ class ConvolutionWeights:
 
     def _batches(self, padded: Words) -> Iterator[Ints]:
         per_token = self.embedding.shape[1] + max(map(len, self.banks))
-        waiting = np.argsort(-padded.lengths, kind="stable")
-        while len(waiting):
-            count = _BATCH_FLOATS // (per_token * padded.lengths[waiting[0]])
-            chosen, waiting = np.split(waiting, [max(1, count)])
-            yield chosen
+        return by_length(padded.lengths, _BATCH_FLOATS // per_token)
 
     def _best(self, padded: Words) -> Winners:
         x = self.table[self._on_device(self._rectangle(padded))].mT

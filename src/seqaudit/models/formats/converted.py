@@ -10,7 +10,7 @@ from torch import Tensor
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats
-from seqaudit.models.weights import Cell
+from seqaudit.models.compute.cells import Cell
 
 
 @dataclass

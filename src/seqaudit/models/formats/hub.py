@@ -1,8 +1,10 @@
 """Loading Hugging Face models by name or folder. Code that comes with a model is never run."""
 
+import copy
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +12,7 @@ import torch
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import sha256_of
-from seqaudit.models.capabilities import Description
+from seqaudit.models.capabilities.model import Description
 from seqaudit.models.formats.extras import import_extra
 
 
@@ -32,27 +34,60 @@ def names_a_transformer(text: str) -> bool:
 
 
 def is_transformer_pair(model: object) -> bool:
-    return isinstance(model, tuple) and len(model) == 2 and hasattr(model[1], "is_fast")
+    return isinstance(model, tuple | list) and len(model) == 2 and hasattr(model[1], "is_fast")
 
 
-def read_config(text: str) -> Any:
-    with _loading(text, "a Hugging Face model") as (transformers, name):
-        return transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+@dataclass(frozen=True, eq=False)
+class HubModel:
+    """A model's configuration. Its weights are loaded only once it is known what for.
+
+    Attributes:
+        live: The network and its tokenizer, if the user has loaded them.
+    """
+
+    name: str
+    config: Any
+    revision: str | None = None
+    live: tuple[Any, Any] | None = None
+
+    @classmethod
+    def named(cls, text: str, revision: str | None) -> "HubModel":
+        with _loading(text, "a Hugging Face model") as (transformers, name):
+            config = transformers.AutoConfig.from_pretrained(
+                name, revision=revision, trust_remote_code=False
+            )
+        return cls(text, config, revision)
+
+    @classmethod
+    def in_memory(cls, network: Any, tokenizer: Any) -> "HubModel":
+        name = network.config.name_or_path or type(network).__name__
+        return cls(name, network.config, live=(network, tokenizer))
+
+    @property
+    def architecture(self) -> str:
+        if self.live is not None:
+            return type(self.live[0]).__name__
+        return str((self.config.architectures or [self.config.model_type])[0])
 
 
-def load_pretrained(text: str, role: str, choose_class: Callable[[Any], str]) -> Pretrained:
+def load_pretrained(model: HubModel, role: str, choose_class: Callable[[Any], str]) -> Pretrained:
     """`choose_class` gets the configuration, may adjust it, and names a class of transformers."""
-    with _loading(text, role) as (transformers, name):
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    if model.live is not None:
+        return Pretrained(*model.live, Description(model.name, ""), [])
+    config, options = copy.deepcopy(model.config), {"revision": model.revision}
+    with _loading(model.name, role) as (transformers, name):
         network, loaded = getattr(transformers, choose_class(config)).from_pretrained(
             name,
             config=config,
             trust_remote_code=False,
             dtype=torch.float32,
             output_loading_info=True,
+            **options,
         )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        folder = Path(transformers.utils.cached_file(name, "config.json")).parent
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            name, trust_remote_code=False, **options
+        )
+        folder = Path(transformers.utils.cached_file(name, "config.json", **options)).parent
     if len(tokenizer) <= len(tokenizer.all_special_tokens):  # made up when its files are missing
         raise InputError(f"hf:{name} has no tokenizer. Add it with tokenizer.save_pretrained.")
     weights = folder / "model.safetensors"

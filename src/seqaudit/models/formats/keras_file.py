@@ -12,7 +12,7 @@ from typing import Any
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import parse_json
 from seqaudit.core.words import Floats
-from seqaudit.models.checkpoint import MAX_CHECKPOINT_BYTES
+from seqaudit.models.formats.detection import MAX_CHECKPOINT_BYTES
 from seqaudit.models.formats.extras import import_extra
 
 AS_FUNCTION = (

@@ -4,16 +4,18 @@ No runtime is at hand to check the result, so a layer or a setting that is not k
 """
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch import Tensor
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats
 from seqaudit.corpora.vocabulary import Vocabulary
-from seqaudit.models.card import ModelCard
+from seqaudit.models.compute.cells import Cell
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.formats.contents import StoredTensors
 from seqaudit.models.formats.converted import ConvertedLayers
 from seqaudit.models.formats.keras_convolutions import Bank, pooled_banks
 from seqaudit.models.formats.keras_file import (
@@ -24,7 +26,6 @@ from seqaudit.models.formats.keras_file import (
     kind_of,
     read_keras_layers,
 )
-from seqaudit.models.weights import Cell
 
 _BLOCKS = {"LSTM": (0, 1, 2, 3), "GRU": (1, 0, 2), "SimpleRNN": (0,)}
 _POOLINGS = {"GlobalAveragePooling1D": "mean", "GlobalMaxPooling1D": "max"}
@@ -46,7 +47,7 @@ _PLAIN_SETTINGS = {
 }
 
 
-def read_keras(path: Path, zipped: bool, card: ModelCard) -> tuple[dict[str, Tensor], ModelCard]:
+def read_keras(path: Path, zipped: bool) -> StoredTensors:
     layers, chain = read_keras_layers(path, zipped), _Chain()
     try:
         kinds, head = [layer.kind for layer in layers], 0
@@ -61,6 +62,13 @@ def read_keras(path: Path, zipped: bool, card: ModelCard) -> tuple[dict[str, Ten
     except (KeyError, IndexError, ValueError) as error:
         raise InputError(f"{path} is damaged: its arrays do not fit its layers.") from error
 
+    statement = partial(_stated, path, chain, facts, _input_length(layers))
+    return StoredTensors(chain.converted.tensors, statement)
+
+
+def _stated(
+    path: Path, chain: "_Chain", facts: dict[str, Any], length: int | None, card: ModelCard
+) -> ModelCard:
     stated = {
         name: value for name, value in facts.items() if card.conventions.basis(name) != "given"
     }
@@ -71,11 +79,11 @@ def read_keras(path: Path, zipped: bool, card: ModelCard) -> tuple[dict[str, Ten
         conventions = conventions.updated("read", {"pad_to": None})
         if (embedding := chain.converted.tensors.get("embedding.weight")) is not None:
             vocabulary = _with_masked_row(vocabulary, len(embedding), path)
-    elif (length := _input_length(layers)) and vocabulary.padding_row is not None:
+    elif length and vocabulary.padding_row is not None:
         conventions = conventions.completed("inferred", {"pad_to": length})
     if conventions.pad_to is not None:  # as keras.utils.pad_sequences does by default
         conventions = conventions.completed("assumed", {"pad_side": "left", "truncate": "left"})
-    return chain.converted.tensors, replace(card, vocabulary=vocabulary, conventions=conventions)
+    return replace(card, vocabulary=vocabulary, conventions=conventions)
 
 
 class _Chain:

@@ -14,18 +14,29 @@ from torch import Tensor, nn
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Ints
-from seqaudit.models.calling import AXES, Runner, first_that_works
-from seqaudit.models.card import ModelCard
-from seqaudit.models.convolution.layout import is_convolutional, safe_length
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.vocabularies import WrongVocabulary
+from seqaudit.models.formats.calling import AXES, Runner, first_that_works
+from seqaudit.models.formats.contents import Program
+from seqaudit.models.formats.tensors import is_convolutional, possible_rows, safe_length
 
 _LINEAR = re.compile(r"Addmm|Mm|Linear")
 _SQUASHING = re.compile(r"Sigmoid|Softmax|Exp")
+
+
+def module_program(module: nn.Module, source: str) -> Program:
+    tables = [part.num_embeddings for part in module.modules() if isinstance(part, nn.Embedding)]
+    state = {name: value for name, value in module.state_dict().items() if torch.is_tensor(value)}
+    rows = tables or possible_rows(state)
+    return Program("a torch module", lambda card: LiveModule(module, card, source), rows)
 
 
 class LiveModule:
     """Works on a copy, so the user's module keeps its mode and can go on training."""
 
     name = "the module's own forward pass"
+    assumptions: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
 
     def __init__(self, module: nn.Module, card: ModelCard, source: str) -> None:
         self._module = _copied(module, source).eval()
@@ -40,7 +51,7 @@ class LiveModule:
         ):
             self._module = next(self._module.children())
         self._like = next(self._module.parameters(), torch.zeros(()))
-        self._pad = card.conventions.framing(card.vocabulary).pad
+        self._pad = card.conventions.padding_row(card.vocabulary)
         self._extras = _required_arguments(self._module)
         self.is_convolutional = is_convolutional(self._state)
         length = card.conventions.pad_to
@@ -57,12 +68,12 @@ class LiveModule:
             for one_hot in (None, len(card.vocabulary))
             for axes in AXES
         ]
-        if numbers := card.vocabulary.numbers:
+        if numbers := card.numbers:
             forms += [replace(form, numbers=numbers) for form in forms if form.one_hot]
         runner = first_that_works(forms, card.symbols.rows, source)
         tables = [p.num_embeddings for p in self._module.modules() if isinstance(p, nn.Embedding)]
         if tables and not runner.one_hot and not any(map(card.vocabulary.fits, tables)):
-            raise InputError(
+            raise WrongVocabulary(
                 f"The alphabet has {len(card.vocabulary)} symbols, but the embedding has "
                 f"{tables[0]} rows. List every token in --vocab, special ones too, or map each "
                 "symbol to its row."

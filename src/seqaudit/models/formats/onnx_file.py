@@ -11,14 +11,19 @@ from torch import Tensor
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Ints
 from seqaudit.corpora.vocabulary import Vocabulary
-from seqaudit.models.calling import Axes, Runner, first_that_works
-from seqaudit.models.card import ModelCard
-from seqaudit.models.convolution.layout import safe_length
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.formats.calling import Axes, Runner, first_that_works
+from seqaudit.models.formats.contents import Program
 from seqaudit.models.formats.extras import import_extra
 from seqaudit.models.formats.onnx_weights import graph_weights, is_convolutional
+from seqaudit.models.formats.tensors import safe_length
 
 _LINEAR, _SQUASHING = ("Gemm", "MatMul"), ("Sigmoid", "Softmax", "Exp")
 _EXPORT_AGAIN = "Export it again, or give a function that runs it, as file.py:name."
+
+
+def read_onnx(path: Path) -> Program:
+    return Program(OnnxGraph.summary, lambda card: OnnxGraph(path, card))
 
 
 class OnnxGraph:
@@ -26,6 +31,8 @@ class OnnxGraph:
 
     name = "onnxruntime"
     summary = "an ONNX graph"
+    assumptions: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
 
     def __init__(self, path: Path, card: ModelCard) -> None:
         self._onnx = import_extra("onnx", "onnx", "Reading an ONNX file")
@@ -44,7 +51,7 @@ class OnnxGraph:
         if not self._inputs or not scores or "string" in self._inputs[0].type:
             raise InputError(f"{path} does not map token ids to class scores. {_EXPORT_AGAIN}")
         self._output = "logits" if "logits" in scores else scores[0]
-        self._pad = card.conventions.framing(card.vocabulary).pad
+        self._pad = card.conventions.padding_row(card.vocabulary)
         self._row = card.symbols.rows[0]
 
         self.is_convolutional = is_convolutional(self._model.graph)

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats
+from seqaudit.models.compute.cells import Cell
 from seqaudit.models.formats.converted import ConvertedLayers
-from seqaudit.models.weights import Cell
 
 _BLOCKS = {"LSTM": (0, 2, 3, 1), "GRU": (1, 0, 2), "RNN": (0,)}
 _NORM_PARTS = ("weight", "bias", "running_mean", "running_var")

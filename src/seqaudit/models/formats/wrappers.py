@@ -8,10 +8,11 @@ from typing import Any
 from torch import Tensor
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.corpora.vocabulary import vocabulary_from
-from seqaudit.models.card import ModelCard
-from seqaudit.models.checkpoint import SAVE_WEIGHTS
-from seqaudit.models.convolution.layout import is_convolutional
+from seqaudit.corpora.vocabulary_files import vocabulary_from
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.formats.contents import StoredTensors
+from seqaudit.models.formats.detection import SAVE_WEIGHTS
+from seqaudit.models.formats.tensors import is_convolutional
 
 _MAX_DEPTH = 4
 _MAX_CONTAINERS = 10_000
@@ -22,7 +23,7 @@ _VOCABULARY = re.compile(
 _LOSS_WEIGHT = re.compile(r"(.*\.)?(criterion|loss\w*)\.(pos_)?weight")
 
 
-def unwrap(content: object, card: ModelCard, source: object) -> tuple[dict[str, Tensor], ModelCard]:
+def unwrap(content: object, card: ModelCard, source: object) -> tuple[StoredTensors, ModelCard]:
     """The weights under their own keys, and the card with what was decided in finding them."""
     containers = dict(_containers(content, source))
     groups = {path: tensors for path, each in containers.items() if (tensors := _tensors(each))}
@@ -54,7 +55,7 @@ def unwrap(content: object, card: ModelCard, source: object) -> tuple[dict[str, 
     vocabulary = card.vocabulary
     if not len(vocabulary) and (found := next(_vocabularies(containers), None)):
         vocabulary = vocabulary_from(found[1], f"The entry {found[0]!r} of {source}")
-    return tensors, replace(card, vocabulary=vocabulary, conventions=conventions)
+    return StoredTensors(tensors), replace(card, vocabulary=vocabulary, conventions=conventions)
 
 
 def _containers(content: object, source: object) -> Iterator[tuple[str, Mapping[Any, Any]]]:

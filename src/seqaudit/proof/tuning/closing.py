@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from seqaudit.core.budget import Budget, report_progress
-from seqaudit.models.recurrent import RecurrentClassifier
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.proof.certificate import Proof
 from seqaudit.proof.graph import BoxGraph
 from seqaudit.proof.prover import Prover, first_graphs

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from seqaudit.models.recurrent import RecurrentClassifier
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.proof.tuning.smooth import SmoothNetwork
 
 # A short memory: a unit that is saturated the wrong way gives a gradient that is tiny but steady.

@@ -6,7 +6,7 @@ import torch
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Words
 from seqaudit.extraction.variation import edited, pick
-from seqaudit.models.recurrent import RecurrentClassifier
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.proof.panel import WordDraw
 from seqaudit.proof.statement import logit_offsets
 from seqaudit.proof.tuning.optimiser import ScaledAdam, Tunable

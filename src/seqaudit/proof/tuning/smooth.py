@@ -11,8 +11,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from seqaudit.models.recurrent import RecurrentClassifier
-from seqaudit.models.weights import ACTIVATIONS, RecurrentLayer, RecurrentWeights
+from seqaudit.models.compute.head import ACTIVATIONS
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
+from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
 from seqaudit.proof.statement import state_positions, token_rows
 
 _LOWEST = {"gelu": -0.7518, "silu": -1.2785}  # where each turns from falling to rising

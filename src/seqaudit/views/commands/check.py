@@ -2,7 +2,7 @@ from typing import Any
 
 from seqaudit.automata.formats.json_table import from_dict
 from seqaudit.views import phrases
-from seqaudit.views.counter_machine import sweep_caveat, sweep_section, sweep_sentence
+from seqaudit.views.counter_machine import sweep_section, sweep_sentence
 from seqaudit.views.document import Document, Inline, Section, Text, Tone, spans_of
 from seqaudit.views.drawing import automaton_block
 from seqaudit.views.faults import case_blocks, coverage, first_case, search_summary, tally
@@ -25,7 +25,6 @@ def document(result: dict[str, Any]) -> Document:
         sections.append(state_map_section(result, automaton, "fault"))
     conclusion, tone = _conclusion(result, separator)
     conclusion = [*spans_of(conclusion), *sweep_sentence(sweeps, separator)]
-    conclusion += sweep_caveat(sweeps, separator)
     return Document(title_of(result), conclusion, tone, sections + provenance_sections(result))
 
 

@@ -3,12 +3,7 @@ from typing import Any
 
 from seqaudit.automata.formats.json_table import from_dict
 from seqaudit.views import phrases
-from seqaudit.views.counter_machine import (
-    counter_rule_section,
-    size_phrase,
-    sweep_caveat,
-    sweep_section,
-)
+from seqaudit.views.counter_machine import counter_rule_section, size_phrase, sweep_section
 from seqaudit.views.document import Document, Section, Span, Text, Tone
 from seqaudit.views.faults import case_blocks, first_case, search_summary, tally
 from seqaudit.views.probabilistic import probabilistic_document
@@ -28,8 +23,6 @@ def document(result: dict[str, Any]) -> Document:
     if result["automaton"]["kind"] == "probabilistic":
         return probabilistic_document(result)
     conclusion, tone = _conclusion(result)
-    separator = phrases.separator_of(result["model"]["alphabet"])
-    conclusion += sweep_caveat(result.get("sweeps", []), separator)
     sections = extraction_sections(result) + provenance_sections(result)
     return Document(title_of(result), conclusion, tone, sections)
 

@@ -23,6 +23,7 @@ _PLACEHOLDERS = {
     "MODEL": "The model's file, or file.py:name",
     "VOCAB": "A file of its symbols in embedding order, one a line. For characters: --alphabet abc",
     "WORDS": "The words to build texts from, such as good,bad,not",
+    "EXAMPLES": "Words like those that the model meets, one a line",
     "SPEC": "What it should do: regex:PATTERN, an automaton file or file.py:name",
     "TEXT": "A file of sentences, one a line, or CoNLL-U",
     "PAIRS": "A table of good and bad sentences, or a published set such as BLiMP",
@@ -64,7 +65,8 @@ def _conclusion(result: dict[str, Any]) -> Inline:
         count = f"its {result['rows']:,} symbols" if result["rows"] else "its symbols"
         where = " for extract and check" * (kind == "black-box classifier")
         parts.append(f" It does not name {count}, so you must{where}.")
-    if file := result["vocabulary_file"]:
+    # A result that has caveats names the file among them.
+    if (file := result["vocabulary_file"]) and "caveats" not in result["model"]:
         parts += [" Its symbols are taken to be those of ", Span(file), ", which fits in size."]
     if result["may_be_language_model"]:
         parts += [" It has an output for each symbol: if it predicts the next one, add "]

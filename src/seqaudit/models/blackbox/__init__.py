@@ -1,0 +1,1 @@
+"""Models that can only be asked: functions, and networks that run themselves."""

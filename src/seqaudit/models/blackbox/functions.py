@@ -1,0 +1,187 @@
+"""Plain Python functions as classifiers."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from seqaudit.automata.machine import VERDICTS
+from seqaudit.core.alphabet import Alphabet
+from seqaudit.core.errors import InputError, listing
+from seqaudit.core.words import Floats, Label, Word, Words
+from seqaudit.models.blackbox.calls import (
+    CHANGEABLE,
+    ONE_AT_A_TIME,
+    are_alike,
+    is_batched,
+    plain,
+    unwrapped,
+)
+from seqaudit.models.capabilities.classifier import CERTAIN, Classifier, log_probabilities
+from seqaudit.models.capabilities.model import Description
+
+
+class FunctionClassifier(Classifier):
+    """A function from a word to a bool, a label, a probability of accepting, or class scores.
+
+    A word is passed as a `str` if every symbol is one character, else as a tuple. The integers 0
+    and 1 mean reject and accept, unless `labels` says that they are classes.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        alphabet: Alphabet,
+        description: Description,
+        labels: Sequence[Label] | None = None,
+    ) -> None:
+        self.alphabet = alphabet
+        self.description = description
+        self._function = function
+        self._symbols = np.array(alphabet.symbols, object)
+        self._labels_are_fixed = labels is not None
+        self._takes_batches = is_batched(function)
+        self._singly = False
+        trial = self._readable_words()
+        answers = self._answers(trial)
+        alone = [self._answers(trial[at : at + 1])[0] for at in range(0, len(trial), 8)]
+        if not are_alike(answers[::8], alone):
+            self._singly = True
+            answers = self._answers(trial)
+            if are_alike(answers[::8], alone):
+                self.description = description.assuming(ONE_AT_A_TIME)
+            else:
+                self.description = description.doubting(CHANGEABLE)
+        shown = _labels_in(answers)
+        self.labels: list[Label] = list(labels or shown)
+        try:
+            self._answers(Words.of([()]))
+        except InputError:
+            self.reads_empty_word = False
+            note = "The function fails on the empty word, so nothing is claimed of it."
+            self.description = self.description.assuming(note)
+
+    def scores(self, words: Words) -> Floats:
+        if self.reads_empty_word or words.lengths.all():
+            return self._scores(words)
+        asked = self._scores(words[words.lengths > 0])
+        scores = np.zeros((len(words), asked.shape[1]), np.float32)
+        scores[words.lengths > 0] = asked
+        return scores
+
+    def _scores(self, words: Words) -> Floats:
+        answers = self._answers(words) if len(words) else []
+        if answers and isinstance(answers[0], list):
+            return self._class_scores(answers)
+        if self.is_acceptor:
+            scores = np.zeros((len(words), 2), np.float32)
+            scores[:, 1] = [self._accepting_logit(answer) for answer in answers]
+            return scores
+        positions = [self._position(answer) for answer in answers]
+        scores = np.zeros((len(words), len(self.labels)), np.float32)
+        scores[np.arange(len(words)), positions] = CERTAIN
+        return scores
+
+    def _class_scores(self, answers: list[Any]) -> Floats:
+        """Rows that sum to 1 are probabilities, as from `predict_proba`. Others are logits."""
+        for answer in answers:
+            fits = isinstance(answer, list) and len(answer) == len(self.labels)
+            if not fits or not all(type(x) is float and not math.isnan(x) for x in answer):
+                raise InputError(
+                    f"{self.description.source} returned {answer!r:.60}, where a bool, a label, a "
+                    "probability, or a float for each class was expected."
+                )
+        rows = np.array(answers, np.float32)
+        are_probabilities = (rows >= 0).all(1) & np.isclose(rows.sum(1), 1, rtol=0, atol=1e-5)
+        return np.where(are_probabilities[:, None], log_probabilities(rows), rows)
+
+    def _readable_words(self) -> Words:
+        """A few short ones. Lengths that it fails on may lie outside what will be asked."""
+        rng, readable, failures = np.random.default_rng(0), [], []
+        for length in range(1, 9):
+            words = Words.rows(rng.integers(len(self.alphabet), size=(8, length)))
+            try:
+                self._answers(words)
+            except InputError as failure:
+                failures.append(failure)
+            else:
+                readable.append(words)
+        if not readable:
+            raise failures[0]
+        return Words.stack(readable)
+
+    def _answers(self, words: Words) -> list[Any]:
+        flat, ends = self._symbols[words.flat()].tolist(), words.lengths.cumsum().tolist()
+        text = tuple(flat) if self.alphabet.separator else "".join(flat)
+        spelt = [text[begin:end] for begin, end in zip([0, *ends], ends, strict=False)]
+        if not self._takes_batches:
+            answers = [self._call(word) for word in spelt]
+        elif self._singly:
+            answers = [self._call_on_batch([word])[0] for word in spelt]
+        else:
+            answers = self._call_on_batch(spelt)
+        return [answer if type(answer) is bool else unwrapped(answer) for answer in answers]
+
+    def _call_on_batch(self, words: list[str | Word]) -> list[Any]:
+        answers = plain(self._call(words))
+        if not isinstance(answers, list | tuple) or len(answers) != len(words):
+            raise InputError(
+                f"{self.description.source} is marked as batched, but did not return one "
+                f"answer for each of {len(words)} words."
+            )
+        return list(answers)
+
+    def _call(self, argument: str | Word | list[str | Word]) -> Any:
+        try:
+            return self._function(argument)
+        except (Exception, SystemExit) as error:  # a sys.exit(0) must not pass for success
+            shown = "a batch" if isinstance(argument, list) else f"the word {argument[:60]!r}"
+            raise InputError(
+                f"{self.description.source} raised {type(error).__name__} on {shown}: {error}"
+            ) from error
+
+    def _accepting_logit(self, answer: Any) -> float:
+        if answer is None or answer is False:  # None is what `re.fullmatch` says for no
+            return -CERTAIN
+        if answer is True or type(answer).__name__ == "Match":
+            return CERTAIN
+        if not isinstance(answer, int | float) or not 0 <= answer <= 1:
+            raise InputError(
+                f"{self.description.source} returned {answer!r:.60}, where a bool or a probability "
+                "from 0 to 1 was expected. Return classes as strings, and pass a logit through a "
+                "sigmoid."
+            )
+        if answer in (0, 1):
+            return CERTAIN if answer else -CERTAIN
+        return max(-CERTAIN, math.log(answer) - math.log1p(-answer))
+
+    def _position(self, answer: Any) -> int:
+        if not isinstance(answer, str | int):
+            raise InputError(
+                f"{self.description.source} returned {answer!r:.60}, where a label (a string or "
+                "an integer) was expected."
+            )
+        if answer not in self.labels:
+            if (
+                self._labels_are_fixed
+                and isinstance(answer, int)
+                and 0 <= answer < len(self.labels)
+            ):
+                return answer
+            if self._labels_are_fixed:
+                raise InputError(
+                    f"{self.description.source} returned {answer!r:.60}, which is not one of its "
+                    f"classes ({listing(self.labels)})."
+                )
+            self.labels.append(answer)
+        return self.labels.index(answer)
+
+
+def _labels_in(answers: list[Any]) -> Sequence[Label]:
+    """Tells an acceptor from a function with classes."""
+    if isinstance(answers[0], list) and len(answers[0]) > 2:
+        return range(len(answers[0]))
+    if any(isinstance(a, str) or (type(a) is int and a not in (0, 1)) for a in answers):
+        return sorted({a for a in answers if isinstance(a, str | int)}, key=str)
+    return VERDICTS

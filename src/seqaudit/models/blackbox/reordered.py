@@ -1,0 +1,33 @@
+"""A model seen through another alphabet, so that two releases can be compared."""
+
+import numpy as np
+
+from seqaudit.core.alphabet import Alphabet
+from seqaudit.core.errors import InputError, listing
+from seqaudit.core.words import Floats, Words
+from seqaudit.models.capabilities.classifier import Classifier
+
+
+def over_alphabet(model: Classifier, alphabet: Alphabet) -> Classifier:
+    if model.alphabet == alphabet:
+        return model
+    missing = [symbol for symbol in alphabet.symbols if symbol not in model.alphabet.positions]
+    if missing and model.unknown_token is None:
+        raise InputError(f"{model.description.source} cannot read {listing(missing)}.")
+    return _Reordered(model.with_unknown() if missing else model, alphabet)
+
+
+class _Reordered(Classifier):
+    def __init__(self, model: Classifier, alphabet: Alphabet) -> None:
+        self.alphabet = alphabet
+        self.labels = model.labels
+        self.description = model.description
+        self.threshold = model.threshold
+        self.reads_empty_word = model.reads_empty_word
+        self._model = model
+        own = model.alphabet.positions
+        unknown = own.get(model.unknown_token or "")
+        self._positions = np.array([own.get(symbol, unknown) for symbol in alphabet.symbols])
+
+    def scores(self, words: Words) -> Floats:
+        return self._model.scores(Words.packed(self._positions[words.flat()], words.lengths))

@@ -1,0 +1,126 @@
+"""Networks whose tokens are not the symbols that users type.
+
+A function of the user's makes them, or they are pieces such as overlapping n-grams. A word is then
+written out as a text and read from there, so every word that is tried is one that can be typed.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from seqaudit.core.alphabet import Alphabet, UnknownSymbol
+from seqaudit.core.errors import InputError
+from seqaudit.core.words import Floats, Word, Words
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.model import Capability, Model, NoSymbols
+from seqaudit.models.capabilities.sentences import SentenceClassifier
+from seqaudit.models.conventions.prepare import Prepare
+from seqaudit.models.conventions.token_classifier import TokenClassifier
+
+
+class RetypedModel(Model):
+    """Reads any text, so its alphabet can come from the data."""
+
+    kind = "black-box classifier"
+    capabilities = frozenset[Capability]({"classifier", "sentence classifier"})
+
+    def __init__(
+        self,
+        network: TokenClassifier,
+        tokenize: Callable[[str], Word],
+        alphabet: Alphabet | None,
+        split: str | None = None,
+    ) -> None:
+        """`split` says whether words are made of `characters` or of `words`."""
+        self.network, self.tokenize = network, tokenize
+        self._alphabet, self._split = alphabet, split
+        self.lacks_symbols = alphabet is None
+        self.description, self.rows = network.description, network.rows
+        self.class_names = network.class_names
+
+    def classifier(self, texts: Sequence[str] = ()) -> Classifier:
+        if self._alphabet is not None:
+            is_spaced = self._split == "words" if self._split else bool(self._alphabet.separator)
+            return RetypedClassifier(self, self._alphabet, is_spaced)
+        mostly_spaced = 2 * sum(" " in text.strip() for text in texts) >= len(texts)
+        is_spaced = self._split == "words" if self._split else mostly_spaced
+        symbols = {symbol for text in texts for symbol in (text.split() if is_spaced else text)}
+        if not symbols:
+            raise NoSymbols(
+                "Words are made of the symbols of your data, so give --examples. Or name them with "
+                "--alphabet abc or --symbols one,two."
+            )
+        return RetypedClassifier(self, Alphabet.of(sorted(symbols)), is_spaced)
+
+    def sentence_classifier(self, device: str = "cpu") -> SentenceClassifier:
+        return self._of_characters().sentence_classifier(device)
+
+    def text_scores(self, texts: Sequence[str]) -> Floats:
+        tokens = list(map(self.tokenize, texts))
+        if isinstance(self.tokenize, Prepare) and not self.network.takes_numbers:
+            self._check_ids(self.tokenize.name, texts, tokens)
+        try:
+            network, words = self.network.covering(tokens)
+        except UnknownSymbol as error:
+            source, text = self.description.source, texts[error.index]
+            raise InputError(f"{source} cannot read {text!r:.80}: {error}") from None
+        return network.scores(words)
+
+    def _of_characters(self) -> "RetypedClassifier":
+        """Any text is its characters, exactly as it was typed."""
+        return RetypedClassifier(self, Alphabet((" ",)), is_spaced=False)
+
+    def _check_ids(self, name: str, texts: Sequence[str], tokens: Sequence[Word]) -> None:
+        rows, has_zeros = len(self.network.vocabulary), self.network.unknown_token is not None
+        for text, word in zip(texts, tokens, strict=True):
+            for token in self.network.unknown_symbols(word):
+                if not (has_zeros and token == str(rows)):
+                    zeros = f", or {rows} for a vector of zeros" if has_zeros else ""
+                    raise InputError(
+                        f"{name} gave the id {token} for {text!r:.80}, but the network takes 0 to "
+                        f"{rows - 1}{zeros}."
+                    )
+
+
+class RetypedClassifier(Classifier):
+    knows_its_text = True
+
+    def __init__(self, model: RetypedModel, alphabet: Alphabet, is_spaced: bool) -> None:
+        network = model.network
+        self._model, self._glue = model, " " if is_spaced else ""
+        self.alphabet, self.rows, self.reads_words = alphabet, model.rows, is_spaced
+        self.labels, self.class_names = network.labels, network.class_names
+        self.threshold = network.threshold
+        summary = network.description.summary.removesuffix(", by queries")
+        self.description = replace(network.description, summary=f"{summary}, by queries")
+        try:
+            self.reads_empty_word = bool(model.tokenize("")) or network.reads_empty_word
+        except InputError:
+            self.reads_empty_word = False
+
+    def scores(self, words: Words) -> Floats:
+        scores = np.zeros((len(words), len(self.labels)), np.float32)
+        readable = (words.lengths > 0) | self.reads_empty_word
+        if readable.any():
+            texts = [self._glue.join(self.alphabet.decode(code)) for code in words[readable]]
+            scores[readable] = self._model.text_scores(texts)
+        return scores
+
+    def split(self, text: str) -> Word:
+        return tuple(text.split() if self._glue else text)
+
+    def unknown_symbols(self, word: Word) -> list[str]:
+        return []
+
+    def covering(self, words: Sequence[Word]) -> tuple[Classifier, Words]:
+        new = {symbol for word in words for symbol in word} - self.alphabet.positions.keys()
+        if not new:
+            return self, self.alphabet.encode(words)
+        alphabet = Alphabet((*self.alphabet.symbols, *sorted(new)))
+        return RetypedClassifier(self._model, alphabet, bool(self._glue)), alphabet.encode(words)
+
+    def sentence_classifier(self, device: str = "cpu") -> SentenceClassifier:
+        if self._glue:  # the spaces between words may matter too
+            return self._model.sentence_classifier(device)
+        return super().sentence_classifier(device)

@@ -1,0 +1,109 @@
+"""Anything that can be run on token ids, as a black-box classifier."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from seqaudit.core.errors import InputError
+from seqaudit.core.words import Floats, Words
+from seqaudit.models.capabilities.classifier import log_probabilities
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.capabilities.stepper import Stepper
+from seqaudit.models.compute.batches import by_length
+from seqaudit.models.conventions.assumptions import card_assumptions, guesses
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.framing import as_rows
+from seqaudit.models.conventions.token_classifier import TokenClassifier
+from seqaudit.models.formats.calling import Runner
+
+_BATCH_SYMBOLS = 2**14
+
+
+def run_words(runner: Runner, card: ModelCard, words: Words, source: str) -> Floats:
+    """The raw outputs for words over the card's alphabet."""
+    framing = card.conventions.framing(card.vocabulary)
+    tokens = framing.apply(as_rows(words, np.array(card.symbols.rows)))
+    return run_tokens(runner, card, tokens, source)
+
+
+def run_tokens(runner: Runner, card: ModelCard, tokens: Words, source: str) -> Floats:
+    """Sequences of one length go together, so that no padding has to be guessed."""
+    if runner.numbers is not None and card.numbers is not None:
+        runner = replace(runner, numbers=(*card.numbers, 0.0))  # the last is a vector of zeros
+    batches, parts = list(by_length(tokens.lengths + 1, _BATCH_SYMBOLS, padding=0)), []
+    for batch in batches:
+        length = int(tokens.lengths[batch[0]])
+        try:
+            parts.append(runner(tokens[batch].flat().reshape(len(batch), length)))
+        except (Exception, SystemExit) as error:
+            reason = str(error).strip().split("\n")[0]
+            raise InputError(
+                f"{source} raised {type(error).__name__} on words of {length} tokens: {reason}. If "
+                "it cannot read such words, set --max-length or --pad-to."
+            ) from error
+    return np.concatenate(parts)[np.argsort(np.concatenate(batches))]
+
+
+def trial_words(card: ModelCard, lengths: Sequence[int], each: int) -> Words:
+    """Random words that use as many different symbols as they have room for."""
+    counts, symbols = np.repeat(lengths, each), len(card.symbols.rows)
+    rng = np.random.default_rng(0)
+    return Words.packed(rng.permutation(np.resize(rng.permutation(symbols), counts.sum())), counts)
+
+
+class RunnableClassifier(TokenClassifier):
+    """The card says what is put around a word, and what the outputs are.
+
+    Attributes:
+        obstacle: Why its weights are not run by seqaudit's own layers, as a sentence.
+    """
+
+    def __init__(
+        self, runner: Runner, card: ModelCard, origin: Description, outputs: int, obstacle: str = ""
+    ) -> None:
+        super().__init__(card, outputs)
+        self.takes_numbers = runner.numbers is not None
+        self.obstacle = obstacle
+        self._runner, self._origin, self._outputs = runner, origin, outputs
+        try:
+            self.reads_empty_word = bool(np.isfinite(self.raw_outputs(Words.of([()]))).all())
+        except InputError:
+            self.reads_empty_word = False
+        notes = [obstacle] if obstacle else []
+        notes += card_assumptions(card, outputs, runs_itself=True)
+        if not self.reads_empty_word:
+            notes.append("The model cannot read the empty word, so nothing is claimed of it.")
+        self.description = origin.assuming(*notes).doubting(*guesses(card))
+
+    def with_card(self, card: ModelCard) -> Self:
+        return type(self)(self._runner, card, self._origin, self._outputs, self.obstacle)
+
+    def stepper(self, device: str = "cpu") -> Stepper:
+        make = self._runner.make_stepper
+        return (make and make(self.card)) or super().stepper(device)
+
+    def raw_outputs(self, words: Words) -> Floats:
+        return run_words(self._runner, self.card, words, self._origin.source)
+
+    def scores(self, words: Words) -> Floats:
+        scores = np.zeros((len(words), len(self.labels)), np.float32)
+        readable = (words.lengths > 0) | self.reads_empty_word
+        if readable.any():
+            scores[readable] = self._as_logits(self.raw_outputs(words[readable]))
+        return self.card.accepting_last(scores)
+
+    def _as_logits(self, outputs: Floats) -> Floats:
+        source = self._origin.source
+        if np.isnan(outputs).any():
+            raise InputError(
+                f"{source} gave NaN for a word. If it was a long one, set --max-length."
+            )
+        if self.card.conventions.outputs == "logits":
+            return np.pad(outputs, ((0, 0), (1, 0))) if self._outputs == 1 else outputs
+        if outputs.min() < 0 or outputs.max() > 1:
+            raise InputError(f"{source} gave a probability outside 0 to 1. Set --outputs logits.")
+        return log_probabilities(
+            np.hstack([1 - outputs, outputs]) if self._outputs == 1 else outputs
+        )

@@ -1,0 +1,1 @@
+"""What instruments may ask of a model. Every call takes a batch."""

@@ -1,0 +1,1 @@
+"""What every family computes with: batches, devices, cells, heads and kernels."""

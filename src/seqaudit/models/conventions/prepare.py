@@ -1,0 +1,45 @@
+"""The user's own function from a text to the token ids that a network is fed."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from numbers import Real
+from typing import Any
+
+from seqaudit.core.errors import InputError
+from seqaudit.core.words import Word
+
+_TRIED_REPEATS = (1, 3, 700)
+
+
+class Prepare:
+    """Gives each id as a token of a numbered vocabulary, where row 7 is named "7"."""
+
+    def __init__(self, function: Callable[[str], Any], name: str) -> None:
+        self._function, self.name = function, name
+
+    def __call__(self, text: str) -> Word:
+        try:
+            ids = self._function(text)
+        except (Exception, SystemExit) as error:
+            raise InputError(
+                f"{self.name} raised {type(error).__name__} on {text!r:.80}: {error}"
+            ) from error
+        ids = ids.tolist() if hasattr(ids, "tolist") else ids
+        if isinstance(ids, list | tuple) and len(ids) == 1 and hasattr(ids[0], "__len__"):
+            ids = ids[0] if isinstance(ids[0], str) else list(ids[0])  # a batch of one
+        if isinstance(ids, list | tuple) and all(isinstance(each, Real) for each in ids):
+            with suppress(ValueError, OverflowError):  # NaN and infinity
+                return tuple(str(int(each) if each == int(each) else float(each)) for each in ids)
+        raise InputError(
+            f"{self.name} returned {ids!r:.60}, where a list of token ids was expected."
+        )
+
+    def fixed_length(self, samples: Iterable[str]) -> int | None:
+        """The length of all its results, if a short text and a very long one give the same."""
+        for sample in samples:
+            with suppress(InputError):
+                glue = " " if len(sample) > 1 else ""
+                lengths = {len(self(glue.join([sample] * n))) for n in _TRIED_REPEATS}
+                lengths.add(len(self(" ".join([sample] * _TRIED_REPEATS[-1]))))
+                return min(lengths) or None if len(lengths) == 1 else None
+        return None

@@ -1,0 +1,144 @@
+"""How far a candidate's outputs are from those that the real model is known to give."""
+
+import copy
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from seqaudit.core.errors import InputError
+from seqaudit.core.words import Floats, Ints
+from seqaudit.corpora.examples import parse_verdict
+from seqaudit.corpora.outputs import KnownOutputs
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.conventions import Outputs
+
+TOLERANCE = 1e-4
+MAX_WORDS = 200
+
+_FLOAT32_ROUNDING = 2.5e-7
+_NEAR_SHARE = 0.02  # of the logits' range: what half precision or a GPU's TF32 can account for
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """Attributes:
+    outputs: What the known values were taken to be.
+    accept: The class that accepts, if the evidence tells.
+    """
+
+    error: float
+    outputs: Outputs = "logits"
+    accept: int | None = None
+
+
+class Evidence(ABC):
+    """Attributes:
+    exact: Up to this error, a candidate matches.
+    near: Up to this error, the best candidate is believed.
+    """
+
+    exact: float
+    near: float
+
+    @abstractmethod
+    def misfit(self, logits: Floats) -> Misfit: ...
+
+    @abstractmethod
+    def take(self, chosen: Ints) -> "Evidence":
+        """What is known of some of the words."""
+
+
+class KnownValues(Evidence):
+    """Logits, log-probabilities or probabilities: each bounds a word's logits up to a shift."""
+
+    def __init__(self, values: Floats, rounding: Floats | float = 0.0) -> None:
+        self._single = values.shape[1] == 1
+        values = values.astype(np.float64)
+        slack = np.maximum(rounding, _FLOAT32_ROUNDING * np.abs(values))
+        self._bounds: dict[Outputs, tuple[Floats, Floats]] = {
+            "logits": (_two_or_more(values - slack), _two_or_more(values + slack))
+        }
+        if look_like_probabilities(values):
+            values = np.hstack([1 - values, values]) if self._single else values
+            if values.shape[1] == 2:  # one may be 1 minus the other, and so share its rounding
+                slack = np.maximum(slack, _FLOAT32_ROUNDING * (values < 0.5))
+            with np.errstate(divide="ignore"):
+                ends = np.log(np.maximum(values - slack, 0)), np.log(values + slack + 1e-37)
+            self._bounds["probabilities"] = ends
+        highest = list(self._bounds.values())[-1][1]
+        self.exact = TOLERANCE * max(1.0, np.abs(values).max() / 10)
+        self.near = _NEAR_SHARE * np.ptp(highest - highest[:, :1], axis=0).max()
+
+    def take(self, chosen: Ints) -> "KnownValues":
+        part = copy.copy(self)
+        part._bounds = {k: (low[chosen], high[chosen]) for k, (low, high) in self._bounds.items()}
+        return part
+
+    def errors(self, logits: Floats, outputs: Outputs) -> Floats:
+        """For each word, by how much no shift of its logits fits between their bounds."""
+        (low, high), logits = self._bounds[outputs], _two_or_more(logits)
+        if logits.shape != low.shape:
+            return np.full(len(low), np.inf)
+        gaps = (low - logits).max(1) - (high - logits).min(1)
+        return np.where(np.isnan(gaps), np.inf, np.maximum(gaps, 0))
+
+    def misfit(self, logits: Floats) -> Misfit:
+        readings: dict[int | None, Floats] = {None: logits}
+        if self._single and logits.shape[1] == 2:  # the value is that of accepting
+            readings = {1: logits, 0: logits[:, ::-1]}
+        misfits = (
+            Misfit(float(self.errors(turned, outputs).max()), outputs, accept)
+            for outputs in self._bounds
+            for accept, turned in readings.items()
+        )
+        return min(misfits, key=lambda misfit: misfit.error)
+
+
+class KnownLabels(Evidence):
+    """The error is the share of labels missed. Loss would favour whatever sharpens the logits."""
+
+    exact, near = 0.0, 0.25
+
+    def __init__(self, classes: Ints, accepting: tuple[int | None, ...]) -> None:
+        """`accepting` lists the classes that label 1 may stand for; None if labels are classes."""
+        self._classes, self._accepting = classes, accepting
+
+    def take(self, chosen: Ints) -> "KnownLabels":
+        return KnownLabels(self._classes[chosen], self._accepting)
+
+    def misfit(self, logits: Floats) -> Misfit:
+        answers = _two_or_more(logits).argmax(1)
+        misfits = []
+        for accept in self._accepting if logits.shape[1] <= 2 else (None,):
+            missed = (1 - answers if accept == 0 else answers) != self._classes
+            misfits.append(Misfit(float(missed.mean()), accept=accept))
+        return min(misfits, key=lambda misfit: misfit.error)
+
+
+def look_like_probabilities(values: Floats) -> bool:
+    sum_to_one = values.shape[1] == 1 or np.allclose(values.sum(1), 1, atol=0.02)
+    return bool(sum_to_one and values.min() >= 0 and values.max() <= 1)
+
+
+def evidence_of(known: KnownOutputs, card: ModelCard) -> Evidence:
+    """Of the first `MAX_WORDS` words."""
+    if known.values is not None and known.rounding is not None:
+        return KnownValues(known.values[:MAX_WORDS], known.rounding[:MAX_WORDS])
+    labels = [example.label for example in known.examples[:MAX_WORDS]]
+    if card.classes and set(labels) <= set(card.classes):
+        return KnownLabels(np.array([card.classes.index(each) for each in labels]), (None,))
+    verdicts = [parse_verdict(label) for label in labels]
+    if None not in verdicts:
+        accepting = (1, 0) if card.conventions.is_open("accept") else (card.accepting_class,)
+        return KnownLabels(np.array(verdicts, np.int64), accepting)
+    if not all(label.isdecimal() for label in labels):
+        raise InputError(
+            "The labels in --logits are neither verdicts nor class numbers. Name the classes in "
+            "the order of the outputs with --classes or, better, give logits."
+        )
+    return KnownLabels(np.array([int(label[:9]) for label in labels]), (None,))
+
+
+def _two_or_more(logits: Floats) -> Floats:
+    return np.hstack([np.zeros_like(logits), logits]) if logits.shape[1] == 1 else logits

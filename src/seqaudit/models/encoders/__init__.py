@@ -1,1 +1,0 @@
-"""Models as sources of word and sentence vectors, layer by layer."""

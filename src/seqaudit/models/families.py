@@ -1,0 +1,114 @@
+"""Which family takes each kind of contents. A new family is one case here."""
+
+import reprlib
+from dataclasses import replace
+
+from seqaudit.automata.languages import builtin_language
+from seqaudit.automata.machine import Machine
+from seqaudit.automata.probabilistic import ProbabilisticAutomaton
+from seqaudit.core.errors import InputError, listing
+from seqaudit.models.blackbox.function_model import FunctionModel
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.model import Description, Model
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.describing import Network
+from seqaudit.models.conventions.request import Request
+from seqaudit.models.convolution.network import ConvolutionalNetwork
+from seqaudit.models.formats.contents import (
+    Arrays,
+    BuiltinRule,
+    EncoderFile,
+    Program,
+    StoredTensors,
+    UserFunction,
+    WordVectorFile,
+)
+from seqaudit.models.formats.hub import HubModel
+from seqaudit.models.formats.tensors import is_convolutional
+from seqaudit.models.programs import ProgramNetwork
+from seqaudit.models.recurrent.language import LanguageModel
+from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
+from seqaudit.models.recurrent.network import RecurrentNetwork
+from seqaudit.models.rules.models import RuleClassifier, probabilistic_rule
+from seqaudit.models.transformer.classifier import TextClassifier
+from seqaudit.models.transformer.model import TransformerModel
+from seqaudit.models.vectors.models import StoredVectors, TrainedVectors, WordVectors
+from seqaudit.models.vectors.trained import TrainedEncoder, read_trained_encoder
+
+
+def family_of(
+    contents: object, card: ModelCard, request: Request, origin: Description
+) -> Network | Model:
+    """A network that reads tokens still needs its conventions. Anything else is a model already."""
+    if request.revision is not None and not isinstance(contents, HubModel):
+        raise InputError("--revision is for a Hugging Face model, as hf:NAME.")
+    match contents:
+        case StoredTensors() if is_convolutional(contents.tensors):
+            return ConvolutionalNetwork(contents)
+        case StoredTensors():
+            return RecurrentNetwork(contents)
+        case Program():
+            return ProgramNetwork(contents, origin.source)
+        case HubModel():
+            return TransformerModel(contents, card, request, origin)
+        case Model() | LanguageModel():
+            return _loaded(contents, card, request)
+        case Machine() | BuiltinRule():
+            request.allow_only(("classes",), "a rule")
+            return RuleClassifier(_machine(contents, card), card, origin)
+        case ProbabilisticAutomaton():
+            request.allow_only(("language_model",), "a rule")
+            return probabilistic_rule(contents, origin)
+        case WordVectorFile() | Arrays() | EncoderFile() | TrainedEncoder():
+            request.allow_only((), origin.source)
+            return _vectors(contents, origin)
+        case UserFunction():
+            return FunctionModel(contents.function, card, origin)
+    if not callable(contents):
+        raise InputError(f"{reprlib.repr(contents)} is not a model or a function.")
+    request.allow_only(("classes", "card"), "a function")
+    return FunctionModel(contents, card, origin)
+
+
+def _machine(rule: Machine | BuiltinRule, card: ModelCard) -> Machine:
+    if isinstance(rule, Machine):
+        return rule
+    return builtin_language(rule.name, card.vocabulary.alphabet if len(card.vocabulary) else None)
+
+
+def _vectors(
+    contents: WordVectorFile | Arrays | EncoderFile | TrainedEncoder, origin: Description
+) -> Model:
+    match contents:
+        case WordVectorFile():
+            return WordVectors(contents.path, origin)
+        case Arrays():
+            return StoredVectors(contents.arrays, origin)
+        case EncoderFile():
+            return TrainedVectors(read_trained_encoder(contents.path), origin)
+    return TrainedVectors(contents, origin)
+
+
+def _loaded(model: Model | LanguageModel, card: ModelCard, request: Request) -> Model:
+    """What `load` gave. It takes further options only if it has put off using its own."""
+    if isinstance(model, LanguageModel):
+        model = LanguageAcceptor(model)
+    if not request.given and request.vocabulary is None:
+        return model
+    if isinstance(model, TextClassifier) and request.given == ["classes"]:
+        return model.whole.with_own_tokenizer(request.classes)
+    if isinstance(model, TransformerModel) and not len(model.card.vocabulary):
+        card = replace(card, classes=card.classes or model.card.classes)
+        return TransformerModel(model.hub, card, request, model.description)
+    if isinstance(model, FunctionModel) and model.lacks_symbols:
+        request.allow_only(("classes", "card"), "a function")
+        card = replace(card, classes=card.classes or model.card.classes)
+        return FunctionModel(model.function, card, model.description)
+    request.allow_only(("language_model",), "a model that is loaded already")
+    given = request.vocabulary
+    if given and isinstance(model, Classifier):
+        if model.alphabet not in (given.alphabet, given.with_unknown().alphabet):
+            raise InputError(f"The model has its own alphabet: {listing(model.alphabet.symbols)}.")
+    elif given:
+        raise InputError("Symbols cannot be given to a model that is loaded already.")
+    return model

@@ -1,0 +1,115 @@
+"""Finding out by trial how a module or a graph wants to be called."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from seqaudit.core.errors import InputError
+from seqaudit.core.words import Floats, Ints
+from seqaudit.models.capabilities.stepper import Stepper
+from seqaudit.models.conventions.card import ModelCard
+
+Axes = Literal["batch-first", "time-first", "unbatched"]
+
+AXES: tuple[Axes, ...] = ("batch-first", "time-first", "unbatched")
+_TRIAL_WORDS = 5
+_SAME = 2e-3  # a batch and a single word may take different kernels
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Turns sequences of embedding rows, all of one length, into a model's raw outputs.
+
+    Attributes:
+        call: Takes the input in the form that the next two fields describe, and the same as ids
+            of [batch, length].
+        one_hot: The width of one-hot input, or None for ids.
+        batch: The only batch size that the model takes, if there is one.
+        length: The only length that the model takes, if there is one.
+        numbers: Each token's value, for a model whose input is one number a step.
+        per_step: Whether there is an output for every token, of which the last counts.
+        ends_linear: Whether the last operation is known to be a linear layer's.
+        safe_length: One that it surely takes. A convolution may fail on less than its width.
+        make_stepper: For a model that does one step at a time. It gives None for a card under
+            which a word's state does not follow from its prefix's.
+    """
+
+    call: Callable[[Any, Ints], Floats]
+    axes: Axes
+    one_hot: int | None = None
+    batch: int | None = None
+    length: int | None = None
+    numbers: tuple[float, ...] | None = None
+    per_step: bool = False
+    ends_linear: bool = False
+    safe_length: int = 2
+    make_stepper: Callable[[ModelCard], Stepper | None] | None = None
+
+    def __call__(self, ids: Ints) -> Floats:
+        size = self.batch or len(ids)
+        filled = np.resize(ids, (-(-len(ids) // size) * size, ids.shape[1]))
+        parts = [self._run(part) for part in np.split(filled, len(filled) // size)]
+        return np.concatenate(parts)[: len(ids)]
+
+    def arrange(self, ids: Ints) -> Any:
+        x: Any = ids
+        if self.numbers is not None:
+            x = np.array(self.numbers, np.float32)[ids[..., None]]
+        elif self.one_hot is not None:
+            x = (ids[..., None] == np.arange(self.one_hot)).astype(np.float32)
+        if self.axes == "time-first":
+            return np.ascontiguousarray(x.swapaxes(0, 1))
+        return x[0] if self.axes == "unbatched" else x
+
+    def _run(self, ids: Ints) -> Floats:
+        count, length = ids.shape
+        outputs = np.asarray(self.call(self.arrange(ids), ids), np.float32)
+        if not self.per_step:
+            if count > 1 and count not in outputs.shape[:2]:
+                raise ValueError(f"{count} words gave an output of shape {list(outputs.shape)}")
+            if sum(size > 1 for size in outputs.shape) > 1 + (count > 1):
+                raise ValueError(f"the output has the shape {list(outputs.shape)}")
+            return outputs.reshape(count, -1)
+        if self.axes == "time-first":
+            return outputs.reshape(length, count, -1)[-1]
+        return outputs.reshape(count, length, -1)[:, -1]
+
+
+def first_that_works(runners: Iterable[Runner], rows: list[int], source: str) -> Runner:
+    """Plain readings of the output come first, since a wrong axis can pass for one per step."""
+    forms, complaints = list(runners), []
+    for per_step in (False, True):
+        for singly in (False, True):
+            for form in forms:
+                if singly and form.batch:
+                    continue
+                runner = replace(form, per_step=per_step, batch=1 if singly else form.batch)
+                try:
+                    _try(runner, rows)
+                except (Exception, SystemExit) as error:  # the call may be of the wrong form
+                    complaints.append(f"{type(error).__name__}: {error}".strip().split("\n")[0])
+                else:
+                    return runner
+    raise InputError(
+        f"{source} does not give class scores for token ids or one-hot vectors in any usual layout "
+        f"(the first try ended with {(complaints or ['no input fits'])[0]:.200}). Check the "
+        "vocabulary, and set --pad-to if it needs a fixed length. Or give a function that takes a "
+        "word and calls the model, as file.py:name."
+    )
+
+
+def _try(runner: Runner, rows: list[int]) -> None:
+    short = runner.safe_length
+    ids = np.random.default_rng(0).choice(rows, (_TRIAL_WORDS, runner.length or short + 5))
+    ids[:, -1] = rows[-1]
+    together = runner(ids)
+    if runner.length is None and runner(ids[:3, -short:]).shape != (3, together.shape[1]):
+        raise ValueError("the number of outputs changes with the length")
+    # Words of a batch must not affect each other, as they do when the axes are swapped.
+    apart = np.concatenate([runner(ids[[first, -1]])[:1] for first in range(len(ids))])
+    if not np.allclose(together, apart, _SAME, _SAME * np.ptp(together, axis=0).max() + 1e-5):
+        raise ValueError("the same word got different outputs")
+    if runner.per_step and len(rows) > 1 and np.ptp(together, axis=0).max() < 1e-6:
+        raise ValueError("only the last token matters")

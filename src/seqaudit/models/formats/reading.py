@@ -1,0 +1,121 @@
+"""The format stage: from a file or an object to what it holds, and what it says of itself."""
+
+import zipfile
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from torch import Tensor, nn
+
+from seqaudit.automata.formats import probabilistic
+from seqaudit.automata.formats.counter_json import read_machine
+from seqaudit.core.errors import InputError
+from seqaudit.core.files import parse_json, read_text
+from seqaudit.corpora.records import suffix_of
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.formats.checkpoint import is_trained_encoder, read_checkpoint
+from seqaudit.models.formats.contents import Arrays, EncoderFile, StoredTensors, UserFunction
+from seqaudit.models.formats.detection import format_of
+from seqaudit.models.formats.hub import HubModel, is_transformer_pair
+from seqaudit.models.formats.keras_layers import read_keras
+from seqaudit.models.formats.live_module import module_program
+from seqaudit.models.formats.onnx_file import read_onnx
+from seqaudit.models.formats.user_class import module_with_weights
+from seqaudit.models.formats.wrappers import unwrap
+
+_VECTOR_SUFFIXES = (".vec", ".txt", ".w2v", ".glove")
+_RULE_SUFFIXES = (".json", ".dot", ".gv", ".att")
+_FROM_WEIGHTS = "The module is run from its weights. Its own forward pass was not compared."
+
+
+def holds_word_vectors(path: Path) -> bool:
+    return suffix_of(path) in _VECTOR_SUFFIXES
+
+
+def read_contents(found: object, card: ModelCard, name: str) -> tuple[object, ModelCard]:
+    """One of the kinds in `contents`, a rule, or an object that needs no reading."""
+    if isinstance(found, Path):
+        contents, card = _read_file(found, card)
+    else:
+        contents, card = _read_object(found, card, name)
+    if card.conventions.module is None:
+        return contents, card
+    if not isinstance(found, Path | Mapping) or not isinstance(contents, StoredTensors):
+        raise InputError(f"--module needs a file of torch weights to load, which {name} is not.")
+    module = module_with_weights(card.conventions.module, contents.tensors, card, name)
+    if card.task == "language-model":
+        return _read_module(module, card, name)
+    return module_program(module, name), card
+
+
+def _read_file(path: Path, card: ModelCard) -> tuple[object, ModelCard]:
+    if suffix_of(path) in (".npy", ".npz"):
+        return Arrays(_read_arrays(path)), card
+    if suffix_of(path) in _RULE_SUFFIXES:
+        return _read_rule(path), card
+    stored = format_of(path)
+    if stored == "onnx":
+        return read_onnx(path), card
+    if stored in ("keras", "hdf5"):
+        return read_keras(path, stored == "keras"), card
+    if stored == "safetensors" and is_trained_encoder(path):
+        return EncoderFile(path), card
+    return unwrap(read_checkpoint(path), card, path)
+
+
+def _read_object(found: Any, card: ModelCard, name: str) -> tuple[object, ModelCard]:
+    if isinstance(found, type):
+        raise InputError(
+            f"{name} is a class. Give the file of its weights as the model, and add "
+            "--module 'file.py:Class(ARGS)'."
+        )
+    if hasattr(found, "tokenizer") and hasattr(getattr(found, "model", None), "config"):
+        return HubModel.in_memory(found.model, found.tokenizer), card  # a pipeline
+    if is_transformer_pair(found):
+        return HubModel.in_memory(*found), card
+    if isinstance(found, nn.Module):
+        return _read_module(found, card, name)
+    if isinstance(found, Mapping) and not _holds_arrays(found):
+        return unwrap(found, card, name)
+    if isinstance(found, Mapping | np.ndarray | Tensor | list):
+        return Arrays(found), card
+    return found, card
+
+
+def _read_module(module: nn.Module, card: ModelCard, name: str) -> tuple[object, ModelCard]:
+    if card.task == "language-model" and not hasattr(module, "base_model"):
+        stored, card = unwrap(dict(module.state_dict()), card, name)
+        return replace(stored, assumptions=(*stored.assumptions, _FROM_WEIGHTS)), card
+    if len(card.vocabulary) or card.conventions.prepare:
+        return module_program(module, name), card
+    if hasattr(module, "config") and hasattr(module, "base_model"):
+        raise InputError("Give a Hugging Face model with its tokenizer, as (model, tokenizer).")
+    return UserFunction(module), card
+
+
+def _holds_arrays(mapping: Mapping[Any, Any]) -> bool:
+    """Vectors by layer, as against a state dict or a checkpoint."""
+    is_flat = all(isinstance(value, np.ndarray | Tensor | list) for value in mapping.values())
+    return bool(mapping) and is_flat and not any("weight" in str(key) for key in mapping)
+
+
+def _read_rule(path: Path) -> object:
+    if path.suffix.lower() == ".json":
+        data = parse_json(read_text(path), path)
+        if probabilistic.is_probabilistic(data):
+            return probabilistic.read_probabilistic(path)
+        if isinstance(data, dict) and data.keys() & {"class_name", "modelTopology", "model_type"}:
+            raise InputError(f"{path} describes a network, but has no weights. Name their file.")
+    return read_machine(path)
+
+
+def _read_arrays(file: Path) -> Any:
+    try:
+        loaded = np.load(file, mmap_mode="r", allow_pickle=False)
+        return dict(loaded) if isinstance(loaded, Mapping) else loaded
+    except (ValueError, OSError, EOFError, MemoryError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{file} is not an array of numbers that numpy.save or numpy.savez wrote."
+        ) from error

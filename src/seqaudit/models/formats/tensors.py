@@ -1,0 +1,72 @@
+"""What the names and shapes of a state dict show, whichever family it belongs to."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+
+import torch
+from torch import Tensor
+
+from seqaudit.core.errors import InputError, listing
+
+AS_PYTHON = "Give its class with --module 'file.py:Class(ARGS)', and it will be run as it is."
+MAX_ONE_HOT = 10_000
+MAX_WIDTH = 1000
+
+
+Tensors = Mapping[str, Tensor]
+
+
+def is_convolutional(tensors: Tensors) -> bool:
+    has_kernel = any(k.endswith("weight") and v.ndim in (3, 4) for k, v in tensors.items())
+    return has_kernel and not any("weight_hh" in name for name in tensors)
+
+
+def safe_length(shapes: Iterable[Sequence[int]]) -> int:
+    """A number of tokens in which every kernel among tensors of these shapes fits."""
+    sizes = (size for shape in shapes if len(shape) in (3, 4) for size in shape[2:])
+    return min(max([2, *sizes]), MAX_WIDTH)
+
+
+_MAX_TENSORS = 1000
+
+
+# A square matrix fits into any head, so one that is named for another job needs the user's word.
+NOT_A_HEAD = re.compile(r"emb|att(n|ention)|(^|[._])(att|query|key|value|gate)|highway|resid", re.I)
+
+
+def names_in_use(tensors: Mapping[str, Tensor], ignore: Sequence[str]) -> list[str]:
+    """Those that no pattern of `ignore` matches. A pattern that matches nothing is an error."""
+    if len(tensors) > _MAX_TENSORS:
+        raise InputError(f"There are over {_MAX_TENSORS:,} tensors. {AS_PYTHON}")
+    for pattern in ignore:
+        if not any(fnmatchcase(name, pattern) for name in tensors):
+            raise InputError(f"--ignore {pattern!r} matches none of {listing(sorted(tensors))}.")
+    return [name for name in tensors if not any(fnmatchcase(name, pattern) for pattern in ignore)]
+
+
+def check_values(name: str, tensor: Tensor) -> None:
+    if not tensor.is_floating_point() or tensor.layout != torch.strided or not tensor.numel():
+        raise InputError(f"The tensor {name!r} is not a dense array of floating-point weights.")
+    if tensor.is_meta:
+        raise InputError(f"The tensor {name!r} has a shape but no values.")
+    if not tensor.float().isfinite().all():
+        kind = "NaN" if tensor.float().isnan().any() else "infinite"
+        raise InputError(f"The tensor {name!r} holds {kind} weights. Did training diverge?")
+
+
+def natural_order(name: str) -> list[str]:
+    return [part.zfill(9) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
+
+
+def possible_rows(tensors: Tensors) -> list[int]:
+    """How many tokens there may be: by an embedding's name, by shape, then as one-hot input."""
+    matrices = {name: tensor for name, tensor in tensors.items() if tensor.ndim == 2}
+    rows = [len(tensor) for name, tensor in matrices.items() if "emb" in name.lower()]
+    for name, tensor in matrices.items():
+        if name.endswith("weight") and name.removesuffix("weight") + "bias" not in tensors:
+            rows.append(len(tensor))
+    for name, tensor in tensors.items():
+        if ("weight_ih" in name and tensor.ndim == 2) or tensor.ndim == 3:
+            rows.append(max(2, tensor.shape[1]))
+    return list(dict.fromkeys(rows))

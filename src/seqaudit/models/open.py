@@ -1,0 +1,74 @@
+"""The one door from any MODEL to a `Model`: source, format, conventions, family."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from seqaudit.core.alphabet import Alphabet
+from seqaudit.models.blackbox.retyped import RetypedModel
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.model import Model
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.describing import Network, describe, prepare_of
+from seqaudit.models.conventions.request import Request
+from seqaudit.models.conventions.settling.search import Settlement
+from seqaudit.models.conventions.token_classifier import TokenClassifier
+from seqaudit.models.families import family_of
+from seqaudit.models.formats.reading import read_contents
+from seqaudit.models.sources import locate
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A model, and how it came to be read as it is.
+
+    Attributes:
+        card: Opens the same source in the same way. None for a model that needs no card.
+        path: The file beside which that card would be found.
+        vocabulary_file: One that was found beside it.
+        has_stand_ins: Whether its tokens are made up.
+    """
+
+    model: Model
+    card: ModelCard | None = None
+    path: Path | None = None
+    settlement: Settlement | None = None
+    vocabulary_file: Path | None = None
+    has_stand_ins: bool = False
+
+
+def open_model(given: object, request: Request | None = None) -> Opened:
+    request = request or Request()
+
+    source = locate(given, request.revision)
+    card, origin = request.card_for(source.origin, source.path)
+
+    contents, card = read_contents(source.found, card, origin.source)
+    found = family_of(contents, card, request, origin)
+    if not isinstance(found, Network):  # it has no rows that a text must be turned into
+        return Opened(found, None if found is contents else card)
+
+    known = describe(found, card, request, origin, source.path)
+
+    network = found.build(known.card, known.origin)
+    return Opened(
+        _as_users_type(network, request),
+        found.card_of(network, known.card),
+        source.path,
+        known.settlement,
+        known.vocabulary_file,
+        known.has_stand_ins,
+    )
+
+
+def _as_users_type(network: Classifier, request: Request) -> Model:
+    """Where tokens cannot be chosen one by one, words are made of what users type."""
+    if not isinstance(network, TokenClassifier):
+        return network
+    if prepare := prepare_of(request):
+        alphabet = request.vocabulary.alphabet if request.vocabulary else None
+        return RetypedModel(network, prepare, alphabet, request.conventions.split)
+    rules = network.card.text_rules
+    if rules.makes_pieces:
+        characters = sorted(set("".join(network.alphabet.symbols)))
+        return RetypedModel(network, rules.symbols, Alphabet.of(characters))
+    return network

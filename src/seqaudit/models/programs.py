@@ -1,0 +1,147 @@
+"""Networks that foreign code runs: by seqaudit's own layers if these match it, else by queries."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from seqaudit.core.errors import InputError
+from seqaudit.core.words import Floats, Words
+from seqaudit.models.blackbox.imitation import with_unknown
+from seqaudit.models.blackbox.runnable import RunnableClassifier, run_tokens, run_words, trial_words
+from seqaudit.models.capabilities.classifier import Classifier, log_probabilities
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.describing import Network
+from seqaudit.models.conventions.settling.choices import (
+    NUMBER_OFFSETS,
+    Choice,
+    InputKind,
+    Readings,
+    choices,
+)
+from seqaudit.models.conventions.settling.evidence import KnownValues, look_like_probabilities
+from seqaudit.models.conventions.vocabularies import WrongVocabulary
+from seqaudit.models.convolution.network import verified_convolution
+from seqaudit.models.formats.contents import Program, RunningProgram
+from seqaudit.models.recurrent.verified import verified_recurrent
+
+# A start token can be forgotten by the end of a long word. A recurrent network is then tried on
+# long words apart, since it may amplify rounding.
+_RECURRENT_TRIALS = (1, 2, 3, 4, 5, 7), 8
+# Padding shows in short words, and a limit on the length only beyond it.
+_CONVOLUTION_TRIALS = (1, 2, 3, 4, 5, 6, 8, 11, 15, 22, 40, 70, 150, 600), 4
+_FEWEST_LENGTHS = 3
+
+
+class ProgramNetwork(Network):
+    def __init__(self, program: Program, source: str) -> None:
+        self._program, self._source = program, source
+        self._started: dict[object, RunningProgram] = {}
+        self.rows = program.rows
+
+    def fitted(self, card: ModelCard) -> ModelCard:
+        if card.task == "language-model":
+            raise InputError("A language model is read from its state dict. Give that instead.")
+        card = self._program.statement(card)
+        running, conventions = self._running(card), card.conventions
+        if not running.is_convolutional:
+            conventions.refuse(("conv_padding",), "a model without convolutions")
+        if self.input_kind(card) == "ids" and conventions.reads_zeros:
+            raise InputError(f"{self._source} takes token ids, so it cannot be given zeros.")
+        if self.input_kind(card) != "numbers" and conventions.number_offset:
+            conventions.refuse(("number_offset",), "a model that is not fed numbers")
+        if (length := running.runner.length) is not None:
+            if conventions.padding_row(card.vocabulary) is not None:
+                conventions = conventions.completed("read", {"pad_to": length})
+            if conventions.pad_to is not None:
+                conventions = conventions.completed("assumed", {"truncate": "right"})
+        return replace(card, conventions=conventions)
+
+    def input_kind(self, card: ModelCard) -> InputKind:
+        runner = self._running(card).runner
+        if runner.numbers is not None:
+            return "numbers"
+        return "ids" if runner.one_hot is None else "one-hot"
+
+    def readings(self, card: ModelCard) -> Readings:
+        """Such a network leaves open only what its owner does to a text."""
+        runner = self._running(card).runner
+        offsets = {"number_offset": NUMBER_OFFSETS} if runner.numbers is not None else {}
+
+        def readings(tokens: Words) -> Iterator[tuple[Choice, Floats]]:
+            for choice in choices(card.conventions, offsets):
+                fed = replace(card, conventions=replace(card.conventions, **choice))
+                with suppress(InputError):  # it cannot read words that are framed so
+                    values = run_tokens(runner, fed, tokens, self._source)
+                    if look_like_probabilities(values) and not runner.ends_linear:
+                        both = np.hstack([1 - values, values]) if values.shape[1] == 1 else values
+                        values = log_probabilities(both)
+                    yield choice, values
+
+        return readings
+
+    def build(self, card: ModelCard, origin: Description) -> Classifier:
+        program = self._running(card)
+        origin = origin.assuming(*program.assumptions).doubting(*program.caveats)
+        words, outputs = self._trial(program, with_unknown(card))
+        if len(words) > 1 and not np.ptp(outputs, axis=0).any():
+            origin = origin.doubting(
+                f"The model gave the same output to all {len(words)} words that it was tried on."
+            )
+        squashed = look_like_probabilities(outputs) and not program.runner.ends_linear
+        kind = {"outputs": "probabilities" if squashed else "logits"}
+        card = replace(card, conventions=card.conventions.completed("inferred", kind))
+        about = replace(origin, summary=f"{program.summary}, by queries")
+        try:
+            if program.is_convolutional:
+                return verified_convolution(program, card, words, KnownValues(outputs), origin)
+            itself = RunnableClassifier(program.runner, card, about, outputs.shape[1])
+            return verified_recurrent(program, itself, words, KnownValues(outputs), origin)
+        except WrongVocabulary:
+            raise
+        except InputError as refusal:
+            reason = str(refusal).split(". ")[0].removesuffix(".")
+            reason = reason[0].lower() + reason[1:]
+        if (frozen := program.runner.length) and card.conventions.pad_to is None:
+            raise InputError(
+                f"{self._source} takes only {frozen} tokens at a time, and its weights cannot be "
+                f"run apart from it ({reason}). Name the token that pads shorter words with --pad, "
+                "or export it with a dynamic length."
+            )
+        obstacle = f"It is run as a black box, since {reason}."
+        return RunnableClassifier(program.runner, card, about, outputs.shape[1], obstacle)
+
+    def card_of(self, model: Classifier, card: ModelCard) -> ModelCard:
+        """What was found out about the inside of a program is not what is done outside it."""
+        return card
+
+    def _running(self, card: ModelCard) -> RunningProgram:
+        """Finding out how to call it takes trials, so that is done once for each kind of input."""
+        padding = card.conventions.padding_row(card.vocabulary)
+        key = len(card.vocabulary), card.vocabulary.numbers, padding
+        if key not in self._started:
+            self._started[key] = self._program.start(card)
+        return self._started[key]
+
+    def _trial(self, program: RunningProgram, card: ModelCard) -> tuple[Words, Floats]:
+        """Its outputs on random words of each length that it takes."""
+        lengths: tuple[int, ...]
+        lengths, each = _CONVOLUTION_TRIALS if program.is_convolutional else _RECURRENT_TRIALS
+        if program.runner.length and card.conventions.pad_to is None:
+            beside_word = bool(card.conventions.bos) + bool(card.conventions.eos)
+            lengths = (program.runner.length - beside_word,) * len(lengths)
+        words, answered, failure = trial_words(card, lengths, each), [], None
+        for at in range(0, len(words), each):
+            try:
+                part = words[at : at + each]
+                answered.append((part, run_words(program.runner, card, part, self._source)))
+            except InputError as error:  # few convolutions take a word shorter than a filter
+                failure = error
+        if failure and len(answered) < _FEWEST_LENGTHS:
+            raise failure
+        outputs = np.concatenate([outputs for _, outputs in answered])
+        if not np.isfinite(outputs).all():
+            raise InputError(f"{self._source} gives NaN or infinite outputs. Did training diverge?")
+        return Words.stack(part for part, _ in answered), outputs

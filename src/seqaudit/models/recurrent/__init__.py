@@ -1,0 +1,1 @@
+"""Stacks of recurrent layers whose weights are known, and the engine that steps them."""

@@ -1,0 +1,196 @@
+"""From a state dict and a card to `RecurrentWeights`, by steps that gradients pass through."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from seqaudit.core.errors import InputError, listing
+from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.models.compute.cells import CELLS, Cell
+from seqaudit.models.compute.head import Dense, build_head
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.conventions import ALWAYS_STATED, Conventions
+from seqaudit.models.conventions.vocabularies import WrongVocabulary
+from seqaudit.models.formats.tensors import AS_PYTHON, MAX_ONE_HOT
+from seqaudit.models.recurrent.layout import Layout, find_layouts
+from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
+
+_DIRECTION_SHARES = {"sum": (1, 1), "mean": (0.5, 0.5), "forward": (1, 0), "backward": (0, 1)}
+
+
+@dataclass(frozen=True, eq=False)
+class StoredNetwork:
+    """A state dict, with the keys, shapes and dtypes that it came with, and how to read it.
+
+    Attributes:
+        card: Lists every convention that applies to the layout.
+    """
+
+    tensors: Mapping[str, Tensor]
+    layout: Layout
+    card: ModelCard
+
+    @classmethod
+    def of(cls, tensors: Mapping[str, Tensor], card: ModelCard) -> "StoredNetwork":
+        layouts = fitting_layouts(tensors, card)
+        conventions = card.conventions
+        if len(layouts) > 1:
+            conventions = conventions.completed("assumed", {"order": layouts[0].order})
+        conventions = _completed(conventions, layouts[0])
+        vocabulary = card.vocabulary.extended_to(layouts[0].rows(tensors))
+        card = replace(card, vocabulary=vocabulary, conventions=conventions)
+        return cls(tensors, layouts[0], card)
+
+    def weights(self, tensors: Mapping[str, Tensor] | None = None) -> RecurrentWeights:
+        """The network in float32, from its own tensors or from others of the same shapes."""
+        tensors = self.tensors if tensors is None else tensors
+        conventions = self.card.conventions
+        head = assemble_head(tensors, self.layout, conventions)
+        last = head[-1]
+        is_acceptor = len(last.bias) <= 2 and self.card.task != "language-model"
+        if is_acceptor and self.card.accepting_class == 0:
+            turned = (-t if len(t) == 1 else t.flip(0) for t in (last.weight, last.bias))
+            head = (*head[:-1], Dense(next(turned), next(turned)))
+        return replace(
+            build_body(tensors, self.layout, conventions, self.card.vocabulary),
+            head=head,
+            framing=conventions.framing(self.card.vocabulary),
+            readout=conventions.readout,
+        )
+
+
+def fitting_layouts(
+    tensors: Mapping[str, Tensor], card: ModelCard, trust_names: bool = True
+) -> list[Layout]:
+    """The layouts that agree with the card's vocabulary and its order of modules."""
+    order = card.conventions.order
+    layouts = find_layouts(tensors, card.conventions.ignore, trust_names and not order)
+    ordered = [layout for layout in layouts if layout.order == order or not order]
+    if not ordered:
+        possible = listing(",".join(layout.order) for layout in layouts)
+        raise InputError(f"--order {','.join(order)} does not fit the shapes, unlike {possible}.")
+    sized = [
+        each
+        for each in ordered
+        if card.vocabulary.fits(each.rows(tensors)) or takes_numbers(each, card.vocabulary)
+    ]
+    if not sized:
+        raise _wrong_size(tensors, ordered[0], len(card.vocabulary))
+    return sized
+
+
+def takes_numbers(layout: Layout, vocabulary: Vocabulary) -> bool:
+    """Whether each symbol goes in as one number, as bits do in many experiments."""
+    return layout.embedding is None and layout.layers[0][0].inputs == 1 and bool(vocabulary.numbers)
+
+
+def build_body(
+    tensors: Mapping[str, Tensor], layout: Layout, conventions: Conventions, vocabulary: Vocabulary
+) -> RecurrentWeights:
+    """The embedding and the recurrent layers, with no head yet."""
+    if takes_numbers(layout, vocabulary):
+        embedding = torch.tensor(vocabulary.numbers)[:, None] + conventions.number_offset
+    elif layout.embedding is None:
+        if layout.layers[0][0].inputs > MAX_ONE_HOT:
+            raise InputError(f"One-hot input is limited to {MAX_ONE_HOT:,} symbols. {AS_PYTHON}")
+        embedding = torch.eye(layout.layers[0][0].inputs)
+    else:
+        embedding = tensors[layout.embedding].float()
+    if conventions.max_norm is not None:
+        embedding = embedding.renorm(2, 0, conventions.max_norm)
+    if conventions.embedding_scale != 1:
+        embedding = embedding * conventions.embedding_scale
+    if conventions.reads_zeros:
+        embedding = torch.nn.functional.pad(embedding, (0, 0, 0, 1))
+
+    ways = [way for layer in layout.layers for way in layer]
+    sizes = [way.hidden for way in ways], [way.units for way in ways]
+    h0, c0 = (
+        (tensors[name].float().flatten() if name else torch.zeros(sum(size))).split(size)
+        for name, size in zip(layout.initial, sizes, strict=True)
+    )
+    layers = []
+    for way, h, c in zip(ways, h0, c0, strict=True):
+        input_weight, hidden_weight = (tensors[way.key(f"weight_{s}")] for s in ("ih", "hh"))
+        zeros = torch.zeros(len(hidden_weight))
+        input_bias, hidden_bias = (tensors.get(way.key(f"bias_{s}"), zeros) for s in ("ih", "hh"))
+        projection = tensors.get(way.key("weight_hr"))
+        chosen = conventions.cell if _has_shape_of(conventions.cell, way.cell) else None
+        layers.append(
+            RecurrentLayer(
+                chosen or way.cell,
+                input_weight.float(),
+                hidden_weight.float(),
+                input_bias.float(),
+                hidden_bias.float(),
+                (h, c) if way.cell == "lstm" else (h,),
+                None if projection is None else projection.float(),
+            )
+        )
+    if len(layout.layers[0]) == 2:
+        return RecurrentWeights(embedding, tuple(layers[::2]), (), tuple(layers[1::2]))
+    return RecurrentWeights(embedding, tuple(layers), ())
+
+
+def assemble_head(
+    tensors: Mapping[str, Tensor], layout: Layout, conventions: Conventions
+) -> tuple[Dense, ...]:
+    """The head with its outputs as they are stored, whichever of them accepts."""
+    linears = [(tensors[weight], tensors[bias] if bias else None) for weight, bias in layout.head]
+    head = build_head(linears, conventions.head_activation, conventions.output_activation)
+    shares = _DIRECTION_SHARES.get(conventions.directions, (1,))
+    if len(shares) == 1 and conventions.state_activation == "none":
+        return head
+    width = head[0].weight.shape[1]
+    merge = torch.cat([share * torch.eye(width) for share in shares], 1)
+    return Dense(merge, torch.zeros(width), conventions.state_activation), *head
+
+
+def _completed(conventions: Conventions, layout: Layout) -> Conventions:
+    """With a value for every convention that applies, each checked against the shapes."""
+    defaults: dict[str, Any] = {"readout": layout.readouts[0][0]}
+    if len(layout.cells) > 1:
+        defaults["cell"] = layout.cells[0]
+    if len(layout.head) > 1:
+        defaults["head_activation"] = conventions.head_activation
+    for name in ALWAYS_STATED:
+        defaults[name] = getattr(conventions, name)
+    conventions = conventions.completed("assumed", defaults)
+
+    cell = conventions.cell
+    if cell and not any(_has_shape_of(cell, layer[0].cell) for layer in layout.layers):
+        raise InputError(f"--cell {cell} does not fit the shapes, unlike {listing(layout.cells)}.")
+    readout = conventions.readout
+    if readout == "last-step" and len(layout.layers[0]) == 1:
+        readout = "last"
+    merges = [directions for each, directions in layout.readouts if each == readout]
+    if not merges:
+        possible = listing(dict.fromkeys(each for each, _ in layout.readouts))
+        raise InputError(f"--readout {readout} does not fit the shapes, unlike {possible}.")
+    if conventions.directions not in merges:
+        raise InputError(
+            f"Going by its width, the head does not read the directions as "
+            f"{conventions.directions!r}. Choose --directions from {listing(merges)}, or let "
+            "--logits find out from your own logits."
+        )
+    return conventions
+
+
+def _has_shape_of(cell: Cell | None, other: Cell) -> bool:
+    return cell is not None and CELLS[cell].gates == CELLS[other].gates
+
+
+def _wrong_size(tensors: Mapping[str, Tensor], layout: Layout, given: int) -> InputError:
+    rows, hint = layout.rows(tensors), ""
+    found = f"the embedding has {rows} rows"
+    if layout.embedding is None:
+        found = f"there is no embedding, and the first layer takes one-hot input of {rows}"
+    if rows > given:
+        hint = " If some rows are for padding or other special tokens, list them in a --vocab file"
+        used = tensors[layout.embedding].float().any(1).tolist() if layout.embedding else []
+        hint += "." if all(used) else f" (row {used.index(False)} is all zeros, as <pad> would be)."
+        hint += " Or say where the symbols begin, with --first-row."
+    return WrongVocabulary(f"The alphabet has {given} symbols, but {found}.{hint}")

@@ -1,0 +1,1 @@
+"""Recurrent weights that run a given machine exactly."""

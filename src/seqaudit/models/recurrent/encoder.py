@@ -1,0 +1,215 @@
+"""Recurrent networks whose weights are known: classifiers, language models and trained encoders."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from seqaudit.core.budget import Budget
+from seqaudit.core.words import Floats, Words, spans
+from seqaudit.corpora.sentence import Sentence
+from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.models.capabilities.encoder import (
+    Edit,
+    Encoded,
+    Encoder,
+    Outputs,
+    Pool,
+    Pooling,
+    fingerprint_of,
+)
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.capabilities.pieces import Ranges, aligned, pooled
+from seqaudit.models.compute.head import Dense, apply_head
+from seqaudit.models.conventions.text import TextRules
+from seqaudit.models.recurrent.forward import OrdinaryForward, Trace
+from seqaudit.models.recurrent.framed_engine import recurrent_stepper
+from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
+
+
+class RecurrentEncoder(Encoder):
+    """Layer 0 is the embeddings, and layer k the output h of the k-th recurrent layer."""
+
+    def __init__(
+        self,
+        weights: RecurrentWeights,
+        vocabulary: Vocabulary,
+        origin: Description,
+        pooling: Pooling,
+        predicts_tokens: bool = False,
+        rules: TextRules | None = None,
+    ) -> None:
+        """`rules` are the author's. Words come split already, so only the other steps are taken."""
+        self._rules = rules
+        self._weights, self._vocabulary, self._origin = weights, vocabulary, origin
+        self._given, self._predicts_tokens = pooling, predicts_tokens
+        self._pooling: Pool = pooling.sentence or ("mean" if weights.readout == "mean" else "last")
+        self._pieces: Pool = pooling.pieces or "last"
+        self._rows = {token: row for row, token in enumerate(vocabulary.tokens) if token}
+        self._unknown = vocabulary.unknown_row
+        symbols = vocabulary.ordinary_alphabet.symbols
+        self.reads_words = any(len(symbol) > 1 for symbol in symbols)
+        self._is_lower = not rules and self.reads_words and all(x == x.lower() for x in symbols)
+        self.layers = tuple(range(len(weights.layers) + 1))
+        if weights.head and weights.readout not in ("cell", "layers"):
+            what = "prediction of the next symbol" if predicts_tokens else "class for the sentence"
+            self.own_task = f"its {what}"
+        stack = (*weights.layers, *weights.backward)
+        reading = vocabulary.tokens, self._unknown, rules, weights.framing
+        self.fingerprint = fingerprint_of(
+            (reading, weights.summary(), self._pooling, self._pieces),
+            [weights.embedding, *(tensor for layer in stack for tensor in _tensors(layer))],
+        )
+        notes = [f"A sentence's vector is the {self._pooling} of a layer's outputs."]
+        notes += [f"A word's is the {self._pieces} of its characters'."] * (not self.reads_words)
+        notes += ["Words are put in lower case, as all of the model's are."] * self._is_lower
+        if self._unknown is not None:
+            notes.append("A symbol outside the vocabulary is read as the unknown token.")
+        self.description = replace(origin, assumptions=(*origin.assumptions, " ".join(notes)))
+
+    @torch.inference_mode()
+    def encode(self, sentences: Sequence[Sentence], words: bool) -> Encoded:
+        bare, tokens = self._tokens(sentences)
+        whole = Ranges.packed(tokens.lengths)
+        states = self._run(self._weights.embedding[tokens.flat()], whole, 0)
+        by_sentence = [self._summary(x, whole, self._pooling, k) for k, x in enumerate(states)]
+        if not words:
+            return Encoded(by_sentence, None)
+        framing = self._weights.framing
+        before = np.full(len(sentences), int(framing.bos is not None))
+        if framing.pad_side == "left":
+            before = tokens.lengths - bare.lengths - (framing.eos is not None)
+        parts = Ranges.joined(list(map(self._word_ranges, sentences)), whole.starts + before)
+        return Encoded(by_sentence, [pooled(x, parts, self._pieces) for x in states])
+
+    @torch.inference_mode()
+    def sentence_vectors(self, sentences: Sequence[Sentence], layers: Sequence[int]) -> Floats:
+        """By the stepping engine where it can, since that runs a shared prefix once."""
+        depth, *others = layers
+        if others or not depth or self._weights.backward or self._pooling == "first":
+            return super().sentence_vectors(sentences, layers)
+        tokens, hidden = self._tokens(sentences)[1], self._weights.layers[depth - 1].hidden
+        rows, symbols = np.unique(tokens.flat(), return_inverse=True)
+        showing = RecurrentWeights(
+            self._weights.embedding,
+            self._weights.layers[:depth],
+            (Dense(torch.eye(hidden), torch.zeros(hidden)),),
+            readout=self._pooling,
+        )
+        stepper = recurrent_stepper(showing, rows.tolist(), torch.device("cpu"))
+        words, origins = Words.packed(symbols, tokens.lengths), np.zeros(len(tokens), np.int64)
+        return stepper.run(stepper.start(), origins, words, Budget())[:, -hidden:]
+
+    def embed(self, words: Sequence[str]) -> Floats:
+        rows, _ = self._tokens([Sentence((word,)) for word in words])
+        return pooled(self._weights.embedding[rows.flat()], Ranges.packed(rows.lengths), "mean")
+
+    def obstacles(self, sentences: Sequence[Sentence]) -> list[str | None]:
+        return list(map(self._obstacle, sentences))
+
+    def untrained(self, seed: int) -> Encoder:
+        generator, weights = torch.Generator().manual_seed(seed), self._weights
+
+        def fresh(layer: RecurrentLayer) -> RecurrentLayer:  # as torch initialises its own
+            def drawn(like: Tensor) -> Tensor:
+                return (2 * torch.rand(like.shape, generator=generator) - 1) / layer.units**0.5
+
+            w, u, b, c = map(drawn, _tensors(layer)[:4])
+            initial = tuple(map(torch.zeros_like, layer.initial))
+            projection = None if layer.projection is None else drawn(layer.projection)
+            return RecurrentLayer(layer.cell, w, u, b, c, initial, projection)
+
+        random = replace(
+            weights,
+            embedding=torch.randn(weights.embedding.shape, generator=generator),
+            layers=tuple(map(fresh, weights.layers)),
+            backward=tuple(map(fresh, weights.backward)),
+            head=(),
+        )
+        return RecurrentEncoder(
+            random, self._vocabulary, self._origin, self._given, rules=self._rules
+        )
+
+    @torch.inference_mode()
+    def outputs(self, sentences: Sequence[Sentence], edit: Edit | None = None) -> Outputs:
+        weights, (_, tokens) = self._weights, self._tokens(sentences)
+        whole, owners = Ranges.packed(tokens.lengths), np.arange(len(sentences))
+        states = self._run(weights.embedding[tokens.flat()], whole, 0)
+        depth = len(weights.layers)
+        # Two directions end at different positions, and are edited together, as they are probed.
+        edits_summary = edit is not None and edit.layer == depth and weights.readout == "last"
+        if edit is not None and not edits_summary:
+            states = self._run(edit.apply(states[int(edit.layer)]), whole, int(edit.layer))
+        if self._predicts_tokens:
+            read, owners = states[-1], np.repeat(owners, tokens.lengths)
+        elif weights.readout == "max":
+            read = torch.stack([x.amax(0) for x in states[-1].split(tokens.lengths.tolist())])
+        else:
+            how: Pool = "mean" if weights.readout == "mean" else "last"
+            read = torch.from_numpy(
+                self._summary(states[-1], whole, how, depth * (weights.readout == "last"))
+            )
+        logits = apply_head(weights.head, edit.apply(read) if edit and edits_summary else read)
+        return Outputs(torch.nn.functional.pad(logits, (int(logits.shape[1] == 1), 0)), owners)
+
+    def _run(self, inputs: Tensor, whole: Ranges, start: int) -> list[Tensor]:
+        """The outputs of layer `start`, which are given, and those of each layer above it."""
+        weights, states = self._weights, [inputs]
+        if start == len(weights.layers):
+            return states
+        layers, backward = weights.layers[start:], weights.backward[start:]
+        upper = replace(weights, embedding=inputs, layers=layers, backward=backward)
+        states += [torch.empty(len(inputs), x.hidden * (1 + bool(backward))) for x in layers]
+        positions = Words.packed(np.arange(len(inputs)), whole.lengths)
+        for chosen, trace in OrdinaryForward(upper, []).traces(positions):
+            rows = spans(whole.starts[chosen], whole.lengths[chosen])
+            for depth in range(1, len(states)):
+                outputs = Trace(trace.lengths, trace.passes[:depth]).outputs().transpose(0, 1)
+                states[depth][rows] = outputs[
+                    torch.arange(outputs.shape[1]) < trace.lengths[:, None]
+                ]
+        return states
+
+    def _summary(self, states: Tensor, whole: Ranges, how: Pool, layer: int) -> Floats:
+        vectors = pooled(states, whole, how)
+        if how == "last" and layer and self._weights.backward:  # which ends at the first position
+            half = vectors.shape[1] // 2
+            vectors[:, half:] = pooled(states, whole, "first")[:, half:]
+        return vectors
+
+    def _symbols(self, sentence: Sentence) -> Sequence[str]:
+        if self.reads_words:
+            return sentence.words
+        return sentence.text if " " in self._rows else sentence.text.replace(" ", "")
+
+    def _row(self, symbol: str) -> int | None:
+        symbol = self._rules.normalised(symbol) if self._rules else symbol
+        if symbol in self._rows:
+            return self._rows[symbol]
+        return self._rows.get(symbol.lower(), self._unknown) if self._is_lower else self._unknown
+
+    def _tokens(self, sentences: Sequence[Sentence]) -> tuple[Words, Words]:
+        """Embedding rows, without and with the start, end and padding tokens."""
+        bare = Words.of([[self._row(x) or 0 for x in self._symbols(each)] for each in sentences])
+        return bare, self._weights.framing.apply(bare)
+
+    def _word_ranges(self, sentence: Sentence) -> Ranges:
+        if self.reads_words:
+            return Ranges.packed([1] * len(sentence))
+        read = [at for at, mark in enumerate(sentence.text) if mark != " " or " " in self._rows]
+        return aligned(sentence.spans, [(at, at + 1) for at in read])
+
+    def _obstacle(self, sentence: Sentence) -> str | None:
+        symbols, framing = self._symbols(sentence), self._weights.framing
+        if self._unknown is None and any(self._row(symbol) is None for symbol in symbols):
+            return "has a symbol outside the model's alphabet"
+        if framing.room is not None and len(symbols) > framing.room:
+            return f"is over the model's limit of {framing.room:,} symbols"
+        return None if symbols else "is empty"
+
+
+def _tensors(layer: RecurrentLayer) -> list[Tensor]:
+    own = [layer.input_weight, layer.hidden_weight, layer.input_bias, layer.hidden_bias]
+    return [*own, *layer.initial, *([] if layer.projection is None else [layer.projection])]

@@ -1,0 +1,95 @@
+"""The recurrent layers of a state dict: their tensors, their order, and their initial state."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise, permutations
+
+from torch import Tensor
+
+from seqaudit.core.errors import InputError, listing
+from seqaudit.models.compute.cells import Cell, cells_with
+from seqaudit.models.formats.tensors import AS_PYTHON
+
+_MAX_REORDERED = 5  # modules; more are taken in the order of their names
+_HIDDEN_WEIGHT = re.compile(r"(.*)weight_hh(_l\d+|)")
+_INITIAL_STATE = (
+    re.compile(r"(.*\.)?(h_?0|h_?init|hidden_?(0|init)|init(ial)?_(h|hidden|state))"),
+    re.compile(r"(.*\.)?(c_?0|c_?init|cell_?(0|init)|init(ial)?_(c|cell))"),
+)
+
+
+@dataclass(frozen=True)
+class LayerKeys:
+    """One direction of a recurrent layer, whose tensors are named prefix + part + suffix."""
+
+    prefix: str
+    suffix: str
+    cell: Cell
+    inputs: int
+    hidden: int
+    units: int
+
+    def key(self, part: str) -> str:
+        return f"{self.prefix}{part}{self.suffix}"
+
+
+Stack = tuple[tuple[LayerKeys, ...], ...]
+
+
+def take_recurrent_modules(unused: dict[str, Tensor]) -> list[Stack]:
+    modules: dict[str, Stack] = {}
+    for match in filter(None, map(_HIDDEN_WEIGHT.fullmatch, list(unused))):
+        prefix, suffix = match.groups()
+        suffixes = [suffix, *[f"{suffix}_reverse"] * (f"{match[0]}_reverse" in unused)]
+        layer = tuple(_take_direction(unused, prefix, each) for each in suffixes)
+        modules[prefix] = (*modules.get(prefix, ()), layer)
+    if not modules:
+        raise InputError(
+            f"No LSTM, GRU or RNN layer was found among the tensors ({listing(unused)}). "
+            f"{AS_PYTHON} For a Hugging Face model, give hf:FOLDER."
+        )
+    return list(modules.values())
+
+
+def _take_direction(unused: dict[str, Tensor], prefix: str, suffix: str) -> LayerKeys:
+    parts = ("weight_hh", "weight_ih", "weight_hr", "bias_ih", "bias_hh")
+    hh, ih, hr, *biases = (unused.pop(f"{prefix}{part}{suffix}", None) for part in parts)
+    if hh is not None and ih is not None and hh.ndim == ih.ndim == 2 and hh.numel():
+        rows, hidden = hh.shape
+        units = hidden if hr is None else rows // 4
+        cell = next(iter(cells_with(rows / max(units, 1))), None)
+        if (
+            cell is not None
+            and len(ih) == rows
+            and (hr is None or (cell == "lstm" and hidden < units and hr.shape == (hidden, units)))
+            and all(bias is None or bias.shape == (rows,) for bias in biases)
+        ):
+            return LayerKeys(prefix, suffix, cell, ih.shape[1], hidden, units)
+    name = f"{prefix}weight_hh{suffix}"
+    raise InputError(f"The tensors beside {name!r} do not form an LSTM, GRU or RNN. {AS_PYTHON}")
+
+
+def stacks(modules: list[Stack]) -> Iterator[Stack]:
+    """The orders in which each layer's input is as wide as the output of the one below."""
+    for order in permutations(modules) if len(modules) <= _MAX_REORDERED else [modules]:
+        stack = tuple(layer for module in order for layer in module)
+        alike = all(len({(way.inputs, way.hidden, way.cell) for way in at}) == 1 for at in stack)
+        if alike and all(
+            len(upper) == len(lower) and upper[0].inputs == len(lower) * lower[0].hidden
+            for lower, upper in pairwise(stack)
+        ):
+            yield stack
+
+
+def take_initial(unused: dict[str, Tensor], stack: Stack) -> tuple[str | None, ...]:
+    ways = [way for layer in stack for way in layer]
+    all_lstm = all(way.cell == "lstm" for way in ways)
+    sizes = sum(way.hidden for way in ways), sum(way.units for way in ways) if all_lstm else -1
+    names = [
+        next((n for n in unused if pattern.fullmatch(n) and unused[n].numel() == size), None)
+        for pattern, size in zip(_INITIAL_STATE, sizes, strict=True)
+    ]
+    for name in filter(None, names):
+        del unused[name]
+    return tuple(names)

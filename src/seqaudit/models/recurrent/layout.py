@@ -1,0 +1,185 @@
+"""Working out an architecture from the names and shapes in a state dict."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from torch import Tensor
+
+from seqaudit.core.errors import InputError, listing
+from seqaudit.models.compute.cells import CELLS, Cell, cells_with
+from seqaudit.models.compute.head import Readout
+from seqaudit.models.conventions.conventions import Directions
+from seqaudit.models.formats.tensors import (
+    AS_PYTHON,
+    NOT_A_HEAD,
+    check_values,
+    names_in_use,
+    natural_order,
+)
+from seqaudit.models.recurrent.layer_keys import Stack, stacks, take_initial, take_recurrent_modules
+
+_MAX_LAYOUTS = 24
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The part that each tensor plays.
+
+    Attributes:
+        embedding: None for one-hot input.
+        layers: From the bottom; for each, its one or two directions.
+        initial: The learned starting h and c, where there are any.
+        head: The weight and the bias of each linear layer.
+        readouts: What the head can be reading, going by its width.
+    """
+
+    embedding: str | None
+    layers: Stack
+    initial: tuple[str | None, ...]
+    head: tuple[tuple[str, str | None], ...]
+    readouts: tuple[tuple[Readout, Directions], ...]
+
+    @property
+    def order(self) -> tuple[str, ...]:
+        """The names of the modules, in the order in which they run."""
+        stack = dict.fromkeys(layer[0].prefix for layer in self.layers)
+        head = [bias or weight for weight, bias in self.head]
+        names = [*filter(None, [self.embedding]), *stack, *head]
+        return tuple(re.sub(r"\.?(weight|bias)$|\.$", "", name) for name in names)
+
+    def rows(self, tensors: Mapping[str, Tensor]) -> int:
+        """How many tokens the network can read."""
+        return len(tensors[self.embedding]) if self.embedding else self.layers[0][0].inputs
+
+    @property
+    def has_doubtful_head(self) -> bool:
+        """Whether a layer of the head is named as if it had another job."""
+        return any(NOT_A_HEAD.search(weight) for weight, _ in self.head)
+
+    @property
+    def cells(self) -> tuple[Cell, ...]:
+        """The forms that the shapes allow, for the first layer that has a choice."""
+        forms = [cells_with(CELLS[way.cell].gates) for way, *_ in self.layers]
+        return next((each for each in forms if len(each) > 1), forms[0])
+
+
+def find_layouts(
+    tensors: Mapping[str, Tensor], ignore: Sequence[str] = (), trust_names: bool = True
+) -> list[Layout]:
+    """Every way in which all the tensors form a network, the likeliest first.
+
+    A tensor left over is an error: it could be layer norm or attention.
+    """
+    names = names_in_use(tensors, ignore)
+    unused = {name: tensors[name] for name in sorted(names, key=natural_order)}
+    modules = take_recurrent_modules(unused)
+    layouts: list[Layout] = []
+    leftovers: list[list[str]] = []
+    for stack in stacks(modules):
+        rest = dict(unused)
+        initial = take_initial(rest, stack)
+        for embedding in _embeddings(rest, stack[0][0].inputs):
+            for layout, left in _with_heads(rest, embedding, stack, initial, trust_names):
+                if left:
+                    leftovers.append(left)
+                else:
+                    layouts.append(layout)
+    if not layouts:
+        raise _no_layout(unused, min(leftovers, key=len, default=[]), modules)
+    for name in names:
+        check_values(name, tensors[name])
+    return layouts[:_MAX_LAYOUTS]
+
+
+def _bias_name(weight_name: str) -> str:
+    return weight_name.removesuffix("weight") + "bias"
+
+
+def _matrices(tensors: Mapping[str, Tensor]) -> list[str]:
+    return [name for name in tensors if name.endswith("weight") and tensors[name].ndim == 2]
+
+
+def _embeddings(tensors: Mapping[str, Tensor], width: int) -> list[str | None]:
+    names = [
+        name
+        for name in _matrices(tensors)
+        if tensors[name].shape[1] == width and _bias_name(name) not in tensors
+    ]
+    named = [name for name in names if "emb" in name.lower()]
+    return [*named] or [*names, None]
+
+
+def _readouts(stack: Stack, width: int) -> tuple[tuple[Readout, Directions], ...]:
+    top, both_ways = stack[-1][0], len(stack[-1]) == 2
+    widths: dict[Readout, int] = {"last": top.hidden, "mean": top.hidden, "max": top.hidden}
+    if both_ways:
+        widths["last-step"] = top.hidden
+    if top.cell == "lstm":
+        widths["cell"] = top.units
+    merges: dict[Directions, int] = {"concat": len(stack[-1])}
+    if both_ways:
+        merges |= {"sum": 1, "mean": 1, "forward": 1, "backward": 1}
+    fitting = [(r, d) for r in widths for d in merges if widths[r] * merges[d] == width]
+    if len(stack) > 1 and width == sum(way.hidden for layer in stack for way in layer):
+        fitting.append(("layers", "concat"))
+    return tuple(fitting)
+
+
+def _with_heads(
+    tensors: Mapping[str, Tensor],
+    embedding: str | None,
+    stack: Stack,
+    initial: tuple[str | None, ...],
+    trust_names: bool,
+) -> Iterator[tuple[Layout, list[str]]]:
+    """A layout for each chain of linear layers, with the tensors that it leaves unexplained."""
+    linears: list[tuple[str, str | None]] = []
+    shared = stack[0][0].prefix.rstrip(".").rpartition(".")[0]  # may be a name like "attn_model"
+    for name in _matrices(tensors):
+        bias = _bias_name(name) if _bias_name(name) in tensors else None
+        suspect = trust_names and NOT_A_HEAD.search(name.removeprefix(shared))
+        fits = bias is None or tensors[bias].shape == tensors[name].shape[:1]
+        if name != embedding and fits and not suspect:
+            linears.append((name, bias))
+    if embedding is not None and not linears:  # a head that is tied to the embedding, stored once
+        biases = [name for name in tensors if name.endswith("bias")]
+        linears = [
+            (embedding, b) for b in biases if tensors[b].shape == tensors[embedding].shape[:1]
+        ]
+
+    def chains(chain: tuple[tuple[str, str | None], ...]) -> Iterator[Layout]:
+        if chain:
+            readouts = _readouts(stack, tensors[chain[0][0]].shape[1])
+            yield Layout(embedding, stack, initial, chain, readouts)
+        for linear in linears:
+            width = tensors[linear[0]].shape[1]
+            follows = width == len(tensors[chain[-1][0]]) if chain else _readouts(stack, width)
+            if follows and linear not in chain:
+                yield from chains((*chain, linear))
+
+    for layout in islice(chains(()), 100 * _MAX_LAYOUTS):
+        used = {embedding, *(name for linear in layout.head for name in linear)}
+        yield layout, [name for name in tensors if name not in used]
+
+
+def _no_layout(unused: Mapping[str, Tensor], left: list[str], modules: list[Stack]) -> InputError:
+    def shapes(names: Sequence[str]) -> str:
+        return listing(f"{name} {list(unused[name].shape)}" for name in names)
+
+    if left:
+        return InputError(
+            "These tensors have no place in an embedding, recurrent layers and a head of linear "
+            f"layers: {shapes(left)}. Leaving them out would audit another model. {AS_PYTHON} If "
+            "they play no part in the forward pass, name them in --ignore."
+        )
+    stack = next(stacks(modules), None)
+    if stack is None:
+        names = listing(module[0][0].prefix.rstrip(".") for module in modules)
+        return InputError(f"The recurrent layers of {names} do not form one stack. {AS_PYTHON}")
+    return InputError(
+        f"No linear head that reads the top layer's {len(stack[-1]) * stack[-1][0].hidden} outputs "
+        f"was found among the other tensors ({shapes(list(unused)) or 'there are none'}). "
+        f"{AS_PYTHON}"
+    )

@@ -1,0 +1,66 @@
+"""The recurrent family: from stored weights and a card to a model."""
+
+from dataclasses import replace
+
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.conventions import TEXT_RULES
+from seqaudit.models.conventions.describing import Network
+from seqaudit.models.conventions.settling.choices import InputKind, Readings
+from seqaudit.models.formats.contents import StoredTensors
+from seqaudit.models.formats.tensors import possible_rows
+from seqaudit.models.recurrent.assembly import StoredNetwork, fitting_layouts, takes_numbers
+from seqaudit.models.recurrent.classifier import RecurrentClassifier, described
+from seqaudit.models.recurrent.language import LanguageModel
+from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
+from seqaudit.models.recurrent.layout import Layout, find_layouts
+from seqaudit.models.recurrent.readings import recurrent_readings
+
+
+class RecurrentNetwork(Network):
+    def __init__(self, stored: StoredTensors) -> None:
+        self._stored = stored
+        self._tensors = {name: tensor.detach().cpu() for name, tensor in stored.tensors.items()}
+        self.rows = possible_rows(self._tensors)
+
+    def check(self, card: ModelCard) -> None:
+        find_layouts(self._tensors, card.conventions.ignore, trust_names=False)
+
+    def fitted(self, card: ModelCard) -> ModelCard:
+        card = self._stored.statement(card)
+        card.conventions.refuse(("conv_padding",), "a model without convolutions")
+        layout = self._layout(card)
+        if takes_numbers(layout, card.vocabulary):
+            return card
+        if card.conventions.number_offset:
+            card.conventions.refuse(("number_offset",), "a model that is not fed numbers")
+        return replace(card, vocabulary=card.vocabulary.extended_to(layout.rows(self._tensors)))
+
+    def input_kind(self, card: ModelCard) -> InputKind:
+        layout = self._layout(card)
+        if takes_numbers(layout, card.vocabulary):
+            return "numbers"
+        return "one-hot" if layout.embedding is None else "ids"
+
+    def readings(self, card: ModelCard) -> Readings:
+        return recurrent_readings(self._tensors, card)
+
+    def build(self, card: ModelCard, origin: Description) -> Classifier:
+        origin = origin.assuming(*self._stored.assumptions).doubting(*self._stored.caveats)
+        if card.task == "language-model":
+            return self._language_model(card, origin)
+        return RecurrentClassifier.of(self._tensors, card, origin)
+
+    def _layout(self, card: ModelCard) -> Layout:
+        return fitting_layouts(self._tensors, card, trust_names=False)[0]
+
+    def _language_model(self, card: ModelCard, origin: Description) -> Classifier:
+        card.conventions.refuse((*TEXT_RULES, "prepare", "unknown"), "a language model")
+        start = {"bos": card.vocabulary.token_for("bos", "sos")}
+        card = replace(card, conventions=card.conventions.completed("assumed", start))
+        stored = StoredNetwork.of(self._tensors, card)
+        weights = stored.weights()
+        # Only a classifier's guesses can be checked with --logits, and a scorer names its own.
+        about = replace(described(origin, stored, weights), caveats=origin.caveats)
+        return LanguageAcceptor(LanguageModel(weights, stored.card.symbols, about), stored.card)

@@ -1,1 +1,0 @@
-"""The Scorer capability: log-probabilities of tokens, from causal and masked models."""

@@ -1,1 +1,0 @@
-"""Training small recurrent networks: data sets, the network, and a loop that can be resumed."""

@@ -1,0 +1,1 @@
+"""Models that give only vectors: word vectors, stored arrays and trained encoders."""

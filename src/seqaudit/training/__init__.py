@@ -1,0 +1,1 @@
+"""Training small networks: data sets, the networks, and a loop that can be resumed."""
