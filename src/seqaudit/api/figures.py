@@ -14,7 +14,7 @@ from seqaudit.extraction.state_map import map_states
 
 def state_map_figure(audit: Audit, automaton: Automaton, findings: Findings) -> Fields:
     oracle = audit.oracle
-    if not oracle.stepper.recurrent:
+    if not oracle.stepper.has_vectors:
         return {}
     rng = np.random.default_rng(audit.options["seed"])
     # A `within` that is a model would look at the budget, which is spent by now.

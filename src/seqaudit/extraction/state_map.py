@@ -6,10 +6,12 @@ import numpy as np
 import torch
 
 from seqaudit.automata.automaton import Automaton
+from seqaudit.core.budget import Budget
 from seqaudit.core.words import Code, Floats, Ints, Words
 from seqaudit.models.capabilities.stepper import Stepper
 
 _MOST_WORDS = 400
+_MOST_PADDED_WORDS = 100  # each of their prefixes may have to be read from its start
 _LONGEST_WORD = 64
 _MOST_POINTS = 1_200
 _PATH_POINTS = 300
@@ -32,7 +34,8 @@ def map_states(
     stepper: Stepper, automaton: Automaton, words: Words, path: Code, rng: np.random.Generator
 ) -> StateMap | None:
     """Project about as many prefixes for each automaton state. None if they do not span a plane."""
-    words = words[rng.permutation(len(words))[:_MOST_WORDS]]
+    most = _MOST_WORDS if stepper.recurrent else _MOST_PADDED_WORDS
+    words = words[rng.permutation(len(words))[:most]]
     words = words.before(np.full(len(words), _LONGEST_WORD))
     vectors, states = _visit(stepper, automaton, words)
     distinct = np.unique(vectors @ rng.standard_normal(vectors.shape[1]), return_index=True)[1]
@@ -56,11 +59,12 @@ def map_states(
 
 @torch.inference_mode()
 def _visit(stepper: Stepper, automaton: Automaton, words: Words) -> tuple[Floats, Ints]:
-    vectors, states = [stepper.start()], [automaton.initial()]
+    reached, states = [stepper.start()], [automaton.initial()]
     rows = np.zeros(len(words), np.int64)
     for symbols in words.columns()[1]:
         rows = rows[: len(symbols)]
-        vectors.append(stepper.step(stepper.take(vectors[-1], rows), symbols))
+        reached.append(stepper.step(stepper.take(reached[-1], rows), symbols))
         states.append(automaton.step(states[-1][rows], symbols))
         rows = np.arange(len(symbols))
-    return torch.cat(vectors).double().cpu().numpy(), np.concatenate(states)
+    vectors = stepper.vectors(torch.cat(reached), Budget())
+    return vectors.double().cpu().numpy(), np.concatenate(states)

@@ -24,7 +24,7 @@ _DRAWN_FOR_A_START = 500
 
 def learn_by_abstraction(learning: Learning, max_states: int) -> StopReason:
     """Returns the last hypothesis, as published. Its "equivalent" is reported as `settled`."""
-    if not learning.oracle.stepper.recurrent:
+    if not learning.oracle.stepper.has_vectors:
         raise InputError(
             "--method weiss needs the states of a left-to-right recurrent network, and this model "
             "can only be queried. Use --method exact."
@@ -115,7 +115,7 @@ class _Walk:
         learning.teacher.note(batch)
         wrong = learning.oracle.read(states).labels != hypothesis.outputs[targets]
         wrong &= learning.domain.contains(batch)
-        vectors = states.cpu().numpy()
+        vectors = learning.oracle.stepper.vectors(states, learning.oracle.budget).cpu().numpy()
         numbers = self._partition.cells(vectors)
         for index, (word, target) in enumerate(zip(words, targets, strict=True)):
             if wrong[index]:

@@ -21,8 +21,8 @@ class DriftSearch:
         self._rng = rng
         automaton, stepper = lockstep.reference.automaton, lockstep.oracle.stepper
         self._centres = None
-        if stepper.recurrent and automaton is not None and 1 < automaton.size <= _MAX_CENTRES:
-            self._centres = Centres(automaton.size, stepper.start())
+        if stepper.has_vectors and automaton is not None and 1 < automaton.size <= _MAX_CENTRES:
+            self._centres = Centres(automaton.size, lockstep.vectors(lockstep.start()))
 
     def run(self, rows: int, depth: int, *, explore: bool = False) -> Iterator[Words]:
         """Judge about `rows` words a level.
@@ -60,11 +60,11 @@ class DriftSearch:
         # Words that are wrong already would fill the beam with more of the same.
         scores = [judgement.margins + 1e3 * judgement.wrong, self._rng.random(frontier.size)]
         if self._centres is not None and not explore:
-            scores.append(self._centres.belonging(frontier.model, groups))
-        elif lockstep.oracle.stepper.recurrent:
+            scores.append(self._centres.belonging(lockstep.vectors(frontier), groups))
+        elif lockstep.oracle.stepper.has_vectors:
             spread = explore or machine is None or not groups.any()
             bits = max(1, (width // 3).bit_length() - 1) if spread else 0
-            cells, remoteness = cells_and_remoteness(frontier.model, bits, self._rng)
+            cells, remoteness = cells_and_remoteness(lockstep.vectors(frontier), bits, self._rng)
             groups = (groups << bits) + cells
             scores.append(-remoteness)
         if within is not None and within.machine is not None:

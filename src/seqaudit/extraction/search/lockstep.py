@@ -82,6 +82,9 @@ class Lockstep:
         edges = np.flatnonzero(self._within.automaton.live[wider.within])
         return self.take(wider, edges), edges
 
+    def vectors(self, frontier: Frontier) -> States:
+        return self._stepper.vectors(frontier.model, self.oracle.budget)
+
     def judge(self, frontier: Frontier) -> Judgement:
         labels, margins = self.oracle.read(frontier.model)
         expected = self.reference.read(frontier.reference)

@@ -18,6 +18,9 @@ class Stepper(ABC):
 
     state_bytes: int
 
+    window: int | None = None
+    """The most symbols of a word that the model reads, if it is known to cut longer words."""
+
     breadth: int = 1
     """How many times wider than on a CPU a search must be to keep the device busy."""
 
@@ -26,6 +29,15 @@ class Stepper(ABC):
 
     work: int = 0
     """Steps taken by a recurrent stepper; words asked by any other."""
+
+    @property
+    def has_vectors(self) -> bool:
+        """Whether `vectors` applies. A padded network has them, though it is not `recurrent`."""
+        return self.recurrent
+
+    def vectors(self, states: States, budget: Budget) -> States:
+        """The network's hidden vector in each state, as a tensor on its device."""
+        return states
 
     @abstractmethod
     def start(self) -> States:

@@ -22,9 +22,9 @@ from seqaudit.models.conventions.token_classifier import TokenClassifier
 from seqaudit.models.recurrent.assembly import StoredNetwork, takes_numbers
 from seqaudit.models.recurrent.assumptions import network_assumptions
 from seqaudit.models.recurrent.encoder import RecurrentEncoder
-from seqaudit.models.recurrent.engine import RecurrentStepper
 from seqaudit.models.recurrent.forward import OrdinaryForward
 from seqaudit.models.recurrent.framed_engine import recurrent_stepper
+from seqaudit.models.recurrent.padded_engine import PaddedStepper
 from seqaudit.models.recurrent.weights import RecurrentWeights
 
 
@@ -60,7 +60,7 @@ class RecurrentClassifier(TokenClassifier):
         self.takes_numbers = stored is not None and takes_numbers(stored.layout, vocabulary)
         self._stored = stored
         self._forward = OrdinaryForward(weights, self.vocabulary.rows)
-        self._steppers: dict[str, RecurrentStepper] = {}
+        self._steppers: dict[str, Stepper] = {}
         self.stepper()  # tuned now, so that no search pays for it out of its budget
 
     @classmethod
@@ -96,11 +96,12 @@ class RecurrentClassifier(TokenClassifier):
         return self._forward.scores_along(word, lengths)
 
     def stepper(self, device: str = "cpu") -> Stepper:
-        if not self.weights.is_stepwise:
+        if self.weights.backward:
             return QueryStepper(self)
         if device not in self._steppers:
+            engine = recurrent_stepper if self.weights.is_stepwise else PaddedStepper
             rows = self.vocabulary.rows
-            self._steppers[device] = recurrent_stepper(self.weights, rows, torch_device(device))
+            self._steppers[device] = engine(self.weights, rows, torch_device(device))
         return copy.copy(self._steppers[device])  # the same weights, its own count of work
 
     def with_card(self, card: ModelCard) -> Self:

@@ -158,14 +158,18 @@ class RecurrentStepper(Stepper):
     def run(self, states: Tensor, origins: Ints, words: Words, budget: Budget) -> Floats:
         scores = np.empty((len(words), self._classes), np.float32)
         for chunk in self._batches(words):
-            order, levels = self._levels(states, origins[chunk], words[chunk], budget)
-            ended = []
-            for current, rows, reaching, going_on in levels:
-                if going_on < reaching:
-                    done = slice(going_on, reaching)
-                    ended.append(current[done] if rows is None else self.take(current, rows[done]))
-            scores[chunk][order] = self._download(self._logits(torch.cat(ended[::-1])))
+            order, ends = self._ends(states, origins[chunk], words[chunk], budget)
+            scores[chunk][order] = self._download(self._logits(ends))
         return scores
+
+    @_shrinking
+    def advance(self, states: Tensor, origins: Ints, words: Words, budget: Budget) -> Tensor:
+        """The state after reading word i from `states[origins[i]]`."""
+        reached = [self.empty(0)]
+        for chunk in self._batches(words):
+            order, ends = self._ends(states, origins[chunk], words[chunk], budget)
+            reached.append(self.take(ends, order.argsort()))
+        return torch.cat(reached)
 
     @_shrinking
     def run_prefixes(self, words: Words, budget: Budget) -> Floats:
@@ -185,6 +189,18 @@ class RecurrentStepper(Stepper):
     def _batches(self, words: Words) -> list[slice]:
         size = _CHUNKS_PER_RUN * self._chunk
         return [slice(at, at + size) for at in range(0, len(words), size)]
+
+    def _ends(
+        self, states: Tensor, origins: Ints, words: Words, budget: Budget
+    ) -> tuple[Ints, Tensor]:
+        """An order of the words, and the state that each ends in, in that order."""
+        order, levels = self._levels(states, origins, words, budget)
+        ended = []
+        for current, rows, reaching, going_on in levels:
+            if going_on < reaching:
+                done = slice(going_on, reaching)
+                ended.append(current[done] if rows is None else self.take(current, rows[done]))
+        return order, torch.cat(ended[::-1])
 
     def _levels(
         self, states: Tensor, origins: Ints, words: Words, budget: Budget
