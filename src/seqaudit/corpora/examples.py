@@ -21,8 +21,10 @@ from seqaudit.corpora.records import JSON_SUFFIXES, named_records, suffix_of
 from seqaudit.corpora.tables import parse_table
 
 MAX_WORD_LENGTH = 100_000
+TAGS_COLUMN = "tags"
 
 ExampleSource = PathLike | Iterable[str | Sequence[str]]
+_Row = tuple[int, str | Sequence[str], str, tuple[str, ...]]
 
 _VERDICTS = {
     **dict.fromkeys(["true", "t", "yes", "y", "accept", "accepted"], True),
@@ -55,11 +57,13 @@ class Written(NamedTuple):
 
     Attributes:
         place: For messages, such as "words.txt, line 3".
+        tags: One for each symbol, or none. A file has them in a column `tags`, with spaces between.
     """
 
     place: str
     word: str | Word
     label: str
+    tags: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -77,15 +81,15 @@ def read_examples(source: ExampleSource, alphabet: Alphabet | None = None) -> li
     if isinstance(source, str | os.PathLike):
         origin, rows = f"{source}, line", _file_rows(source, alphabet or Alphabet((" ",)))
     else:
-        origin, rows = "Example", [(number, word, "") for number, word in enumerate(source, 1)]
+        origin, rows = "Example", [(number, word, "", ()) for number, word in enumerate(source, 1)]
     if not rows:
         raise InputError("The examples hold no words.")
     examples = []
-    for number, word, label in rows:
+    for number, word, label, tags in rows:
         if not isinstance(word, Iterable):
             raise InputError(f"{origin} {number} is {word!r}, which is not a word.")
         kept = word if isinstance(word, str) else tuple(word)
-        examples.append(Written(f"{origin} {number}", kept, label))
+        examples.append(Written(f"{origin} {number}", kept, label, tags))
     return examples
 
 
@@ -105,7 +109,7 @@ def open_examples(
     return Examples(tuple(words), tuple(example.label for example in examples))
 
 
-def _file_rows(path: PathLike, alphabet: Alphabet) -> list[tuple[int, str | Sequence[str], str]]:
+def _file_rows(path: PathLike, alphabet: Alphabet) -> list[_Row]:
     text = read_text(path)
     if suffix_of(Path(path)) in JSON_SUFFIXES:
         return [_record_row(*row, path) for row in named_records(text, Path(path)) or ()]
@@ -121,22 +125,25 @@ def _file_rows(path: PathLike, alphabet: Alphabet) -> list[tuple[int, str | Sequ
                 "of words as .txt."
             )
         lines = enumerate(text.split("\n"), 1)
-        return [(number, _trim(line, alphabet), "") for number, line in lines if line.strip()]
+        return [(number, _trim(line, alphabet), "", ()) for number, line in lines if line.strip()]
     column = first_of(LABEL_COLUMNS, table.columns)
     labels = table.cells(column) if column else [""] * len(table.rows)
     words = table.cells(first_of(names, table.columns) or "word")
-    cells = zip(table.rows, words, labels, strict=True)
-    return [(line, _trim(word, alphabet), label.strip()) for (line, _), word, label in cells]
+    tags = table.cells(TAGS_COLUMN) if TAGS_COLUMN in table.columns else [""] * len(table.rows)
+    return [
+        (line, _trim(word, alphabet), label.strip(), tuple(own.split()))
+        for (line, _), word, label, own in zip(table.rows, words, labels, tags, strict=True)
+    ]
 
 
-def _record_row(
-    line: int, record: Mapping[str, Any], path: PathLike
-) -> tuple[int, str | Sequence[str], str]:
+def _record_row(line: int, record: Mapping[str, Any], path: PathLike) -> _Row:
     word, label = (record.get(first_of(n, record) or "") for n in (TEXT_COLUMNS, LABEL_COLUMNS))
     if not isinstance(word, str | list):
         raise InputError(f"{path}, line {line} needs a 'word': a string, or a list of symbols.")
     symbols = word if isinstance(word, str) else list(map(str, word))
-    return line, symbols, "" if label is None else str(label)
+    tags = record.get(TAGS_COLUMN) or []
+    tags = tags if isinstance(tags, list) else str(tags).split()
+    return line, symbols, "" if label is None else str(label), tuple(map(str, tags))
 
 
 def _trim(text: str, alphabet: Alphabet) -> str:

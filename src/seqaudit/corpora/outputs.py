@@ -1,4 +1,4 @@
-"""A few words with what a model's owner got for each: logits, probabilities or labels."""
+"""A few words with what a model's owner got for each: logits, probabilities, labels or tags."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import PathLike, parse_json, read_text
 from seqaudit.core.words import Floats
 from seqaudit.corpora.columns import LABEL_COLUMNS, TEXT_COLUMNS, first_of
-from seqaudit.corpora.examples import Written, read_examples
+from seqaudit.corpora.examples import TAGS_COLUMN, Written, read_examples
 from seqaudit.corpora.tables import Table, parse_table
 
 OutputSource = PathLike | Mapping[Any, Any]
@@ -23,14 +23,14 @@ OutputSource = PathLike | Mapping[Any, Any]
 _CLASS_PREFIX = "p:"
 _PREFERRED_COLUMNS = ("logit", "margin", "prob|p_?\\d*$", "score", "out")
 _OTHER_COLUMNS = re.compile(
-    "|".join([*TEXT_COLUMNS, *LABEL_COLUMNS, "id|index|len(gth)?|unnamed.*|"]),
+    "|".join([*TEXT_COLUMNS, *LABEL_COLUMNS, TAGS_COLUMN, "id|index|len(gth)?|unnamed.*|"]),
 )
 
 
 @dataclass(frozen=True)
 class KnownOutputs:
     """Attributes:
-    values: One row a word; None if there are only labels.
+    values: One row a word; None if there are only labels or tags.
     rounding: Half a unit of the last digit that was written, for each value.
     classes: Their names, if each has a column `p:NAME`.
     """
@@ -39,6 +39,10 @@ class KnownOutputs:
     values: Floats | None = None
     rounding: Floats | None = None
     classes: tuple[str, ...] | None = None
+
+    @property
+    def are_tags(self) -> bool:
+        return self.values is None and any(example.tags for example in self.examples)
 
 
 def open_outputs(source: OutputSource, alphabet: Alphabet | None = None) -> KnownOutputs:
@@ -53,7 +57,7 @@ def open_outputs(source: OutputSource, alphabet: Alphabet | None = None) -> Know
     elif isinstance(source, str | os.PathLike):
         table = parse_table(read_text(source), TEXT_COLUMNS, source)
         columns = _output_columns(table) if table else []
-        if table is None or not (columns or first_of(LABEL_COLUMNS, table.columns)):
+        if table is None or not (columns or first_of([*LABEL_COLUMNS, TAGS_COLUMN], table.columns)):
             raise InputError(
                 f"{source} needs a header line, with a column named 'word' and one for each logit."
             )
@@ -81,6 +85,8 @@ def open_outputs(source: OutputSource, alphabet: Alphabet | None = None) -> Know
 def _output_columns(table: Table) -> list[str]:
     if named := [name for name in table.columns if name.startswith(_CLASS_PREFIX)]:
         return named
+    if TAGS_COLUMN in table.columns:
+        return []
     names = [name for name in table.columns if not _OTHER_COLUMNS.fullmatch(name)]
     for pattern in _PREFERRED_COLUMNS:
         if preferred := [name for name in names if re.match(pattern, name)]:

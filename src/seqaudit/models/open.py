@@ -1,9 +1,11 @@
 """The one door from any MODEL to a `Model`: source, format, conventions, family."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from seqaudit.automata.machine import Machine
 from seqaudit.core.alphabet import Alphabet
+from seqaudit.models.blackbox.next_event import as_next_event
 from seqaudit.models.blackbox.retyped import RetypedModel
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Model
@@ -13,6 +15,7 @@ from seqaudit.models.conventions.request import Request
 from seqaudit.models.conventions.settling.search import Settlement
 from seqaudit.models.conventions.token_classifier import TokenClassifier
 from seqaudit.models.families import family_of
+from seqaudit.models.formats.contents import UserFunction
 from seqaudit.models.formats.reading import read_contents
 from seqaudit.models.sources import locate
 
@@ -43,21 +46,34 @@ def open_model(given: object, request: Request | None = None) -> Opened:
     card, origin = request.card_for(source.origin, source.path)
 
     contents, card = read_contents(source.found, card, origin.source)
-    found = family_of(contents, card, request, origin)
+    found = family_of(contents, card, _for_family(request, contents), origin)
     if not isinstance(found, Network):  # it has no rows that a text must be turned into
-        return Opened(found, None if found is contents else card)
+        return Opened(_for_task(found, card), None if found is contents else card)
 
     known = describe(found, card, request, origin, source.path)
 
     network = found.build(known.card, known.origin)
     return Opened(
-        _as_users_type(network, request),
+        _for_task(_as_users_type(network, request), known.card),
         found.card_of(network, known.card),
         source.path,
         known.settlement,
         known.vocabulary_file,
         known.has_stand_ins,
     )
+
+
+def _for_family(request: Request, contents: object) -> Request:
+    """Any classifier can be a next-event model, and any function a tagger, so none may refuse."""
+    is_function = isinstance(contents, UserFunction) or (
+        callable(contents) and not isinstance(contents, Machine)
+    )
+    is_free = request.task == "next-event" or (request.task == "tagger" and is_function)
+    return replace(request, task=None) if is_free else request
+
+
+def _for_task(model: Model, card: ModelCard) -> Model:
+    return as_next_event(model) if card.task == "next-event" else model
 
 
 def _as_users_type(network: Classifier, request: Request) -> Model:

@@ -10,6 +10,7 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Words
 from seqaudit.models.blackbox.imitation import with_unknown
 from seqaudit.models.blackbox.runnable import RunnableClassifier, run_tokens, run_words, trial_words
+from seqaudit.models.blackbox.runnable_tagger import RunnableTagger
 from seqaudit.models.capabilities.classifier import Classifier, log_probabilities
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.conventions.card import ModelCard
@@ -24,7 +25,9 @@ from seqaudit.models.conventions.settling.choices import (
 from seqaudit.models.conventions.settling.evidence import KnownValues, look_like_probabilities
 from seqaudit.models.conventions.vocabularies import WrongVocabulary
 from seqaudit.models.convolution.network import verified_convolution
+from seqaudit.models.formats.calling import Runner
 from seqaudit.models.formats.contents import Program, RunningProgram
+from seqaudit.models.recurrent.tagger import twin_tagger
 from seqaudit.models.recurrent.verified import verified_recurrent
 
 # A start token can be forgotten by the end of a long word. A recurrent network is then tried on
@@ -33,9 +36,15 @@ _RECURRENT_TRIALS = (1, 2, 3, 4, 5, 7), 8
 # Padding shows in short words, and a limit on the length only beyond it.
 _CONVOLUTION_TRIALS = (1, 2, 3, 4, 5, 6, 8, 11, 15, 22, 40, 70, 150, 600), 4
 _FEWEST_LENGTHS = 3
+_LAST_OF_MANY = (
+    "The model has an output for every token, and only the last is read. If it is a tagger, give "
+    "--tagger."
+)
 
 
 class ProgramNetwork(Network):
+    can_tag = True
+
     def __init__(self, program: Program, source: str) -> None:
         self._program, self._source = program, source
         self._started: dict[object, RunningProgram] = {}
@@ -56,7 +65,8 @@ class ProgramNetwork(Network):
             if conventions.padding_row(card.vocabulary) is not None:
                 conventions = conventions.completed("read", {"pad_to": length})
             if conventions.pad_to is not None:
-                conventions = conventions.completed("assumed", {"truncate": "right"})
+                cut = "left" if card.task == "next-event" else "right"
+                conventions = conventions.completed("assumed", {"truncate": cut})
         return replace(card, conventions=conventions)
 
     def input_kind(self, card: ModelCard) -> InputKind:
@@ -67,14 +77,15 @@ class ProgramNetwork(Network):
 
     def readings(self, card: ModelCard) -> Readings:
         """Such a network leaves open only what its owner does to a text."""
-        runner = self._running(card).runner
+        is_tagger = card.task == "tagger"
+        runner = self._per_step(card) if is_tagger else self._running(card).runner
         offsets = {"number_offset": NUMBER_OFFSETS} if runner.numbers is not None else {}
 
         def readings(tokens: Words) -> Iterator[tuple[Choice, Floats]]:
             for choice in choices(card.conventions, offsets):
                 fed = replace(card, conventions=replace(card.conventions, **choice))
                 with suppress(InputError):  # it cannot read words that are framed so
-                    values = run_tokens(runner, fed, tokens, self._source)
+                    values = run_tokens(runner, fed, tokens, self._source, each_step=is_tagger)
                     if look_like_probabilities(values) and not runner.ends_linear:
                         both = np.hstack([1 - values, values]) if values.shape[1] == 1 else values
                         values = log_probabilities(both)
@@ -94,6 +105,11 @@ class ProgramNetwork(Network):
         kind = {"outputs": "probabilities" if squashed else "logits"}
         card = replace(card, conventions=card.conventions.completed("inferred", kind))
         about = replace(origin, summary=f"{program.summary}, by queries")
+        if card.task == "tagger":
+            return self._tagger(card, about, words)
+        is_meant = card.task == "next-event" or "verified" in card.conventions.bases.values()
+        if program.runner.per_step and not is_meant:
+            origin, about = origin.doubting(_LAST_OF_MANY), about.doubting(_LAST_OF_MANY)
         try:
             if program.is_convolutional:
                 return verified_convolution(program, card, words, KnownValues(outputs), origin)
@@ -116,6 +132,33 @@ class ProgramNetwork(Network):
     def card_of(self, model: Classifier, card: ModelCard) -> ModelCard:
         """What was found out about the inside of a program is not what is done outside it."""
         return card
+
+    def _tagger(self, card: ModelCard, about: Description, words: Words) -> Classifier:
+        program, runner = self._running(card), self._per_step(card)
+        if runner.length and card.conventions.pad_to is None:
+            raise InputError(
+                f"{self._source} takes only {runner.length} tokens at a time. Name the token that "
+                "pads shorter words with --pad, or export it with a dynamic length."
+            )
+        outputs = run_words(runner, with_unknown(card), words[:1], self._source).shape[1]
+        itself = RunnableTagger(runner, card, about, outputs)
+        if (twin := twin_tagger(program, itself)) is None:
+            return itself
+        note = f"The weights were checked against {program.name}, and match it at every position."
+        about = replace(about, summary=twin.description.summary).assuming(note)
+        return RunnableTagger(runner, card, about, outputs, twin)
+
+    def _per_step(self, card: ModelCard) -> Runner:
+        """At a fixed length, one score for each token looks like one score for each class."""
+        runner, length = self._running(card).runner, card.conventions.pad_to
+        if runner.per_step:
+            return runner
+        if length and run_words(runner, card, Words.of([[0]]), self._source).shape[1] == length:
+            return replace(runner, per_step=True)
+        raise InputError(
+            f"{self._source} gives one answer for a whole word, so it is no tagger. If that answer "
+            "is the next symbol, give --next-event."
+        )
 
     def _running(self, card: ModelCard) -> RunningProgram:
         """Finding out how to call it takes trials, so that is done once for each kind of input."""

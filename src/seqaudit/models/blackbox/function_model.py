@@ -12,6 +12,7 @@ from seqaudit.core.errors import InputError
 from seqaudit.corpora.sentence import Sentence
 from seqaudit.models.blackbox.calls import call_on_each, plain
 from seqaudit.models.blackbox.encoder import FunctionEncoder
+from seqaudit.models.blackbox.function_tagger import FunctionTagger
 from seqaudit.models.blackbox.functions import FunctionClassifier
 from seqaudit.models.blackbox.sentences import FunctionSentences
 from seqaudit.models.capabilities.classifier import Classifier
@@ -38,10 +39,12 @@ class FunctionModel(Model):
         self.description = replace(origin, summary=summary)
         if self.is_module:
             self.kind = "unopened"
+        elif card.task == "tagger":
+            self.kind = FunctionTagger.kind
 
     @cached_property
     def capabilities(self) -> frozenset[Capability]:  # type: ignore[override]
-        if self.is_module:
+        if self.is_module or self.card.task == "tagger":
             return frozenset({"classifier"})
         if self.lacks_symbols and self._answer_kind(("a", "the")) == "vectors":
             return frozenset({"encoder"})
@@ -51,6 +54,8 @@ class FunctionModel(Model):
         return self._classifier
 
     def sentence_classifier(self, device: str = "cpu") -> SentenceClassifier:
+        if self.card.task == "tagger":
+            raise self._refusal("sentence classifier")
         if self.lacks_symbols and not self.is_module:
             return FunctionSentences(self.function, self.description, self.card.classes)
         return self._classifier.sentence_classifier(device)
@@ -71,9 +76,8 @@ class FunctionModel(Model):
     def _classifier(self) -> Classifier:
         # A function has no embedding, so the unknown token is a symbol like any other.
         alphabet = require_symbols(self.card).vocabulary.with_unknown().alphabet
-        classifier = FunctionClassifier(
-            self.function, alphabet, self.description, self.card.classes
-        )
+        kind = FunctionTagger if self.card.task == "tagger" else FunctionClassifier
+        classifier = kind(self.function, alphabet, self.description, self.card.classes)
         classifier.threshold = self.card.threshold
         return classifier
 

@@ -39,7 +39,6 @@ class FunctionClassifier(Classifier):
         self.alphabet = alphabet
         self.description = description
         self._function = function
-        self._symbols = np.array(alphabet.symbols, object)
         self._labels_are_fixed = labels is not None
         self._takes_batches = is_batched(function)
         self._singly = False
@@ -53,10 +52,11 @@ class FunctionClassifier(Classifier):
                 self.description = description.assuming(ONE_AT_A_TIME)
             else:
                 self.description = description.doubting(CHANGEABLE)
-        shown = _labels_in(answers)
+        shown = _labels_in(self._single_answers(answers))
         self.labels: list[Label] = list(labels or shown)
         try:
-            self._answers(Words.of([()]))
+            if self.reads_empty_word:
+                self._answers(Words.of([()]))
         except InputError:
             self.reads_empty_word = False
             note = "The function fails on the empty word, so nothing is claimed of it."
@@ -71,16 +71,16 @@ class FunctionClassifier(Classifier):
         return scores
 
     def _scores(self, words: Words) -> Floats:
-        answers = self._answers(words) if len(words) else []
+        answers = self._single_answers(self._answers(words)) if len(words) else []
         if answers and isinstance(answers[0], list):
             return self._class_scores(answers)
         if self.is_acceptor:
-            scores = np.zeros((len(words), 2), np.float32)
+            scores = np.zeros((len(answers), 2), np.float32)
             scores[:, 1] = [self._accepting_logit(answer) for answer in answers]
             return scores
         positions = [self._position(answer) for answer in answers]
-        scores = np.zeros((len(words), len(self.labels)), np.float32)
-        scores[np.arange(len(words)), positions] = CERTAIN
+        scores = np.zeros((len(answers), len(self.labels)), np.float32)
+        scores[np.arange(len(answers)), positions] = CERTAIN
         return scores
 
     def _class_scores(self, answers: list[Any]) -> Floats:
@@ -112,16 +112,20 @@ class FunctionClassifier(Classifier):
         return Words.stack(readable)
 
     def _answers(self, words: Words) -> list[Any]:
-        flat, ends = self._symbols[words.flat()].tolist(), words.lengths.cumsum().tolist()
-        text = tuple(flat) if self.alphabet.separator else "".join(flat)
-        spelt = [text[begin:end] for begin, end in zip([0, *ends], ends, strict=False)]
+        """One for each word."""
+        return [each if type(each) is bool else unwrapped(each) for each in self._returned(words)]
+
+    def _single_answers(self, answers: list[Any]) -> list[Any]:
+        """One for each row of logits."""
+        return answers
+
+    def _returned(self, words: Words) -> list[Any]:
+        arguments = spelt(words, self.alphabet)
         if not self._takes_batches:
-            answers = [self._call(word) for word in spelt]
-        elif self._singly:
-            answers = [self._call_on_batch([word])[0] for word in spelt]
-        else:
-            answers = self._call_on_batch(spelt)
-        return [answer if type(answer) is bool else unwrapped(answer) for answer in answers]
+            return [self._call(word) for word in arguments]
+        if self._singly:
+            return [self._call_on_batch([word])[0] for word in arguments]
+        return self._call_on_batch(arguments)
 
     def _call_on_batch(self, words: list[str | Word]) -> list[Any]:
         answers = plain(self._call(words))
@@ -176,6 +180,13 @@ class FunctionClassifier(Classifier):
                 )
             self.labels.append(answer)
         return self.labels.index(answer)
+
+
+def spelt(words: Words, alphabet: Alphabet) -> list[str | Word]:
+    """As a function is given them."""
+    flat, ends = alphabet.decode(words.flat().tolist()), words.lengths.cumsum().tolist()
+    text = flat if alphabet.separator else "".join(flat)
+    return [text[begin:end] for begin, end in zip([0, *ends], ends, strict=False)]
 
 
 def _labels_in(answers: list[Any]) -> Sequence[Label]:

@@ -6,6 +6,7 @@ from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.words import Floats, Words
 from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.tagger import Tagger
 
 
 def over_alphabet(model: Classifier, alphabet: Alphabet) -> Classifier:
@@ -14,13 +15,14 @@ def over_alphabet(model: Classifier, alphabet: Alphabet) -> Classifier:
     missing = [symbol for symbol in alphabet.symbols if symbol not in model.alphabet.positions]
     if missing and model.unknown_token is None:
         raise InputError(f"{model.description.source} cannot read {listing(missing)}.")
-    return _Reordered(model.with_unknown() if missing else model, alphabet)
+    kind = _ReorderedTagger if isinstance(model, Tagger) else _Reordered
+    return kind(model.with_unknown() if missing else model, alphabet)
 
 
 class _Reordered(Classifier):
     def __init__(self, model: Classifier, alphabet: Alphabet) -> None:
         self.alphabet = alphabet
-        self.labels = model.labels
+        self.labels, self.class_names = model.labels, model.class_names
         self.description = model.description
         self.threshold = model.threshold
         self.reads_empty_word = model.reads_empty_word
@@ -30,4 +32,18 @@ class _Reordered(Classifier):
         self._positions = np.array([own.get(symbol, unknown) for symbol in alphabet.symbols])
 
     def scores(self, words: Words) -> Floats:
-        return self._model.scores(Words.packed(self._positions[words.flat()], words.lengths))
+        return self._model.scores(self._translated(words))
+
+    def _translated(self, words: Words) -> Words:
+        return Words.packed(self._positions[words.flat()], words.lengths)
+
+
+class _ReorderedTagger(_Reordered, Tagger):
+    _model: Tagger
+
+    def __init__(self, model: Classifier, alphabet: Alphabet) -> None:
+        super().__init__(model, alphabet)
+        self.looks_ahead, self.longest = self._model.looks_ahead, self._model.longest
+
+    def symbol_scores(self, words: Words) -> Floats:
+        return self._model.symbol_scores(self._translated(words))

@@ -11,10 +11,12 @@ import numpy as np
 
 from seqaudit.core.alphabet import Alphabet, UnknownSymbol
 from seqaudit.core.errors import InputError
-from seqaudit.core.words import Floats, Word, Words
+from seqaudit.core.words import Bools, Floats, Ints, Word, Words
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Capability, Model, NoSymbols
 from seqaudit.models.capabilities.sentences import SentenceClassifier
+from seqaudit.models.capabilities.tagger import UNANSWERED, Tagger, scores_at
+from seqaudit.models.conventions.alignment import Alignment, is_spaced
 from seqaudit.models.conventions.prepare import Prepare
 from seqaudit.models.conventions.token_classifier import TokenClassifier
 
@@ -38,34 +40,40 @@ class RetypedModel(Model):
         self.lacks_symbols = alphabet is None
         self.description, self.rows = network.description, network.rows
         self.class_names = network.class_names
+        if isinstance(network, Tagger):
+            self.kind, self.capabilities = Tagger.kind, Tagger.capabilities
 
     def classifier(self, texts: Sequence[str] = ()) -> Classifier:
+        kind = RetypedTagger if isinstance(self.network, Tagger) else RetypedClassifier
         if self._alphabet is not None:
-            is_spaced = self._split == "words" if self._split else bool(self._alphabet.separator)
-            return RetypedClassifier(self, self._alphabet, is_spaced)
-        mostly_spaced = 2 * sum(" " in text.strip() for text in texts) >= len(texts)
-        is_spaced = self._split == "words" if self._split else mostly_spaced
-        symbols = {symbol for text in texts for symbol in (text.split() if is_spaced else text)}
+            spaced = self._split == "words" if self._split else bool(self._alphabet.separator)
+            return kind(self, self._alphabet, spaced)
+        spaced = is_spaced(texts, self._split)
+        symbols = {symbol for text in texts for symbol in (text.split() if spaced else text)}
         if not symbols:
             raise NoSymbols(
                 "Words are made of the symbols of your data, so give --examples. Or name them with "
                 "--alphabet abc or --symbols one,two."
             )
-        return RetypedClassifier(self, Alphabet.of(sorted(symbols)), is_spaced)
+        return kind(self, Alphabet.of(sorted(symbols)), spaced)
 
     def sentence_classifier(self, device: str = "cpu") -> SentenceClassifier:
+        self.require("sentence classifier")
         return self._of_characters().sentence_classifier(device)
 
     def text_scores(self, texts: Sequence[str]) -> Floats:
-        tokens = list(map(self.tokenize, texts))
+        network, words = self.fed(texts, list(map(self.tokenize, texts)))
+        return network.scores(words)
+
+    def fed(self, texts: Sequence[str], tokens: Sequence[Word]) -> tuple[Classifier, Words]:
+        """The network, and the tokens of these texts as its words."""
         if isinstance(self.tokenize, Prepare) and not self.network.takes_numbers:
             self._check_ids(self.tokenize.name, texts, tokens)
         try:
-            network, words = self.network.covering(tokens)
+            return self.network.covering(tokens)
         except UnknownSymbol as error:
             source, text = self.description.source, texts[error.index]
             raise InputError(f"{source} cannot read {text!r:.80}: {error}") from None
-        return network.scores(words)
 
     def _of_characters(self) -> "RetypedClassifier":
         """Any text is its characters, exactly as it was typed."""
@@ -118,9 +126,44 @@ class RetypedClassifier(Classifier):
         if not new:
             return self, self.alphabet.encode(words)
         alphabet = Alphabet((*self.alphabet.symbols, *sorted(new)))
-        return RetypedClassifier(self._model, alphabet, bool(self._glue)), alphabet.encode(words)
+        return type(self)(self._model, alphabet, bool(self._glue)), alphabet.encode(words)
 
     def sentence_classifier(self, device: str = "cpu") -> SentenceClassifier:
         if self._glue:  # the spaces between words may matter too
             return self._model.sentence_classifier(device)
         return super().sentence_classifier(device)
+
+
+class RetypedTagger(RetypedClassifier, Tagger):
+    """Each symbol gets the answer at its own token, and so must have exactly one."""
+
+    def __init__(self, model: RetypedModel, alphabet: Alphabet, is_spaced: bool) -> None:
+        super().__init__(model, alphabet, is_spaced)
+        self.reads_empty_word = False
+        self._alignment = Alignment(model.tokenize, alphabet.symbols, self._glue)
+        self.longest = self._alignment.longest
+        self._places(Words.of([[0]]))  # so that a refusal comes at once
+
+    def symbol_scores(self, words: Words) -> Floats:
+        texts, tokens, places = self._places(words[words.lengths > 0])
+        network, fed = self._model.fed(texts, tokens)
+        assert isinstance(network, Tagger)
+        return scores_at(network.symbol_scores(fed), places)
+
+    def scores(self, words: Words) -> Floats:
+        return Tagger.scores(self, words)
+
+    def answered(self, words: Words) -> Bools:
+        return self._places(words[words.lengths > 0])[2] != UNANSWERED
+
+    def _places(self, words: Words) -> tuple[list[str], list[Word], Ints]:
+        """The texts, their tokens, and where each symbol lies among all those tokens."""
+        spelt = [self.alphabet.decode(code) for code in words]
+        texts = [self._glue.join(word) for word in spelt]
+        tokens = list(map(self._model.tokenize, texts))
+        places, start = [np.zeros(0, np.int64)], 0
+        for word, own in zip(spelt, tokens, strict=True):
+            within = self._alignment.places(word, own)
+            places.append(np.where(within == UNANSWERED, UNANSWERED, start + within))
+            start += len(own)
+        return texts, tokens, np.concatenate(places)

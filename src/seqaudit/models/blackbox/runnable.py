@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from seqaudit.core.errors import InputError
-from seqaudit.core.words import Floats, Words
+from seqaudit.core.words import Floats, Words, spans
 from seqaudit.models.capabilities.classifier import log_probabilities
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.stepper import Stepper
@@ -28,22 +28,43 @@ def run_words(runner: Runner, card: ModelCard, words: Words, source: str) -> Flo
     return run_tokens(runner, card, tokens, source)
 
 
-def run_tokens(runner: Runner, card: ModelCard, tokens: Words, source: str) -> Floats:
-    """Sequences of one length go together, so that no padding has to be guessed."""
+def run_tokens(
+    runner: Runner, card: ModelCard, tokens: Words, source: str, *, each_step: bool = False
+) -> Floats:
+    """A row for each sequence or, with `each_step`, for each token.
+
+    Sequences of one length go together, so that no padding has to be guessed.
+    """
     if runner.numbers is not None and card.numbers is not None:
         runner = replace(runner, numbers=(*card.numbers, 0.0))  # the last is a vector of zeros
     batches, parts = list(by_length(tokens.lengths + 1, _BATCH_SYMBOLS, padding=0)), []
     for batch in batches:
         length = int(tokens.lengths[batch[0]])
+        ids = tokens[batch].flat().reshape(len(batch), length)
         try:
-            parts.append(runner(tokens[batch].flat().reshape(len(batch), length)))
+            parts.append(np.concatenate(runner.at_each_step(ids)) if each_step else runner(ids))
         except (Exception, SystemExit) as error:
             reason = str(error).strip().split("\n")[0]
             raise InputError(
                 f"{source} raised {type(error).__name__} on words of {length} tokens: {reason}. If "
                 "it cannot read such words, set --max-length or --pad-to."
             ) from error
-    return np.concatenate(parts)[np.argsort(np.concatenate(batches))]
+    order = np.concatenate(batches)
+    if each_step:
+        order = spans((tokens.lengths.cumsum() - tokens.lengths)[order], tokens.lengths[order])
+    return np.concatenate(parts)[np.argsort(order)]
+
+
+def as_logits(outputs: Floats, card: ModelCard, source: str) -> Floats:
+    """In the model's own order of classes, from raw outputs of the kind that the card states."""
+    is_single = outputs.shape[1] == 1
+    if np.isnan(outputs).any():
+        raise InputError(f"{source} gave NaN for a word. If it was a long one, set --max-length.")
+    if card.conventions.outputs == "logits":
+        return np.pad(outputs, ((0, 0), (1, 0))) if is_single else outputs
+    if outputs.min() < 0 or outputs.max() > 1:
+        raise InputError(f"{source} gave a probability outside 0 to 1. Set --outputs logits.")
+    return log_probabilities(np.hstack([1 - outputs, outputs]) if is_single else outputs)
 
 
 def trial_words(card: ModelCard, lengths: Sequence[int], each: int) -> Words:
@@ -91,19 +112,6 @@ class RunnableClassifier(TokenClassifier):
         scores = np.zeros((len(words), len(self.labels)), np.float32)
         readable = (words.lengths > 0) | self.reads_empty_word
         if readable.any():
-            scores[readable] = self._as_logits(self.raw_outputs(words[readable]))
+            outputs = self.raw_outputs(words[readable])
+            scores[readable] = as_logits(outputs, self.card, self._origin.source)
         return self.card.accepting_last(scores)
-
-    def _as_logits(self, outputs: Floats) -> Floats:
-        source = self._origin.source
-        if np.isnan(outputs).any():
-            raise InputError(
-                f"{source} gave NaN for a word. If it was a long one, set --max-length."
-            )
-        if self.card.conventions.outputs == "logits":
-            return np.pad(outputs, ((0, 0), (1, 0))) if self._outputs == 1 else outputs
-        if outputs.min() < 0 or outputs.max() > 1:
-            raise InputError(f"{source} gave a probability outside 0 to 1. Set --outputs logits.")
-        return log_probabilities(
-            np.hstack([1 - outputs, outputs]) if self._outputs == 1 else outputs
-        )

@@ -16,7 +16,7 @@ from seqaudit.models.conventions.conventions import FRAMING, TEXT_RULES, ZEROS, 
 from seqaudit.models.conventions.prepare import Prepare
 from seqaudit.models.conventions.request import Request, require_symbols
 from seqaudit.models.conventions.settling.choices import InputKind, Readings
-from seqaudit.models.conventions.settling.evidence import MAX_WORDS, KnownLabels, evidence_of
+from seqaudit.models.conventions.settling.evidence import MAX_WORDS, evidence_of
 from seqaudit.models.conventions.settling.frames import PADDING_NUMBERS
 from seqaudit.models.conventions.settling.search import Settlement, settle
 from seqaudit.models.conventions.settling.texts import TextReadings
@@ -30,9 +30,12 @@ class Network(ABC):
 
     Attributes:
         rows: The sizes that its vocabulary may have, the likeliest first. Empty if not known.
+        can_tag: Whether it builds a tagger for a card that asks for one, and `readings` then has a
+            row for each token.
     """
 
     rows: Sequence[int]
+    can_tag = False
 
     @abstractmethod
     def fitted(self, card: ModelCard) -> ModelCard:
@@ -78,6 +81,11 @@ def describe(
     known = None if request.logits is None else _outputs(request, card)
     if known is not None and card.classes is None:
         card = replace(card, classes=known.classes)
+    if known is not None and known.are_tags:
+        card = replace(card, task="tagger")
+    if card.task == "next-event" and card.conventions.pad_to and known is None:
+        window = card.conventions.completed("assumed", {"truncate": "left"})
+        card = replace(card, conventions=window)
     prepare = prepare_of(request)
     if prepare is not None:
         card = _prepared(card, request, prepare, known)
@@ -115,7 +123,10 @@ def _outputs(request: Request, card: ModelCard) -> KnownOutputs:
     assert request.logits is not None
     if card.task == "language-model":
         raise InputError("--logits settles classifiers, and not language models.")
-    return open_outputs(request.logits, card.vocabulary.alphabet if len(card.vocabulary) else None)
+    known = open_outputs(request.logits, card.vocabulary.alphabet if len(card.vocabulary) else None)
+    if known.are_tags and card.task == "next-event":
+        raise InputError("For --next-event, --logits needs outputs for whole windows, not tags.")
+    return known
 
 
 def _prepared(
@@ -200,6 +211,11 @@ def _completed(
         if network.input_kind(wider) == "numbers":
             vocabulary = wider.vocabulary
     card = network.fitted(replace(card, vocabulary=vocabulary, conventions=conventions))
+    if card.task == "tagger" and not network.can_tag:
+        raise InputError(
+            "These weights give one answer for a whole word. To run them as a tagger, give their "
+            "class with --module 'file.py:Class(ARGS)'."
+        )
     if prepare is not None and network.input_kind(card) == "one-hot":
         card = replace(card, conventions=card.conventions.updated("read", {"unknown": ZEROS}))
     return (card, None) if known is None else _settled(network, card, known, prepare)
@@ -208,6 +224,8 @@ def _completed(
 def _settled(
     network: Network, card: ModelCard, known: KnownOutputs, prepare: Prepare | None
 ) -> tuple[ModelCard, Settlement]:
+    if card.task == "tagger" and not known.are_tags:
+        raise InputError("For a tagger, --logits needs a column 'tags': its answer at each symbol.")
     evidence, kind = evidence_of(known, card), network.input_kind(card)
     examples, searched = known.examples[:MAX_WORDS], card
     if kind == "numbers":  # any number can be read, and so can be in the evidence or pad it
@@ -216,7 +234,7 @@ def _settled(
         wider = card.vocabulary.with_tokens([*filter(is_number, typed), *PADDING_NUMBERS])
         searched = replace(card, vocabulary=wider)
     layers = searched
-    if isinstance(evidence, KnownLabels):  # which a rising function of the outputs cannot change
+    if known.values is None:  # a rising function of the outputs changes no label
         fixed = searched.conventions.completed("given", {"output_activation": "none"})
         layers = replace(searched, conventions=fixed)
     texts = TextReadings(searched, examples, kind, prepare)

@@ -1,11 +1,12 @@
 """The tokens that are put around a word before a network reads it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from seqaudit.core.words import Ints, Words
+from seqaudit.models.capabilities.tagger import UNANSWERED
 
 Side = Literal["left", "right"]
 Cut = Literal["none", "left", "right"]
@@ -56,6 +57,15 @@ class Framing:
             filler = _runs(self.pad, np.maximum(self.pad_to - rows.lengths, 0))
             rows = filler + rows if self.pad_side == "left" else rows + filler
         return rows
+
+    def places(self, lengths: Ints) -> Ints:
+        """For each symbol of words of these lengths, its index among all the framed tokens."""
+        added = {name: -1 for name in ("bos", "eos", "pad") if getattr(self, name) is not None}
+        numbered = Words.packed(np.arange(lengths.sum()), lengths)
+        framed = replace(self, **added).apply(numbered).flat()  # type: ignore[arg-type]
+        places = np.full(lengths.sum(), UNANSWERED)
+        places[framed[framed >= 0]] = np.flatnonzero(framed >= 0)
+        return places
 
 
 def as_rows(words: Words, rows: Ints) -> Words:

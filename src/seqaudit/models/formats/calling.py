@@ -12,8 +12,16 @@ from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.conventions.card import ModelCard
 
 Axes = Literal["batch-first", "time-first", "unbatched"]
+StepAxes = Literal["as-input", "swapped", "classes-first"]
+"""Of an output for every token. The last is [batch, classes, length], as a convolution gives."""
 
 AXES: tuple[Axes, ...] = ("batch-first", "time-first", "unbatched")
+_OUTPUT_FORMS: tuple[tuple[bool, StepAxes], ...] = (
+    (False, "as-input"),
+    (True, "as-input"),
+    (True, "swapped"),
+    (True, "classes-first"),
+)
 _TRIAL_WORDS = 5
 _SAME = 2e-3  # a batch and a single word may take different kernels
 
@@ -30,6 +38,7 @@ class Runner:
         length: The only length that the model takes, if there is one.
         numbers: Each token's value, for a model whose input is one number a step.
         per_step: Whether there is an output for every token, of which the last counts.
+        step_axes: How that output is laid out.
         ends_linear: Whether the last operation is known to be a linear layer's.
         safe_length: One that it surely takes. A convolution may fail on less than its width.
         make_stepper: For a model that does one step at a time. It gives None for a card under
@@ -43,11 +52,16 @@ class Runner:
     length: int | None = None
     numbers: tuple[float, ...] | None = None
     per_step: bool = False
+    step_axes: StepAxes = "as-input"
     ends_linear: bool = False
     safe_length: int = 2
     make_stepper: Callable[[ModelCard], Stepper | None] | None = None
 
     def __call__(self, ids: Ints) -> Floats:
+        return self.at_each_step(ids)[:, -1]
+
+    def at_each_step(self, ids: Ints) -> Floats:
+        """[batch, length, outputs], with a length of 1 unless the model answers `per_step`."""
         size = self.batch or len(ids)
         filled = np.resize(ids, (-(-len(ids) // size) * size, ids.shape[1]))
         parts = [self._run(part) for part in np.split(filled, len(filled) // size)]
@@ -71,21 +85,34 @@ class Runner:
                 raise ValueError(f"{count} words gave an output of shape {list(outputs.shape)}")
             if sum(size > 1 for size in outputs.shape) > 1 + (count > 1):
                 raise ValueError(f"the output has the shape {list(outputs.shape)}")
-            return outputs.reshape(count, -1)
-        if self.axes == "time-first":
-            return outputs.reshape(length, count, -1)[-1]
-        return outputs.reshape(count, length, -1)[:, -1]
+            return outputs.reshape(count, 1, -1)
+        if self.step_axes == "classes-first":
+            return _shaped(outputs.swapaxes(-1, -2), count, length)
+        if (self.axes == "time-first") == (self.step_axes == "as-input"):
+            return _shaped(outputs, length, count).swapaxes(0, 1)
+        return _shaped(outputs, count, length)
+
+
+def _shaped(outputs: Floats, first: int, second: int) -> Floats:
+    """As [first, second, rest]. Axes of size 1 may be missing, and the first two may be one."""
+    sizes = [size for size in outputs.shape if size > 1]
+    wanted = [size for size in (first, second) if size > 1]
+    is_joined = outputs.ndim <= 2 and sizes[:1] == [first * second]
+    if not is_joined and not (sizes[: len(wanted)] == wanted and len(sizes) <= len(wanted) + 1):
+        raise ValueError(f"the output has the shape {list(outputs.shape)}")
+    return outputs.reshape(first, second, -1)
 
 
 def first_that_works(runners: Iterable[Runner], rows: list[int], source: str) -> Runner:
     """Plain readings of the output come first, since a wrong axis can pass for one per step."""
     forms, complaints = list(runners), []
-    for per_step in (False, True):
+    for per_step, step_axes in _OUTPUT_FORMS:
         for singly in (False, True):
             for form in forms:
                 if singly and form.batch:
                     continue
-                runner = replace(form, per_step=per_step, batch=1 if singly else form.batch)
+                batch = 1 if singly else form.batch
+                runner = replace(form, per_step=per_step, step_axes=step_axes, batch=batch)
                 try:
                     _try(runner, rows)
                 except (Exception, SystemExit) as error:  # the call may be of the wrong form

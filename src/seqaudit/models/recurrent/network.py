@@ -16,9 +16,12 @@ from seqaudit.models.recurrent.language import LanguageModel
 from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
 from seqaudit.models.recurrent.layout import Layout, find_layouts
 from seqaudit.models.recurrent.readings import recurrent_readings
+from seqaudit.models.recurrent.tagger import RecurrentTagger, reading_every_step, tagger_readings
 
 
 class RecurrentNetwork(Network):
+    can_tag = True
+
     def __init__(self, stored: StoredTensors) -> None:
         self._stored = stored
         self._tensors = {name: tensor.detach().cpu() for name, tensor in stored.tensors.items()}
@@ -30,6 +33,8 @@ class RecurrentNetwork(Network):
     def fitted(self, card: ModelCard) -> ModelCard:
         card = self._stored.statement(card)
         card.conventions.refuse(("conv_padding",), "a model without convolutions")
+        if card.task == "tagger":
+            card = reading_every_step(card)
         layout = self._layout(card)
         if takes_numbers(layout, card.vocabulary):
             return card
@@ -44,12 +49,15 @@ class RecurrentNetwork(Network):
         return "one-hot" if layout.embedding is None else "ids"
 
     def readings(self, card: ModelCard) -> Readings:
-        return recurrent_readings(self._tensors, card)
+        readings = tagger_readings if card.task == "tagger" else recurrent_readings
+        return readings(self._tensors, card)
 
     def build(self, card: ModelCard, origin: Description) -> Classifier:
         origin = origin.assuming(*self._stored.assumptions).doubting(*self._stored.caveats)
         if card.task == "language-model":
             return self._language_model(card, origin)
+        if card.task == "tagger":
+            return RecurrentTagger.of(self._tensors, card, origin)
         return RecurrentClassifier.of(self._tensors, card, origin)
 
     def _layout(self, card: ModelCard) -> Layout:

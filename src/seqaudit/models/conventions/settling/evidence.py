@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seqaudit.core.errors import InputError
-from seqaudit.core.words import Floats, Ints
+from seqaudit.core.words import Floats, Ints, Words
 from seqaudit.corpora.examples import parse_verdict
 from seqaudit.corpora.outputs import KnownOutputs
 from seqaudit.models.conventions.card import ModelCard
@@ -16,6 +16,7 @@ from seqaudit.models.conventions.conventions import Outputs
 TOLERANCE = 1e-4
 MAX_WORDS = 200
 
+_FEWEST_VERIFYING_TAGS = 100
 _FLOAT32_ROUNDING = 2.5e-7
 _NEAR_SHARE = 0.02  # of the logits' range: what half precision or a GPU's TF32 can account for
 
@@ -36,10 +37,16 @@ class Evidence(ABC):
     """Attributes:
     exact: Up to this error, a candidate matches.
     near: Up to this error, the best candidate is believed.
+    enough: Up to this error, no unusual frame is looked for.
+    noun: What it consists of, unless that is values.
+    can_verify: Whether a wrong reading is unlikely to match it.
     """
 
     exact: float
     near: float
+    enough: float
+    noun: str | None = None
+    can_verify = True
 
     @abstractmethod
     def misfit(self, logits: Floats) -> Misfit: ...
@@ -67,7 +74,7 @@ class KnownValues(Evidence):
                 ends = np.log(np.maximum(values - slack, 0)), np.log(values + slack + 1e-37)
             self._bounds["probabilities"] = ends
         highest = list(self._bounds.values())[-1][1]
-        self.exact = TOLERANCE * max(1.0, np.abs(values).max() / 10)
+        self.exact = self.enough = TOLERANCE * max(1.0, np.abs(values).max() / 10)
         self.near = _NEAR_SHARE * np.ptp(highest - highest[:, :1], axis=0).max()
 
     def take(self, chosen: Ints) -> "KnownValues":
@@ -98,7 +105,8 @@ class KnownValues(Evidence):
 class KnownLabels(Evidence):
     """The error is the share of labels missed. Loss would favour whatever sharpens the logits."""
 
-    exact, near = 0.0, 0.25
+    exact, enough, near = 0.0, 0.0625, 0.25
+    noun, can_verify = "labels", False
 
     def __init__(self, classes: Ints, accepting: tuple[int | None, ...]) -> None:
         """`accepting` lists the classes that label 1 may stand for; None if labels are classes."""
@@ -116,6 +124,36 @@ class KnownLabels(Evidence):
         return min(misfits, key=lambda misfit: misfit.error)
 
 
+class KnownTags(Evidence):
+    """The error is the share of tags missed. All of a word's are, if their number is wrong."""
+
+    exact, enough, near = 0.0, 0.0, 0.25
+    noun = "tags"
+
+    def __init__(self, tags: Words, accepting: tuple[int | None, ...]) -> None:
+        self._tags, self._accepting = tags, accepting
+        self._places = Words.packed(np.arange(tags.lengths.sum()), tags.lengths)
+        self.can_verify = bool(tags.lengths.sum() >= _FEWEST_VERIFYING_TAGS)
+
+    def take(self, chosen: Ints) -> "KnownTags":
+        return KnownTags(self._tags[chosen], self._accepting)
+
+    def at(self, places: Words) -> "KnownTags":
+        """To compare with logits of which these rows are the answers to each word's symbols."""
+        placed = copy.copy(self)
+        placed._places = places
+        return placed
+
+    def misfit(self, logits: Floats) -> Misfit:
+        aligned = self._places.lengths == self._tags.lengths
+        tags = self._tags[aligned].flat()
+        if not len(tags):
+            return Misfit(1.0)
+        fit = KnownLabels(tags, self._accepting).misfit(logits[self._places[aligned].flat()])
+        right = round((1 - fit.error) * len(tags))
+        return Misfit(float(1 - right / self._tags.lengths.sum()), accept=fit.accept)
+
+
 def look_like_probabilities(values: Floats) -> bool:
     sum_to_one = values.shape[1] == 1 or np.allclose(values.sum(1), 1, atol=0.02)
     return bool(sum_to_one and values.min() >= 0 and values.max() <= 1)
@@ -125,19 +163,29 @@ def evidence_of(known: KnownOutputs, card: ModelCard) -> Evidence:
     """Of the first `MAX_WORDS` words."""
     if known.values is not None and known.rounding is not None:
         return KnownValues(known.values[:MAX_WORDS], known.rounding[:MAX_WORDS])
-    labels = [example.label for example in known.examples[:MAX_WORDS]]
+    examples = known.examples[:MAX_WORDS]
+    if not known.are_tags:
+        return KnownLabels(*_classes([example.label for example in examples], "labels", card))
+    classes, accepting = _classes([tag for each in examples for tag in each.tags], "tags", card)
+    lengths = np.array([len(example.tags) for example in examples])
+    return KnownTags(Words.packed(classes, lengths), accepting)
+
+
+def _classes(labels: list[str], noun: str, card: ModelCard) -> tuple[Ints, tuple[int | None, ...]]:
+    """The arguments of `KnownLabels`."""
     if card.classes and set(labels) <= set(card.classes):
-        return KnownLabels(np.array([card.classes.index(each) for each in labels]), (None,))
+        return np.array([card.classes.index(each) for each in labels]), (None,)
     verdicts = [parse_verdict(label) for label in labels]
     if None not in verdicts:
         accepting = (1, 0) if card.conventions.is_open("accept") else (card.accepting_class,)
-        return KnownLabels(np.array(verdicts, np.int64), accepting)
+        return np.array(verdicts, np.int64), accepting
     if not all(label.isdecimal() for label in labels):
+        advice = " or, better, give logits" if noun == "labels" else ""
         raise InputError(
-            "The labels in --logits are neither verdicts nor class numbers. Name the classes in "
-            "the order of the outputs with --classes or, better, give logits."
+            f"The {noun} in --logits are neither verdicts nor class numbers. Name the classes in "
+            f"the order of the outputs with --classes{advice}."
         )
-    return KnownLabels(np.array([int(label[:9]) for label in labels]), (None,))
+    return np.array([int(label[:9]) for label in labels]), (None,)
 
 
 def _two_or_more(logits: Floats) -> Floats:

@@ -19,7 +19,7 @@ from seqaudit.models.conventions.conventions import (
     flag,
 )
 from seqaudit.models.conventions.settling.choices import Choice, InputKind, Readings
-from seqaudit.models.conventions.settling.evidence import Evidence, KnownLabels, Misfit
+from seqaudit.models.conventions.settling.evidence import Evidence, KnownTags, Misfit
 from seqaudit.models.conventions.settling.frames import frames_in_turn, with_cuts
 from seqaudit.models.conventions.settling.texts import TextReadings
 
@@ -47,9 +47,11 @@ class Settlement:
 
     def sentence(self) -> str:
         def amount(error: float) -> str:
+            if self.evidence == "tags":
+                return f"misses {error:.1%}"
             return f"misses {error:.0%}" if self.evidence == "labels" else f"is off by {error:.2g}"
 
-        fit = "matches them" if self.verified else amount(self.error)
+        fit = "matches them" if self.verified or not self.error else amount(self.error)
         text = (
             f"Tried on the {self.evidence} of {self.words} words, the best of {self.candidates:,} "
             f"readings of the model {fit}"
@@ -79,7 +81,7 @@ def settle(
     if not fits:
         raise texts.complaint()
     least = min(fit.misfit.error for fit in fits)
-    by_labels = isinstance(evidence, KnownLabels)
+    by_labels = evidence.noun is not None
     if least > max(evidence.near, evidence.exact):
         if has_others and explains_plain and not by_labels:
             raise InputError(
@@ -88,11 +90,16 @@ def settle(
                 "code does with --case, --delete, --split and --unknown, or give it as --prepare "
                 "file.py:function."
             )
-        raise _no_fit(card, min(fits, key=lambda fit: fit.misfit.error), search.tried, by_labels)
-    verified = least <= evidence.exact and not by_labels
+        raise _no_fit(card, min(fits, key=lambda fit: fit.misfit.error), search.tried, evidence)
+    verified = least <= evidence.exact and evidence.can_verify
     limit = least if by_labels else evidence.exact if verified else _TIE_FACTOR * least
     tied = [fit for fit in fits if fit.misfit.error <= limit]
-    best = min(tied, key=lambda fit: len(_departures(fit.choice, card.conventions)))
+    if isinstance(evidence, KnownTags):  # a tagger often guesses an unknown word's tag from context
+        fewest = min(texts.unknown_count(fit.choice) for fit in tied)
+        likeliest = [fit for fit in tied if texts.unknown_count(fit.choice) == fewest]
+    else:
+        likeliest = tied
+    best = min(likeliest, key=lambda fit: len(_departures(fit.choice, card.conventions)))
 
     changes = {k: v for k, v in best.choice.items() if card.conventions.is_open(k)}
     undecided = [k for k, v in changes.items() if any(f.choice.get(k, v) != v for f in tied)]
@@ -103,7 +110,7 @@ def settle(
     rest = (fit for fit in fits if fit.misfit.error > limit)
     second = min(rest, key=lambda fit: fit.misfit.error, default=None)
     settlement = Settlement(
-        "labels" if by_labels else best.misfit.outputs,
+        evidence.noun or best.misfit.outputs,
         len(texts),
         search.tried,
         verified,
@@ -123,7 +130,7 @@ class _Search:
     ) -> None:
         self._card, self._evidence, self._texts, self._readings = card, evidence, texts, readings
         self._deadline = time.perf_counter() + MAX_SECONDS
-        self._enough = evidence.near / 4 if isinstance(evidence, KnownLabels) else evidence.exact
+        self._enough = evidence.enough
         self.tried = 0
 
     def frames(self, kind: InputKind, chosen: Ints) -> list[_Fit]:
@@ -176,6 +183,8 @@ class _Search:
             return
         framing = conventions.framing(self._card.vocabulary)
         for rules, rows in self._texts.rows(conventions, chosen):
+            if isinstance(evidence, KnownTags):
+                evidence = evidence.at(self._texts.places(framing, rows, chosen))
             for choice, logits in self._readings(framing.apply(rows)):
                 self.tried += 1
                 misfit = evidence.misfit(logits)
@@ -187,7 +196,7 @@ def _departures(choice: Choice, conventions: Conventions) -> Choice:
     return {name: value for name, value in choice.items() if value != getattr(conventions, name)}
 
 
-def _no_fit(card: ModelCard, best: _Fit, tried: int, by_labels: bool) -> InputError:
+def _no_fit(card: ModelCard, best: _Fit, tried: int, evidence: Evidence) -> InputError:
     error = best.misfit.error
     if error == float("inf"):
         return InputError(
@@ -196,7 +205,9 @@ def _no_fit(card: ModelCard, best: _Fit, tried: int, by_labels: bool) -> InputEr
         )
     held = [flag(name) for name in CONVENTIONS if card.conventions.basis(name) == "given"]
     flags = as_flags(_departures(best.choice, card.conventions)) or "the defaults"
-    amount = f"misses {error:.0%} of the labels" if by_labels else f"is off by {error:.2g}"
+    amount = (
+        f"misses {error:.0%} of the {evidence.noun}" if evidence.noun else f"is off by {error:.2g}"
+    )
     return InputError(
         f"None of {tried:,} readings of the model gives the outputs in --logits: the closest "
         f"({flags}) {amount}. Check the order of the vocabulary{''.join(f', {f}' for f in held)}, "

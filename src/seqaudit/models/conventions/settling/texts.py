@@ -14,8 +14,11 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.words import Ints, Word, Words
 from seqaudit.corpora.examples import Written
 from seqaudit.corpora.vocabulary import special_role
+from seqaudit.models.capabilities.tagger import UNANSWERED
+from seqaudit.models.conventions.alignment import Alignment, is_spaced
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import ZEROS, Conventions
+from seqaudit.models.conventions.framing import Framing
 from seqaudit.models.conventions.settling.choices import Choice, InputKind, choices
 
 _DELETED = (r"[^\w\s]", r"[^A-Za-z0-9\s]", r"[^A-Za-z\s]", f"[{re.escape(string.punctuation)}]")
@@ -51,6 +54,7 @@ class TextReadings:
         prepare: Callable[[str], Word] | None,
     ) -> None:
         self._card, self._examples, self._kind = card, examples, kind
+        self._prepare = prepare
         self._splittings: dict[Splitting, list[Choice]] = defaultdict(list)
         if prepare is not None:
             self._splittings[tuple(each.symbols(prepare) for each in examples)].append({})
@@ -92,6 +96,36 @@ class TextReadings:
             for unknown, rows in self._looked_up([splitting[at] for at in chosen], conventions):
                 found[rows] += [each | unknown for each in rules]
         return [(rules, Words.of(rows)) for rows, rules in found.items()]
+
+    def unknown_count(self, choice: Choice) -> int:
+        """How many symbols of the texts lie outside the vocabulary, under this choice of rules."""
+        known = self._card.vocabulary.row_of
+        words = next(
+            words
+            for words, rules in self._splittings.items()
+            if any(each.items() <= choice.items() for each in rules)
+        )
+        return sum(symbol not in known for word in words for symbol in word)
+
+    def places(self, framing: Framing, rows: Words, chosen: Ints) -> Words:
+        """For each of some texts, where its symbols lie among the framed tokens of them all."""
+        if self._prepare is None:
+            places = Words.packed(framing.places(rows.lengths), rows.lengths)
+            return Words.of([[at for at in own if at != UNANSWERED] for own in places])
+        starts = rows.lengths.cumsum() - rows.lengths
+        return Words.of([self._prepared[at] + n for at, n in zip(chosen, starts, strict=True)])
+
+    @cached_property
+    def _prepared(self) -> list[Ints]:
+        """The places of each text's symbols among the tokens that --prepare makes of it."""
+        assert self._prepare is not None
+        texts = [example.text for example in self._examples]
+        spaced = is_spaced(texts, self._card.conventions.split)
+        words = [tuple(text.split() if spaced else text) for text in texts]
+        symbols = sorted({symbol for word in words for symbol in word})
+        alignment = Alignment(self._prepare, symbols, " " if spaced else "")
+        places = map(alignment.places, words, next(iter(self._splittings)))
+        return [own[own != UNANSWERED] for own in places]
 
     def complaint(self) -> InputError:
         """For when no reading can make rows of all the texts."""
@@ -141,7 +175,8 @@ class TextReadings:
         fates += filter(None, vocabulary.tokens[-1:])
         own_row = conventions.unknown_row(vocabulary)
         by_row = {replace(conventions, unknown=x).unknown_row(vocabulary): x for x in fates[::-1]}
-        return ["drop", *(fate for row, fate in reversed(by_row.items()) if row != own_row)]
+        others = [fate for row, fate in reversed(by_row.items()) if row != own_row]
+        return others if self._card.task == "tagger" else ["drop", *others]
 
 
 def _rule_options(card: ModelCard, examples: Sequence[Written]) -> dict[str, list[Any]]:
