@@ -13,8 +13,9 @@ import numpy as np
 import pytest
 import torch
 from models.sources import Network, assert_same_logits, some_words, source_logits
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save_file, save_model
 from torch import nn
+from torch.optim.swa_utils import AveragedModel
 
 from seqaudit import InputError, load
 
@@ -48,6 +49,27 @@ WRAPPERS = {
     "in parts": lambda n: {name: part.state_dict() for name, part in n.named_children()},
     "with its loss": lambda n: {**n.state_dict(), "criterion.weight": torch.ones(2)},
     "beside an average": lambda n: {"ema": Network(seed=1).state_dict(), "model": n.state_dict()},
+    "with the buffers of a loss and a metric": lambda n: {
+        **n.state_dict(),
+        "loss_fn.pos_weight": torch.ones(1),
+        "class_weights": torch.ones(2),
+        "val_acc.tp": torch.zeros(1, dtype=torch.long),
+        "matrix.confmat": torch.zeros(2, 2, dtype=torch.long),
+    },
+    "averaged": lambda n: AveragedModel(n).state_dict(),
+    "holding its average": lambda n: nn.ModuleDict(
+        {"net": n, "slow": AveragedModel(Network(seed=1, num_layers=2))}
+    ).state_dict(),
+    "beside an averaged module": lambda n: {
+        "state_dict": n.state_dict(),
+        "ema": {"module": Network(seed=1).state_dict()},
+    },
+    "whole": lambda n: n,
+    "whole, in a dict": lambda n: {"model": n, "criterion": nn.NLLLoss(torch.ones(2)), "epoch": 1},
+    "whole, in parts": lambda n: dict(n.named_children()),
+    "whole, in DataParallel": nn.DataParallel,
+    "whole, in a trainer": lambda n: types.SimpleNamespace(model=n, data=[[1]] * 20_000),
+    "whole, with a layer under two names": lambda n: nn.ModuleDict({"net": n, "last": n.fc}),
     "with bookkeeping": lambda n: {
         "net": n.state_dict(),
         "args": argparse.Namespace(lr=0.1, data=pathlib.Path("data")),
@@ -77,6 +99,9 @@ def test_a_lightning_checkpoint_opens_without_lightning(tmp_path, monkeypatch):
         )
         content = {
             "epoch": 4,
+            "pytorch-lightning_version": "2.6.6",
+            "current_model_state": prefixed("model.", Network(seed=1)),
+            "averaging_state": {"n_averaged": torch.tensor(3)},
             "state_dict": prefixed("model.", network),
             "callbacks": {"ModelCheckpoint": {"best_model_score": torch.tensor(0.2)}},
             "optimizer_states": [trained_optimiser(network)],
@@ -84,6 +109,47 @@ def test_a_lightning_checkpoint_opens_without_lightning(tmp_path, monkeypatch):
         }
         path = saved(tmp_path, content)
     assert_same_logits(load(path), WORDS, source_logits(network, WORDS))
+    assert "--entry" not in " ".join(load(path).description.caveats)
+
+
+def test_an_average_inside_the_state_dict_is_left_out_aloud_and_can_be_chosen():
+    slow = Network(seed=1)
+    tensors = nn.ModuleDict({"net": Network(), "swa": AveragedModel(slow)}).state_dict()
+    assert "averaged weights under 'swa.'" in load(tensors, alphabet="abc").description.caveats[0]
+    model = load(tensors, alphabet="abc", ignore="net.*")
+    assert_same_logits(model, WORDS, source_logits(slow, WORDS))
+
+
+def test_a_layer_that_is_only_named_like_a_loss_is_kept():
+    tensors = Network().state_dict() | {"loss.weight": torch.ones(6), "loss.bias": torch.ones(6)}
+    with pytest.raises(InputError, match=r"no place.*loss\.weight"):
+        load(tensors, alphabet="abc")
+
+
+@pytest.mark.parametrize("head", ["a_head", "head"])
+@pytest.mark.parametrize("bias", [True, False])
+def test_tied_weights_that_safetensors_keeps_once(tmp_path, head, bias):
+    network = Network(hidden=4, outputs=3)
+    network.fc = nn.Linear(4, 3, bias=bias)
+    network.fc.weight = network.embedding.weight
+    parts = {"encoder": network.embedding, "rnn": network.rnn, head: network.fc}
+    save_model(nn.ModuleDict(parts), tmp_path / "tied.safetensors")
+    model = load(tmp_path / "tied.safetensors", alphabet="abc")
+    assert_same_logits(model, WORDS, source_logits(network, WORDS))
+
+
+@pytest.mark.parametrize("raw", ["rnn.module.weight_hh_l0_raw", "rnn.weight_hh_l0_raw"])
+@pytest.mark.parametrize("keeps_masked", [True, False])
+def test_weight_dropout_is_off(raw, keeps_masked):
+    network = Network()
+    tensors = {k.replace("rnn.", "rnn.module."): v for k, v in network.state_dict().items()}
+    tensors[raw] = tensors.pop("rnn.module.weight_hh_l0")
+    if keeps_masked:
+        tensors["rnn.module.weight_hh_l0"] = nn.functional.dropout(tensors[raw])
+    model = load(tensors, alphabet="abc")
+    assert_same_logits(model, WORDS, source_logits(network, WORDS))
+    assert model.tensors.keys() == tensors.keys()
+    assert any("Weight dropout is off" in line for line in model.description.assumptions)
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float64])
@@ -228,14 +294,17 @@ class Touch:
         return pathlib.Path.touch, (self.path,)
 
 
-def test_pickled_objects_are_refused_and_never_run(tmp_path, cli):
-    marker = tmp_path / "ran"
-    (tmp_path / "plain.pkl").write_bytes(pickle.dumps(Touch(marker)))
-    torch.save({"model": Network().state_dict(), "hook": Touch(marker)}, tmp_path / "beside.pt")
-    for path in (saved(tmp_path, Network()), tmp_path / "plain.pkl", tmp_path / "beside.pt"):
-        run = cli("extract", path, "--alphabet", "abc")
-        assert run.status == 2
-        assert "pickled Python objects" in run.err and "model.state_dict()" in run.err
+@pytest.mark.parametrize("is_zip", [True, False])
+def test_pickled_objects_are_never_run(tmp_path, cli, is_zip):
+    marker, network = tmp_path / "ran", Network()
+    network.hook = Touch(marker)
+    for content in (network, {"model": network.state_dict(), "hook": Touch(marker)}):
+        path = saved(tmp_path, content, _use_new_zipfile_serialization=is_zip)
+        assert_same_logits(load(path, alphabet="abc"), WORDS, source_logits(network, WORDS))
+    (tmp_path / "plain.pkl").write_bytes(pickle.dumps({"hook": Touch(marker)}))
+    run = cli("extract", tmp_path / "plain.pkl", "--alphabet", "abc")
+    assert run.status == 2
+    assert "which are never run" in run.err and "model.state_dict()" in run.err
     assert not marker.exists()
 
 

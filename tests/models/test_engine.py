@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from models.sources import Network, assert_same_logits, some_words, source_logits
 from torch import nn
 
-from seqaudit import InputError
+from seqaudit import InputError, load
 from seqaudit.core.budget import Budget, OutOfTime
 from seqaudit.core.words import Words
 from seqaudit.corpora.vocabulary import Vocabulary
 from seqaudit.models.capabilities.model import Description
+from seqaudit.models.compute.cells import CELLS, CellKind
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import Conventions
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
@@ -131,3 +132,25 @@ def test_all_arithmetic_stays_on_the_chosen_device(readout):
 def test_an_unknown_device_is_bad_input():
     with pytest.raises(InputError, match="'abacus' cannot be used"):
         classifier(Network()).stepper("abacus")
+
+
+def test_a_cell_that_is_only_in_the_table_is_opened_run_and_stepped(tmp_path, monkeypatch):
+    def step(driven, h, weight, bias):
+        keep, new = (driven + nn.functional.linear(h, weight, bias)).chunk(2, -1)
+        return torch.lerp(new.tanh(), h, keep.sigmoid())
+
+    monkeypatch.setitem(CELLS, "made-up", CellKind("made-up cell", 2, step=step))
+    torch.manual_seed(0)
+    w, u, b, head = torch.randn(10, 3), torch.randn(10, 5) / 3, torch.randn(10), torch.randn(2, 5)
+
+    def network(ids):
+        h = torch.zeros(5)
+        for symbol in ids[0]:
+            h = step(w[:, symbol], h, u, b)
+        return (head @ h)[None]
+
+    tensors = {"cell.weight_ih": w, "cell.weight_hh": u, "cell.bias_hh": b, "fc.weight": head}
+    torch.save(tensors, tmp_path / "model.pt")
+    model, words = load(tmp_path / "model.pt", alphabet="abc"), some_words()
+    assert "5 made-up cell" in model.description.summary and model.stepper().recurrent
+    assert_same_logits(model, words, source_logits(network, words))

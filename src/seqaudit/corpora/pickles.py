@@ -53,7 +53,9 @@ class StandIn:
     @property
     def attributes(self) -> dict[Any, Any]:
         """Its `__dict__` and its slots, where its state has the usual form."""
-        parts = self.state if isinstance(self.state, tuple) else (self.state,)
+        if isinstance(self.state, dict):
+            return self.state
+        parts = self.state if isinstance(self.state, tuple) else ()
         return {k: v for part in parts[:2] if isinstance(part, dict) for k, v in part.items()}
 
     def __repr__(self) -> str:

@@ -15,7 +15,7 @@ from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.compute.cells import Cell
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
 
-UNBOUNDED_CELLS = ("lstm", "relu")
+UNBOUNDED_CELLS = ("lstm", "relu", "linear")
 
 
 class Unit(NamedTuple):
@@ -70,11 +70,12 @@ class Network:
         column = 0
         for number, layer in enumerate(model.weights.layers):
             first = column + layer.hidden * (layer.cell == "lstm")
-            own = range(first, first + layer.units)
-            self.units += [Unit(number, unit, layer.cell) for unit in range(layer.units)]
+            count = layer.units - layer.relayed  # what is relayed to the head is no memory
+            own = range(first, first + count)
+            self.units += [Unit(number, unit, layer.cell) for unit in range(count)]
             memory += own
             # A projected h belongs to no one unit. It catches up with an edit one step later.
-            shown += own if layer.projection is not None else range(column, column + layer.units)
+            shown += own if layer.projection is not None else range(column, column + count)
             column = own.stop
         self._memory, self._shown = np.array(memory), np.array(shown)
 

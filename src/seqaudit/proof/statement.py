@@ -114,6 +114,8 @@ def provable(model: Classifier) -> RecurrentClassifier:
         problem = "its layers are not known"
     elif model.weights.backward:
         problem = "it is bidirectional"
+    elif any(layer.relayed for layer in model.weights.layers):
+        problem = "its head reads the last input and the state before it"
     elif others := {layer.cell for layer in model.weights.layers} - set(CORE_CELLS):
         problem = f"it has the cell {min(others)!r}"
     elif not model.weights.is_stepwise:

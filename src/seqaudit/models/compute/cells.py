@@ -26,13 +26,19 @@ class CellKind:
         gates: How many blocks its matrices have. Shapes cannot tell cells with as many apart, and
             the first of them in `CELLS` is assumed.
         assumption: How a report says that this cell was chosen among them.
-        step: Its arithmetic, unless torch has a layer for it.
+        step: Its arithmetic, for where torch's own layers do not serve.
+        is_by_hand: Whether it is only ever made of Linear layers, and never has `nn.RNN`'s keys.
     """
 
     title: str
     gates: int
     assumption: str | None = None
     step: Step | None = None
+    is_by_hand: bool = False
+
+
+def _plain(activation: Callable[[Tensor], Tensor]) -> Step:
+    return lambda driven, h, weight, bias: activation(driven + linear(h, weight, bias))
 
 
 def _paper_gru(driven: Tensor, h: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
@@ -52,14 +58,21 @@ CELLS: dict[Cell, CellKind] = {
         "The GRU has the paper's form, with the reset gate before the matrix",
         _paper_gru,
     ),
-    "rnn": CellKind("RNN", 1, "The plain RNN uses tanh"),
-    "relu": CellKind("ReLU RNN", 1, "The plain RNN uses ReLU"),
+    "rnn": CellKind("RNN", 1, "The plain RNN uses tanh", _plain(torch.tanh)),
+    "relu": CellKind("ReLU RNN", 1, "The plain RNN uses ReLU", _plain(torch.relu)),
+    "linear": CellKind(
+        "linear RNN", 1, "The plain RNN has no activation", _plain(lambda x: x), is_by_hand=True
+    ),
+    "sigmoid": CellKind(
+        "sigmoid RNN", 1, "The plain RNN uses a sigmoid", _plain(torch.sigmoid), is_by_hand=True
+    ),
 }
 
 CORE_CELLS: tuple[Cell, ...] = ("lstm", "gru", "gru-paper", "rnn", "relu")
 """Those that can also be trained, compiled and proved. These commands refuse any other."""
 
 
-def cells_with(gates: float) -> tuple[Cell, ...]:
+def cells_with(gates: float, by_hand: bool = False) -> tuple[Cell, ...]:
     """The cells whose matrices have this many blocks, the usual one first."""
-    return tuple(name for name, kind in CELLS.items() if kind.gates == gates)
+    fitting = (name for name, kind in CELLS.items() if kind.gates == gates)
+    return tuple(name for name in fitting if by_hand or not CELLS[name].is_by_hand)

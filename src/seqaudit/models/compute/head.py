@@ -10,10 +10,11 @@ from torch.nn import functional
 
 from seqaudit.core.errors import InputError
 
-Readout = Literal["last", "last-step", "mean", "max", "cell", "layers"]
+Readout = Literal["last", "last-step", "mean", "max", "cell", "layers", "joined"]
 """What the head reads. `last`: the top layer's final h, of each direction. `last-step`: its output
 at the last token, where a backward layer has read that token alone. `mean`, `max`: its outputs,
-pooled over all tokens. `cell`: its final c. `layers`: every layer's final h, from the bottom."""
+pooled over all tokens. `cell`: its final c. `layers`: every layer's final h, from the bottom.
+`joined`: the last input, joined to the h from before it, as in PyTorch's char-RNN tutorial."""
 
 Activation = Literal["none", "relu", "tanh", "sigmoid", "gelu", "leaky-relu", "elu", "silu"]
 

@@ -17,9 +17,31 @@ MAX_WIDTH = 1000
 Tensors = Mapping[str, Tensor]
 
 
+_LINEAR = r"(.*\.)?((w|u|fc|lin|linear)_?)?({})(_?(fc|layer|linear))?\.weight"
+_TO_HIDDEN = "_?(2|to)_?h(id|idden)?"
+INTO_STATE = re.compile(_LINEAR.format(f"(i|x|in|input|combined){_TO_HIDDEN}|[ix]h|h[ix]"), re.I)
+FROM_STATE = re.compile(_LINEAR.format(f"h(id|idden)?{_TO_HIDDEN}|hh"), re.I)
+"""The usual names of the Linear layers in a cell that is written by hand: `i2h` and `h2h`."""
+
+
+def is_recurrent(tensors: Tensors) -> bool:
+    if any("weight_hh" in name for name in tensors):
+        return True
+    return any(map(INTO_STATE.fullmatch, tensors)) and not is_convolutional(tensors)
+
+
 def is_convolutional(tensors: Tensors) -> bool:
     has_kernel = any(k.endswith("weight") and v.ndim in (3, 4) for k, v in tensors.items())
     return has_kernel and not any("weight_hh" in name for name in tensors)
+
+
+def bias_name(weight_name: str) -> str:
+    return weight_name.removesuffix("weight") + "bias"
+
+
+def matrices(tensors: Tensors) -> list[str]:
+    """The weights of Linear layers and embeddings."""
+    return [name for name in tensors if name.endswith("weight") and tensors[name].ndim == 2]
 
 
 def safe_length(shapes: Iterable[Sequence[int]]) -> int:
@@ -61,12 +83,25 @@ def natural_order(name: str) -> list[str]:
 
 def possible_rows(tensors: Tensors) -> list[int]:
     """How many tokens there may be: by an embedding's name, by shape, then as one-hot input."""
-    matrices = {name: tensor for name, tensor in tensors.items() if tensor.ndim == 2}
-    rows = [len(tensor) for name, tensor in matrices.items() if "emb" in name.lower()]
-    for name, tensor in matrices.items():
-        if name.endswith("weight") and name.removesuffix("weight") + "bias" not in tensors:
-            rows.append(len(tensor))
+    rows = [len(each) for name, each in tensors.items() if each.ndim == 2 and "emb" in name.lower()]
+    weights = matrices(tensors)
+    has_second = any(map(FROM_STATE.fullmatch, weights))
+    for name in weights:
+        is_of_cell = INTO_STATE.fullmatch(name) or FROM_STATE.fullmatch(name)
+        if bias_name(name) not in tensors and not is_of_cell:
+            rows.append(len(tensors[name]))
     for name, tensor in tensors.items():
         if ("weight_ih" in name and tensor.ndim == 2) or tensor.ndim == 3:
             rows.append(max(2, tensor.shape[1]))
+        elif name in weights and INTO_STATE.fullmatch(name):
+            hidden, width = tensor.shape
+            rows.append(max(2, width if has_second else width - hidden))
     return list(dict.fromkeys(rows))
+
+
+def possible_outputs(tensors: Tensors) -> set[int]:
+    """How many classes there may be: as many as a layer gives that no other layer reads."""
+    shapes = [tensors[name].shape for name in matrices(tensors) if "emb" not in name.lower()]
+    read = {width for _, width in shapes}
+    last = [rows for rows, _ in shapes if rows not in read] or [rows for rows, _ in shapes[-1:]]
+    return {max(2, rows) for rows in last}

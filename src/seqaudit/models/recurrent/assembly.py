@@ -6,16 +6,16 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.corpora.vocabulary import Vocabulary
-from seqaudit.models.compute.cells import CELLS, Cell
-from seqaudit.models.compute.head import Dense, build_head
+from seqaudit.models.compute.head import Dense, Readout, build_head
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import ALWAYS_STATED, Conventions
 from seqaudit.models.conventions.vocabularies import WrongVocabulary
 from seqaudit.models.formats.tensors import AS_PYTHON, MAX_ONE_HOT
-from seqaudit.models.recurrent.layout import Layout, find_layouts
+from seqaudit.models.recurrent.layout import Layout, find_layouts, no_recurrent_layer
 from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
 
 _DIRECTION_SHARES = {"sum": (1, 1), "mean": (0.5, 0.5), "forward": (1, 0), "backward": (0, 1)}
@@ -37,7 +37,7 @@ class StoredNetwork:
     def of(cls, tensors: Mapping[str, Tensor], card: ModelCard) -> "StoredNetwork":
         layouts = fitting_layouts(tensors, card)
         conventions = card.conventions
-        if len(layouts) > 1:
+        if len(layouts) > 1 or layouts[0].by_hand:
             conventions = conventions.completed("assumed", {"order": layouts[0].order})
         conventions = _completed(conventions, layouts[0])
         vocabulary = card.vocabulary.extended_to(layouts[0].rows(tensors))
@@ -58,7 +58,7 @@ class StoredNetwork:
             build_body(tensors, self.layout, conventions, self.card.vocabulary),
             head=head,
             framing=conventions.framing(self.card.vocabulary),
-            readout=conventions.readout,
+            readout=folded_readout(conventions.readout),
         )
 
 
@@ -77,6 +77,8 @@ def fitting_layouts(
         for each in ordered
         if card.vocabulary.fits(each.rows(tensors)) or takes_numbers(each, card.vocabulary)
     ]
+    if not sized and ordered[0].has_unnamed_cell and not order:
+        raise no_recurrent_layer(tensors)
     if not sized:
         raise _wrong_size(tensors, ordered[0], len(card.vocabulary))
     return sized
@@ -104,7 +106,7 @@ def build_body(
     if conventions.embedding_scale != 1:
         embedding = embedding * conventions.embedding_scale
     if conventions.reads_zeros:
-        embedding = torch.nn.functional.pad(embedding, (0, 0, 0, 1))
+        embedding = pad(embedding, (0, 0, 0, 1))
 
     ways = [way for layer in layout.layers for way in layer]
     sizes = [way.hidden for way in ways], [way.units for way in ways]
@@ -114,25 +116,37 @@ def build_body(
     )
     layers = []
     for way, h, c in zip(ways, h0, c0, strict=True):
-        input_weight, hidden_weight = (tensors[way.key(f"weight_{s}")] for s in ("ih", "hh"))
-        zeros = torch.zeros(len(hidden_weight))
-        input_bias, hidden_bias = (tensors.get(way.key(f"bias_{s}"), zeros) for s in ("ih", "hh"))
-        projection = tensors.get(way.key("weight_hr"))
-        chosen = conventions.cell if _has_shape_of(conventions.cell, way.cell) else None
-        layers.append(
-            RecurrentLayer(
-                chosen or way.cell,
-                input_weight.float(),
-                hidden_weight.float(),
-                input_bias.float(),
-                hidden_bias.float(),
-                (h, c) if way.cell == "lstm" else (h,),
-                None if projection is None else projection.float(),
-            )
-        )
+        *stored, projection = way.matrices(tensors)
+        w, u, b, d = (tensor.float() for tensor in stored)
+        cell = conventions.cell if conventions.cell in way.cells else None
+        initial = (h, c) if way.cell == "lstm" else (h,)
+        projection = None if projection is None else projection.float()
+        layers.append(RecurrentLayer(cell or way.cell, w, u, b, d, initial, projection))
+    if layout.by_hand and layout.is_joined:
+        head_weight = tensors[layout.head[0][0]].float()
+        layers = [_relaying(layers[0], *layout.by_hand.split(head_weight))]
     if len(layout.layers[0]) == 2:
         return RecurrentWeights(embedding, tuple(layers[::2]), (), tuple(layers[1::2]))
     return RecurrentWeights(embedding, tuple(layers), ())
+
+
+def _relaying(layer: RecurrentLayer, from_input: Tensor, from_state: Tensor) -> RecurrentLayer:
+    """With a unit for each sum that the head takes over the input and the old state."""
+    more = (0, len(from_input))
+    return RecurrentLayer(
+        layer.cell,
+        torch.cat([layer.input_weight, from_input]),
+        pad(torch.cat([layer.hidden_weight, from_state]), more),
+        pad(layer.input_bias, more),
+        pad(layer.hidden_bias, more),
+        (pad(layer.initial[0], more),),
+        relayed=len(from_input),
+    )
+
+
+def folded_readout(readout: Readout) -> Readout:
+    """What the head reads of the assembled layers, where `joined` is part of the last state."""
+    return "last" if readout == "joined" else readout
 
 
 def assemble_head(
@@ -140,6 +154,11 @@ def assemble_head(
 ) -> tuple[Dense, ...]:
     """The head with its outputs as they are stored, whichever of them accepts."""
     linears = [(tensors[weight], tensors[bias] if bias else None) for weight, bias in layout.head]
+    if layout.is_joined:
+        if conventions.state_activation != "none":
+            raise InputError("--state-activation cannot be applied with --readout joined.")
+        weight, bias = linears[0]
+        linears[0] = pad(torch.eye(len(weight)), (layout.layers[0][0].hidden, 0)), bias
     head = build_head(linears, conventions.head_activation, conventions.output_activation)
     shares = _DIRECTION_SHARES.get(conventions.directions, (1,))
     if len(shares) == 1 and conventions.state_activation == "none":
@@ -151,21 +170,19 @@ def assemble_head(
 
 def _completed(conventions: Conventions, layout: Layout) -> Conventions:
     """With a value for every convention that applies, each checked against the shapes."""
-    defaults: dict[str, Any] = {"readout": layout.readouts[0][0]}
+    defaults: dict[str, Any] = {name: getattr(conventions, name) for name in ALWAYS_STATED}
+    if layout.is_joined:
+        defaults["readout"] = "joined"
     if len(layout.cells) > 1:
         defaults["cell"] = layout.cells[0]
     if len(layout.head) > 1:
         defaults["head_activation"] = conventions.head_activation
-    for name in ALWAYS_STATED:
-        defaults[name] = getattr(conventions, name)
     conventions = conventions.completed("assumed", defaults)
 
     cell = conventions.cell
-    if cell and not any(_has_shape_of(cell, layer[0].cell) for layer in layout.layers):
+    if cell and not any(cell in layer[0].cells for layer in layout.layers):
         raise InputError(f"--cell {cell} does not fit the shapes, unlike {listing(layout.cells)}.")
-    readout = conventions.readout
-    if readout == "last-step" and len(layout.layers[0]) == 1:
-        readout = "last"
+    readout = layout.meaning_of(conventions.readout)
     merges = [directions for each, directions in layout.readouts if each == readout]
     if not merges:
         possible = listing(dict.fromkeys(each for each, _ in layout.readouts))
@@ -177,10 +194,6 @@ def _completed(conventions: Conventions, layout: Layout) -> Conventions:
             "--logits find out from your own logits."
         )
     return conventions
-
-
-def _has_shape_of(cell: Cell | None, other: Cell) -> bool:
-    return cell is not None and CELLS[cell].gates == CELLS[other].gates
 
 
 def _wrong_size(tensors: Mapping[str, Tensor], layout: Layout, given: int) -> InputError:

@@ -1,7 +1,11 @@
 """What a report says was assumed of a recurrent network."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import torch
 
+from seqaudit.core.errors import listing
 from seqaudit.models.compute.cells import CELLS
 from seqaudit.models.conventions.assumptions import (
     Statements,
@@ -11,7 +15,9 @@ from seqaudit.models.conventions.assumptions import (
     tagged,
 )
 from seqaudit.models.conventions.conventions import Conventions
+from seqaudit.models.formats.tensors import names_in_use
 from seqaudit.models.recurrent.assembly import StoredNetwork, takes_numbers
+from seqaudit.models.recurrent.layer_keys import undropped
 
 _READOUTS = {
     "last": "the top layer's final state",
@@ -20,6 +26,7 @@ _READOUTS = {
     "max": "the maximum of the top layer's outputs",
     "cell": "the top layer's final cell state",
     "layers": "the final states of all layers, from the bottom",
+    "joined": "the last input, joined to the state from before it",
 }
 
 
@@ -33,7 +40,10 @@ _DIRECTIONS = {
 
 def network_assumptions(network: StoredNetwork, outputs: int) -> tuple[str, ...]:
     card, conventions = network.card, network.card.conventions
-    notes = [*tagged(_about_layers(conventions), conventions), *card_assumptions(card, outputs)]
+    if network.layout.is_joined:  # which a tagger's card calls `last-step`
+        conventions = replace(conventions, readout="joined")
+    notes = [*_about_keys(network), *tagged(_about_layers(conventions), conventions)]
+    notes += card_assumptions(card, outputs)
     # A read-out that was read or verified shows that the whole structure is right.
     if conventions.basis("readout") not in ("read", "verified"):
         if not any(network.layout.initial):
@@ -48,6 +58,23 @@ def network_assumptions(network: StoredNetwork, outputs: int) -> tuple[str, ...]
     if others := sorted(str(dtype).removeprefix("torch.") for dtype in dtypes - {torch.float32}):
         notes.append(f"Weights stored in {' and '.join(others)} are run in float32.")
     return tuple(notes)
+
+
+def _about_keys(network: StoredNetwork) -> Iterator[str]:
+    layout, conventions = network.layout, network.card.conventions
+    if cell := layout.by_hand:
+        names = " and ".join(name.removesuffix(".weight") for name in cell.weights)
+        text = f"The cell is made by hand of {names}"
+        if cell.joining:
+            first, second = cell.joining.split("+")
+            text += f", which reads the {first} and then the {second}"
+        yield from tagged(iter([(text, ("order",))]), conventions)
+    if layout.is_joined:
+        sums = len(network.tensors[layout.head[0][0]])
+        yield f"The head's {sums} sums are kept as further units at the end of the state."
+    used = {k: network.tensors[k] for k in names_in_use(network.tensors, conventions.ignore)}
+    if raw := sorted(used.keys() - undropped(used).keys()):
+        yield f"Weight dropout is off, as in evaluation: {listing(raw)} is used."
 
 
 def _about_layers(c: Conventions) -> Statements:

@@ -12,12 +12,12 @@ from torch.nn.functional import linear
 
 from seqaudit.core.words import Code, Floats, Ints, Words, spans
 from seqaudit.models.compute.batches import by_length
-from seqaudit.models.compute.cells import CELLS
 from seqaudit.models.compute.head import Readout, apply_head
 from seqaudit.models.conventions.framing import as_rows
 from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
 
 _BATCH_SYMBOLS = 2**15
+_TORCH_LAYERS = {"lstm": nn.LSTM, "gru": nn.GRU, "rnn": nn.RNN, "relu": nn.RNN}
 
 
 class OrdinaryForward:
@@ -122,7 +122,8 @@ def _reversed(x: Tensor, lengths: Tensor) -> Tensor:
 class _Direction:
     def __init__(self, layer: RecurrentLayer) -> None:
         self._layer = layer
-        self._run: Any = self._step_by_step if CELLS[layer.cell].step else _module(layer)
+        is_torchs = layer.cell in _TORCH_LAYERS and not layer.relayed
+        self._run: Any = _module(layer) if is_torchs else self._step_by_step
 
     def states(self, x: Tensor) -> Tensor:
         """h before the first token and after each: [length + 1, batch, hidden]."""
@@ -145,8 +146,7 @@ class _Direction:
 
     def _step_by_step(self, x: Tensor, initial: Tensor) -> tuple[Tensor]:
         layer, h, states = self._layer, initial[0], []
-        step = CELLS[layer.cell].step
-        assert step is not None
+        step = layer.step
         for driven in linear(x, layer.input_weight, layer.input_bias):
             h = step(driven, h, layer.hidden_weight, layer.hidden_bias)
             states.append(h)
@@ -163,7 +163,7 @@ def _module(layer: RecurrentLayer) -> nn.Module:
     options: dict[str, Any] = {"nonlinearity": "relu"} if layer.cell == "relu" else {}
     if layer.projection is not None:
         tensors["weight_hr_l0"], options["proj_size"] = layer.projection, layer.hidden
-    kind = {"lstm": nn.LSTM, "gru": nn.GRU}.get(layer.cell, nn.RNN)
+    kind = _TORCH_LAYERS[layer.cell]
     # Built without storage, so that loading a model draws nothing from the user's random stream.
     module = kind(layer.input_weight.shape[1], layer.units, device="meta", **options)
     module.load_state_dict({k: v.detach() for k, v in tensors.items()}, assign=True)

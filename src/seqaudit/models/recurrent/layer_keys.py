@@ -4,19 +4,30 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, permutations
+from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
-from seqaudit.core.errors import InputError, listing
-from seqaudit.models.compute.cells import Cell, cells_with
-from seqaudit.models.formats.tensors import AS_PYTHON
+from seqaudit.core.errors import InputError
+from seqaudit.models.compute.cells import CELLS, Cell, cells_with
+from seqaudit.models.formats.tensors import AS_PYTHON, Tensors
 
 _MAX_REORDERED = 5  # modules; more are taken in the order of their names
 _HIDDEN_WEIGHT = re.compile(r"(.*)weight_hh(_l\d+|)")
+_UNDROPPED = re.compile(r"(.*?)(weight_[hi]h(_l\d+)?(_reverse)?)_raw")
 _INITIAL_STATE = (
     re.compile(r"(.*\.)?(h_?0|h_?init|hidden_?(0|init)|init(ial)?_(h|hidden|state))"),
     re.compile(r"(.*\.)?(c_?0|c_?init|cell_?(0|init)|init(ial)?_(c|cell))"),
 )
+
+
+class Matrices(NamedTuple):
+    input_weight: Tensor
+    hidden_weight: Tensor
+    input_bias: Tensor
+    hidden_bias: Tensor
+    projection: Tensor | None = None
 
 
 @dataclass(frozen=True)
@@ -30,11 +41,43 @@ class LayerKeys:
     hidden: int
     units: int
 
-    def key(self, part: str) -> str:
-        return f"{self.prefix}{part}{self.suffix}"
+    @property
+    def names(self) -> list[str]:
+        """What stands for it in the order of the modules."""
+        return [self.prefix]
+
+    @property
+    def cells(self) -> tuple[Cell, ...]:
+        """The forms that it can have, the usual one first."""
+        return cells_with(CELLS[self.cell].gates)
+
+    def matrices(self, tensors: Tensors) -> Matrices:
+        tensors = undropped(tensors)
+        ih, hh = (tensors[f"{self.prefix}weight_{part}{self.suffix}"] for part in ("ih", "hh"))
+        input_bias, hidden_bias = (
+            tensors.get(f"{self.prefix}bias_{part}{self.suffix}", torch.zeros(len(hh)))
+            for part in ("ih", "hh")
+        )
+        projection = tensors.get(f"{self.prefix}weight_hr{self.suffix}")
+        return Matrices(ih, hh, input_bias, hidden_bias, projection)
 
 
 Stack = tuple[tuple[LayerKeys, ...], ...]
+
+
+def undropped(tensors: Tensors) -> dict[str, Tensor]:
+    """With each `_raw` matrix of weight dropout under the usual name.
+
+    That is the one used in evaluation. The other, if it was saved, has the last mask in it.
+    """
+    plain = dict(tensors)
+    for match in filter(None, map(_UNDROPPED.fullmatch, tensors)):
+        prefix, name = match[1], match[2]
+        # fastai keeps it on the wrapper, and not on the layer inside.
+        if any(other.startswith(f"{prefix}module.weight_") for other in tensors):
+            prefix += "module."
+        plain[prefix + name] = plain.pop(match[0])
+    return plain
 
 
 def take_recurrent_modules(unused: dict[str, Tensor]) -> list[Stack]:
@@ -44,11 +87,6 @@ def take_recurrent_modules(unused: dict[str, Tensor]) -> list[Stack]:
         suffixes = [suffix, *[f"{suffix}_reverse"] * (f"{match[0]}_reverse" in unused)]
         layer = tuple(_take_direction(unused, prefix, each) for each in suffixes)
         modules[prefix] = (*modules.get(prefix, ()), layer)
-    if not modules:
-        raise InputError(
-            f"No LSTM, GRU or RNN layer was found among the tensors ({listing(unused)}). "
-            f"{AS_PYTHON} For a Hugging Face model, give hf:FOLDER."
-        )
     return list(modules.values())
 
 

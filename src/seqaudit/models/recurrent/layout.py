@@ -1,24 +1,33 @@
 """Working out an architecture from the names and shapes in a state dict."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from torch import Tensor
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.models.compute.cells import CELLS, Cell, cells_with
+from seqaudit.models.compute.cells import Cell
 from seqaudit.models.compute.head import Readout
 from seqaudit.models.conventions.conventions import Directions
 from seqaudit.models.formats.tensors import (
     AS_PYTHON,
     NOT_A_HEAD,
+    bias_name,
     check_values,
+    matrices,
     names_in_use,
     natural_order,
 )
-from seqaudit.models.recurrent.layer_keys import Stack, stacks, take_initial, take_recurrent_modules
+from seqaudit.models.recurrent.layer_keys import (
+    Stack,
+    stacks,
+    take_initial,
+    take_recurrent_modules,
+    undropped,
+)
+from seqaudit.models.recurrent.linear_cells import LinearKeys, linear_cells
 
 _MAX_LAYOUTS = 24
 
@@ -44,7 +53,7 @@ class Layout:
     @property
     def order(self) -> tuple[str, ...]:
         """The names of the modules, in the order in which they run."""
-        stack = dict.fromkeys(layer[0].prefix for layer in self.layers)
+        stack = dict.fromkeys(name for layer in self.layers for name in layer[0].names)
         head = [bias or weight for weight, bias in self.head]
         names = [*filter(None, [self.embedding]), *stack, *head]
         return tuple(re.sub(r"\.?(weight|bias)$|\.$", "", name) for name in names)
@@ -54,14 +63,34 @@ class Layout:
         return len(tensors[self.embedding]) if self.embedding else self.layers[0][0].inputs
 
     @property
-    def has_doubtful_head(self) -> bool:
-        """Whether a layer of the head is named as if it had another job."""
-        return any(NOT_A_HEAD.search(weight) for weight, _ in self.head)
+    def by_hand(self) -> LinearKeys | None:
+        """Its cell, if that is made of Linear layers."""
+        way = self.layers[0][0]
+        return way if isinstance(way, LinearKeys) else None
+
+    @property
+    def has_unnamed_cell(self) -> bool:
+        return self.by_hand is not None and not self.by_hand.is_named
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether a layer is named as if it had another job."""
+        return self.has_unnamed_cell or any(NOT_A_HEAD.search(weight) for weight, _ in self.head)
+
+    @property
+    def is_joined(self) -> bool:
+        return self.readouts[0][0] == "joined"
+
+    def meaning_of(self, readout: Readout) -> Readout:
+        """In one direction, the output at the last token is the only output there is."""
+        if readout != "last-step" or len(self.layers[0]) == 2:
+            return readout
+        return "joined" if self.is_joined else "last"
 
     @property
     def cells(self) -> tuple[Cell, ...]:
         """The forms that the shapes allow, for the first layer that has a choice."""
-        forms = [cells_with(CELLS[way.cell].gates) for way, *_ in self.layers]
+        forms = [way.cells for way, *_ in self.layers]
         return next((each for each in forms if len(each) > 1), forms[0])
 
 
@@ -73,39 +102,47 @@ def find_layouts(
     A tensor left over is an error: it could be layer norm or attention.
     """
     names = names_in_use(tensors, ignore)
-    unused = {name: tensors[name] for name in sorted(names, key=natural_order)}
+    unused = undropped({name: tensors[name] for name in sorted(names, key=natural_order)})
     modules = take_recurrent_modules(unused)
+    bodies = [(stack, dict(unused)) for stack in stacks(modules)]
+    if not modules:
+        bodies = [(((cell,),), rest) for cell, rest in linear_cells(unused)]
     layouts: list[Layout] = []
     leftovers: list[list[str]] = []
-    for stack in stacks(modules):
-        rest = dict(unused)
+    for stack, rest in bodies:
         initial = take_initial(rest, stack)
         for embedding in _embeddings(rest, stack[0][0].inputs):
             for layout, left in _with_heads(rest, embedding, stack, initial, trust_names):
-                if left:
-                    leftovers.append(left)
-                else:
+                if not left:
                     layouts.append(layout)
+                elif not layout.has_unnamed_cell:
+                    leftovers.append(left)
+    if layouts and trust_names and layouts[0].has_unnamed_cell:
+        raise no_recurrent_layer(names, layouts[0])
     if not layouts:
+        if not modules and not leftovers:
+            raise no_recurrent_layer(names)
         raise _no_layout(unused, min(leftovers, key=len, default=[]), modules)
     for name in names:
         check_values(name, tensors[name])
     return layouts[:_MAX_LAYOUTS]
 
 
-def _bias_name(weight_name: str) -> str:
-    return weight_name.removesuffix("weight") + "bias"
-
-
-def _matrices(tensors: Mapping[str, Tensor]) -> list[str]:
-    return [name for name in tensors if name.endswith("weight") and tensors[name].ndim == 2]
+def no_recurrent_layer(names: Iterable[str], by_shape: Layout | None = None) -> InputError:
+    found = f"No LSTM, GRU or RNN layer was found among the tensors ({listing(names)})."
+    if by_shape is None:
+        return InputError(f"{found} {AS_PYTHON} For a Hugging Face model, give hf:FOLDER.")
+    return InputError(
+        f"{found} If they are a plain RNN made of Linear layers, let --logits find out how, or "
+        f"say so as with --order {','.join(by_shape.order)}. If not: {AS_PYTHON}"
+    )
 
 
 def _embeddings(tensors: Mapping[str, Tensor], width: int) -> list[str | None]:
     names = [
         name
-        for name in _matrices(tensors)
-        if tensors[name].shape[1] == width and _bias_name(name) not in tensors
+        for name in matrices(tensors)
+        if tensors[name].shape[1] == width and bias_name(name) not in tensors
     ]
     named = [name for name in names if "emb" in name.lower()]
     return [*named] or [*names, None]
@@ -118,6 +155,8 @@ def _readouts(stack: Stack, width: int) -> tuple[tuple[Readout, Directions], ...
         widths["last-step"] = top.hidden
     if top.cell == "lstm":
         widths["cell"] = top.units
+    if isinstance(top, LinearKeys) and top.joining:
+        widths["joined"] = top.inputs + top.hidden
     merges: dict[Directions, int] = {"concat": len(stack[-1])}
     if both_ways:
         merges |= {"sum": 1, "mean": 1, "forward": 1, "backward": 1}
@@ -137,8 +176,8 @@ def _with_heads(
     """A layout for each chain of linear layers, with the tensors that it leaves unexplained."""
     linears: list[tuple[str, str | None]] = []
     shared = stack[0][0].prefix.rstrip(".").rpartition(".")[0]  # may be a name like "attn_model"
-    for name in _matrices(tensors):
-        bias = _bias_name(name) if _bias_name(name) in tensors else None
+    for name in matrices(tensors):
+        bias = bias_name(name) if bias_name(name) in tensors else None
         suspect = trust_names and NOT_A_HEAD.search(name.removeprefix(shared))
         fits = bias is None or tensors[bias].shape == tensors[name].shape[:1]
         if name != embedding and fits and not suspect:

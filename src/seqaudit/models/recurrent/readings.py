@@ -19,6 +19,7 @@ from seqaudit.models.recurrent.assembly import (
     assemble_head,
     build_body,
     fitting_layouts,
+    folded_readout,
     takes_numbers,
 )
 from seqaudit.models.recurrent.forward import OrdinaryForward
@@ -31,7 +32,8 @@ def recurrent_readings(tensors: Tensors, card: ModelCard) -> Readings:
     layouts = fitting_layouts(tensors, card, trust_names=False)
     networks = []
     for layout in layouts:
-        named = {"order": layout.order} if len(layouts) > 1 or layout.has_doubtful_head else {}
+        is_open = len(layouts) > 1 or layout.is_doubtful or layout.by_hand
+        named = {"order": layout.order} if is_open else {}
         heads = list(_heads(tensors, layout, conventions))
         for body in _bodies(layout, card):
             weights = build_body(tensors, layout, replace(conventions, **body), card.vocabulary)
@@ -43,7 +45,7 @@ def recurrent_readings(tensors: Tensors, card: ModelCard) -> Readings:
             in_order = np.argsort(np.concatenate(batches))
             features = {}
             for choice, head in heads:
-                if (readout := choice["readout"]) not in features:
+                if (readout := folded_readout(choice["readout"])) not in features:
                     features[readout] = torch.cat([each.read(readout) for each in traces])[in_order]
                 yield body | choice, apply_head(head, features[readout]).numpy()
 
@@ -66,7 +68,7 @@ def _heads(
 ) -> Iterator[tuple[Choice, tuple[Dense, ...]]]:
     options: dict[str, Iterable[Any]] = {
         "readout": [readout for readout, _ in layout.readouts],
-        "state_activation": ["none", "relu", "tanh"],
+        "state_activation": [] if layout.is_joined else ["none", "relu", "tanh"],
     }
     both_ways, gaps = len(layout.layers[0]) == 2, len(layout.head) - 1
     if both_ways:
@@ -79,9 +81,7 @@ def _heads(
     if len(tensors[layout.head[-1][0]]) > 1 and conventions.basis("output_activation") != "given":
         options["output_activation"] = ["none", "sigmoid"]
     for choice in choices(conventions, options):
-        readout = (
-            "last" if choice["readout"] == "last-step" and not both_ways else choice["readout"]
-        )
+        readout = layout.meaning_of(choice["readout"])
         fits = len(choice.get("head_activation", "-")) in (1, gaps)
         if fits and (readout, choice.get("directions", "concat")) in layout.readouts:
             yield choice, assemble_head(tensors, layout, replace(conventions, **choice))

@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from seqaudit.models.compute.cells import CELLS, Cell
+from seqaudit.models.compute.cells import Cell
 from seqaudit.models.compute.kernels import onednn_linear, pack_for_onednn
 from seqaudit.models.recurrent.weights import RecurrentLayer
 
@@ -141,9 +141,7 @@ class Untuned(TunedCell):
 
     def __init__(self, layer: RecurrentLayer, device: torch.device) -> None:
         super().__init__(layer, device)
-        step = CELLS[layer.cell].step
-        assert step is not None
-        self._step = step
+        self._step = layer.step
         self._hidden = layer.hidden_weight.to(device), layer.hidden_bias.to(device)
         self.prepare = lambda h: h
 
@@ -187,5 +185,7 @@ _TUNED_CELLS: dict[Cell, type[TunedCell]] = {
 def tuned_cell(layer: RecurrentLayer, device: torch.device) -> TunedCell:
     if layer.projection is not None:
         return ProjectedLstm(layer, device)
+    if layer.relayed:
+        return Untuned(layer, device)
     kinds = _TUNED_CELLS | _FUSED_CELLS if device.type == "cuda" else _TUNED_CELLS
     return kinds.get(layer.cell, Untuned)(layer, device)

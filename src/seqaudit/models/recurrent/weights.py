@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 
+import torch
 from torch import Tensor
+from torch.nn.functional import linear
 
-from seqaudit.models.compute.cells import CELLS, Cell
+from seqaudit.models.compute.cells import CELLS, Cell, Step
 from seqaudit.models.compute.head import Dense, Readout
 from seqaudit.models.conventions.framing import Framing
 
@@ -18,6 +20,8 @@ class RecurrentLayer:
         hidden_weight: [gates * units, hidden]
         initial: The starting h, [hidden], and for an LSTM then the starting c, [units].
         projection: [hidden, units], in an LSTM whose h is `projection @ (o * tanh(c))`.
+        relayed: So many last units of a plain RNN have no activation and feed no unit. They hold
+            the sums of a head that reads the input and the old state, so that it can read h.
     """
 
     cell: Cell
@@ -27,6 +31,7 @@ class RecurrentLayer:
     hidden_bias: Tensor
     initial: tuple[Tensor, ...]
     projection: Tensor | None = None
+    relayed: int = 0
 
     @property
     def hidden(self) -> int:
@@ -38,14 +43,28 @@ class RecurrentLayer:
         """The size of one gate, which only a projection makes differ from `hidden`."""
         return self.hidden if self.projection is None else self.projection.shape[1]
 
+    @property
+    def step(self) -> Step:
+        """Its plain arithmetic, which every cell has but torch's LSTM and GRU."""
+        step, own = CELLS[self.cell].step, self.hidden - self.relayed
+        assert step is not None
+
+        def relaying(driven: Tensor, h: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+            old, weight = h[..., :own], weight[:, :own]
+            new = step(driven[..., :own], old, weight[:own], bias[:own])
+            return torch.cat([new, driven[..., own:] + linear(old, weight[own:], bias[own:])], -1)
+
+        return relaying if self.relayed else step
+
 
 @dataclass(frozen=True, eq=False)
 class RecurrentWeights:
     """An embedding, a stack of recurrent layers, and a head.
 
     Conventions that weights can express are folded in: one-hot input is an identity embedding, an
-    activation before the head is an identity layer of it, and an acceptor's last output accepts.
-    Where there is no token to read, the head reads the initial state.
+    activation before the head is an identity layer of it, the read-out `joined` is relayed units,
+    and an acceptor's last output accepts. Where there is no token to read, the head reads the
+    initial state.
 
     Attributes:
         embedding: One row for each token of the vocabulary, and then perhaps one of zeros.
@@ -72,7 +91,7 @@ class RecurrentWeights:
 
     def summary(self) -> str:
         shapes = [
-            f"{layer.units} {CELLS[layer.cell].title}"
+            f"{layer.units - layer.relayed} {CELLS[layer.cell].title}"
             + (f" projected to {layer.hidden}" if layer.projection is not None else "")
             for layer in self.layers
         ]
