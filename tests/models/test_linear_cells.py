@@ -9,8 +9,10 @@ from torch import nn
 import seqaudit
 from seqaudit import InputError, load
 from seqaudit.core.budget import Budget
+from seqaudit.core.words import Words
 from seqaudit.counting.network import Network as CountingNetwork
 from seqaudit.models.folder import write_model_folder
+from seqaudit.models.recurrent.forward import OrdinaryForward
 from seqaudit.proof.statement import provable
 
 WORDS = some_words()
@@ -141,3 +143,14 @@ def test_a_joined_head_can_answer_at_every_symbol():
     model = load(network.state_dict(), alphabet="abc", cell="rnn", tagger=True)
     found = model.token_scores(model.alphabet.encode(prefixes[-1:]))
     np.testing.assert_allclose(found, source_logits(network, prefixes), atol=1e-5)
+
+
+def test_the_authors_own_state_can_be_had_without_the_sums():
+    joined, plain = (
+        load(Tutorial(readout=readout).state_dict(), alphabet="abc").weights
+        for readout in ("joined", "last")
+    )
+    found, tokens = joined.without_relay(), Words.of([[0, 2, 1]])
+    states = [next(OrdinaryForward(w, []).traces(tokens))[1].outputs() for w in (found, plain)]
+    torch.testing.assert_close(*states)
+    assert not found.head

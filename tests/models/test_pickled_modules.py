@@ -46,6 +46,17 @@ def test_the_layers_state_what_a_state_dict_leaves_open(saved):
         assert model.card.conventions.basis(name) == "read"
 
 
+class Table(nn.Embedding):
+    pass
+
+
+def test_a_layer_of_the_authors_own_class_still_has_its_place(saved):
+    network = Network(between=nn.Tanh())
+    network.embedding = Table(3, 4)
+    model = load(saved(network), alphabet="abc")
+    assert_same_logits(model, WORDS, source_logits(network, WORDS))
+
+
 def test_what_forward_does_is_a_guess_until_logits_settle_it(saved):
     network = Network(readout="mean")
     expected = source_logits(network, WORDS)

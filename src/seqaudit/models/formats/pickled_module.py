@@ -182,9 +182,10 @@ def _activation(layer: StandIn) -> str | None:
 def _about_head(layers: Layers, card: ModelCard) -> tuple[dict[str, Any], dict[str, Any]]:
     """What is certain, and what is likely."""
     linears = _of_kind(layers, "Linear")
+    is_plain = bool(linears) and not any(map(_is_own_make, layers.values()))
     for name in reversed(_of_kind(layers, "Sequential")):
         steps = dict(_steps(name, layers[name]))
-        if linears and linears.keys() <= steps.keys():
+        if is_plain and linears.keys() <= steps.keys():
             return _about_sequential(steps, layers, card)
     # An activation that is kept beside the layers is likely to come between them.
     used = {_activation(layer) for layer in layers.values()} - {None, "sigmoid"}
@@ -195,6 +196,12 @@ def _about_head(layers: Layers, card: ModelCard) -> tuple[dict[str, Any], dict[s
     cell = {"tanh": "rnn", "relu": "relu"}.get(str(used.pop()))
     has_cell = any(INTO_STATE.fullmatch(f"{name}.weight") for name in linears)
     return {}, {"cell": cell} if cell and has_cell else {}
+
+
+def _is_own_make(layer: StandIn) -> bool:
+    """Whether a class of the author's has weights, and so could be any part of the network."""
+    names = layer.attributes["_parameters"]
+    return _kind(layer) == layer.name and any(type(n) is str and "weight" in n for n in names)
 
 
 def _steps(name: str, sequential: StandIn) -> Iterator[tuple[str, StandIn]]:

@@ -1,6 +1,6 @@
 """The layers of a recurrent network, in one layout whatever file they came from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import torch
 from torch import Tensor
@@ -88,6 +88,17 @@ class RecurrentWeights:
     def is_stepwise(self) -> bool:
         """Whether a word's state follows from that of its prefix, so that the engine can run it."""
         return not self.backward and self.framing.limit is None
+
+    def without_relay(self) -> "RecurrentWeights":
+        """With only the units that its author has. A head that needs relayed ones goes too."""
+        layer = self.layers[-1]
+        if not layer.relayed:
+            return self
+        own = slice(layer.hidden - layer.relayed)
+        weights = layer.input_weight[own], layer.hidden_weight[own, own]
+        biases = layer.input_bias[own], layer.hidden_bias[own]
+        plain = RecurrentLayer(layer.cell, *weights, *biases, (layer.initial[0][own],))
+        return replace(self, layers=(*self.layers[:-1], plain), head=())
 
     def summary(self) -> str:
         shapes = [
