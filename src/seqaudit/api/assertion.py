@@ -9,6 +9,7 @@ from seqaudit.api.result import Result
 from seqaudit.corpora.examples import ExampleSource
 from seqaudit.views import phrases
 from seqaudit.views.document import plain_text
+from seqaudit.views.positions import place_of, with_tag_names
 
 
 def assert_conforms(
@@ -46,9 +47,9 @@ def assert_conforms(
         return result
     separator = phrases.separator_of(fields["model"]["alphabet"])
     lines = [
-        f"  {plain_text(phrases.word(case['word'], separator))}: the model says "
+        f"  {plain_text(phrases.word(case['word'], separator))}{place_of(case)}: the model says "
         f"{phrases.label(case['model'])} (margin {case['margin']:.2f}), "
         f"expected {phrases.label(case['expected'])}"
-        for case in fields["faults"]
+        for case in with_tag_names(fields["faults"], fields["model"])
     ]
     raise AssertionError("\n".join([result.conclusion, *lines]))

@@ -1,6 +1,7 @@
 """The inputs that `extract` and `check` share, opened and checked."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +12,15 @@ from seqaudit.api.spec import name_of, open_domain
 from seqaudit.core.alphabet import UnknownSymbol
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
-from seqaudit.core.words import Words
-from seqaudit.corpora.examples import ExampleSource, read_examples
+from seqaudit.core.words import Code, Words
+from seqaudit.corpora.examples import ExampleSource, Written, read_examples
+from seqaudit.extraction.examples import single_answer
 from seqaudit.extraction.oracle import Oracle
 from seqaudit.extraction.reference import Domain
 from seqaudit.models.capabilities.classifier import Classifier
-from seqaudit.models.capabilities.doubts import UnknownCount
+from seqaudit.models.capabilities.doubts import UnknownCount, one_answer
 from seqaudit.models.capabilities.model import Model
+from seqaudit.models.capabilities.tagger import Tagger
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,8 @@ class Audit:
     """A model, the inputs on which it is judged, and the examples that lie among them.
 
     Attributes:
-        example_labels: The text of each example's label, empty where it has none.
+        example_labels: The text of each example's label, empty where it has none. For a tagger,
+            that of each symbol.
         examples_outside: How many examples were left out for lying outside the domain.
     """
 
@@ -41,6 +45,13 @@ class Audit:
     def provenance(self, options: Fields, files: Fields | None = None) -> Fields:
         seconds, files = self.oracle.budget.elapsed, {**(files or {}), **self.files}
         return provenance(self.oracle.model, seconds, {**options, **self.options}, files)
+
+    def position_fields(self, **more: object) -> Fields:
+        """What a result says of a model that answers at each position."""
+        if not isinstance(model := self.oracle.model, Tagger):
+            return {}
+        about = {name: getattr(model, name) for name in ("looks_ahead", "predicts_next", "longest")}
+        return {"positions": about | more}
 
 
 def open_audit(
@@ -64,14 +75,19 @@ def open_audit(
     else:
         model, words, texts = with_examples(opened, examples)
         labels = np.array(texts, object)
+    longest = model.longest if isinstance(model, Tagger) else None
     budget = Budget(seconds)
     oracle = Oracle(model, budget, threshold, device)
-    oracle.stepper.max_length = max_length
-    domain = open_domain(model, max_length, within, budget)
+    domain = open_domain(model, max_length, within, budget).up_to(longest)
+    oracle.stepper.max_length = domain.max_length
     with budget.until(0, float("inf")):
         inside = domain.contains(words)
     if len(words) and not inside.any():
-        raise InputError("None of the examples is within --max-length and --within.")
+        own = f", and the {longest} symbols that the model answers" if longest else ""
+        raise InputError(f"None of the examples is within --max-length and --within{own}.")
+    # Another oracle is asked, so that this counts in no search's work.
+    answers = single_answer(Oracle(model, budget, threshold, device), words[inside])
+    oracle.model = _doubted(model, one_answer(answers))
     options = {
         "threshold": None if oracle.threshold == 0.5 else oracle.threshold,
         "max_length": max_length,
@@ -84,7 +100,7 @@ def open_audit(
         oracle,
         domain,
         words[inside],
-        tuple(labels[inside]),
+        tuple(labels[inside.repeat(words.lengths) if isinstance(model, Tagger) else inside]),
         int((~inside).sum()),
         np.random.default_rng(seed),
         options,
@@ -107,10 +123,32 @@ def with_examples(opened: Model, source: ExampleSource) -> tuple[Classifier, Wor
         model, words = model.covering(typed)
     except UnknownSymbol as error:
         raise InputError(f"{examples[error.index].place}: {error}") from None
-    if doubts := unknown.doubts():
+    labels = [example.label for example in examples]
+    if isinstance(model, Tagger):
+        pairs = zip(examples, words, strict=True)
+        labels = [tag for each, word in pairs for tag in _tags(model, each, word)]
+    return _doubted(model, unknown.doubts()), words, labels
+
+
+def _tags(model: Tagger, example: Written, word: Code) -> Sequence[str]:
+    """One for each symbol. The right answer of a next-event model is the symbol that follows."""
+    if not example.tags:
+        follows = model.alphabet.decode(word[1:]) if model.predicts_next else ()
+        return [*follows, *[""] * (len(word) - len(follows))]
+    if len(example.tags) != len(word):
+        raise InputError(
+            f"{example.place} has {len(example.tags)} tags, but the model reads {len(word)} "
+            "symbols there. Give one tag for each, or see --split."
+        )
+    return example.tags
+
+
+def _doubted(model: Classifier, doubts: list[str]) -> Classifier:
+    """A copy, since the caller may use its model again."""
+    if doubts:
         model = copy.copy(model)
         model.description = model.description.doubting(*doubts)
-    return model, words, [example.label for example in examples]
+    return model
 
 
 def at_least_one(name: str, value: int) -> None:

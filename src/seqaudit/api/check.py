@@ -10,9 +10,11 @@ from seqaudit.api.load import ModelOptions, open_any
 from seqaudit.api.result import Fields, Result
 from seqaudit.api.spec import name_of, open_reference
 from seqaudit.automata.formats.json_table import to_dict
+from seqaudit.core.words import Words
 from seqaudit.corpora.examples import ExampleSource
 from seqaudit.extraction.faults.finder import find_faults
-from seqaudit.extraction.search.lockstep import Lockstep
+from seqaudit.extraction.search.positions import lockstep_for, survey
+from seqaudit.models.capabilities.tagger import Tagger
 from seqaudit.models.compute.batches import full_precision
 
 _LARGEST_DRAWN = 200  # states
@@ -34,6 +36,9 @@ def check(
     **model_options: Unpack[ModelOptions],
 ) -> Result:
     """Search for words on which a model contradicts a specification.
+
+    A tagger or a next-event model is judged at every position. Its specification gives the answer
+    after each prefix or, as a function or another tagger, a list of answers for the whole word.
 
     Args:
         model: Anything that `load` takes or gives.
@@ -60,8 +65,17 @@ def check(
     )
     reference = open_reference(spec, audit.oracle, model_options, device)
     with torch.inference_mode():
-        lockstep = Lockstep(audit.oracle, reference, audit.domain)
-        findings = find_faults(lockstep, audit.examples, audit.rng, max_faults)
+        lockstep = lockstep_for(audit.oracle, reference, audit.domain.up_to(reference.longest))
+        seeds, positions = audit.examples, {}
+        if isinstance(tagger := audit.oracle.model, Tagger):
+            seeds = seeds[seeds.lengths <= lockstep.domain.cap(seeds.longest)]
+            seen = survey(lockstep, seeds)
+            seeds = Words.stack([seen.suspects, seeds])
+            positions = audit.position_fields(
+                longest=min(filter(None, [tagger.longest, reference.longest]), default=None),
+                examples={"positions": seen.positions, "wrong": seen.wrong},
+            )
+        findings = find_faults(lockstep, seeds, audit.rng, max_faults)
 
     def figures() -> Fields:
         automaton = reference.automaton
@@ -73,6 +87,7 @@ def check(
     fields = {
         "stop_reason": findings.stop_reason,
         **findings.to_dict("faults"),
+        **positions,
         **audit.provenance({"spec": name_of(spec), "max_faults": max_faults}, {"spec": spec}),
     }
     return Result("check", fields, failed=bool(findings.families), figures=figures)

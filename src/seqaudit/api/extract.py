@@ -43,6 +43,7 @@ def extract(
     """Find the automaton that a model follows, its fidelity, and its exceptions.
 
     A language model gives a probabilistic automaton, unless `threshold` makes it an acceptor.
+    A tagger or a next-event model gives a Moore machine, which is judged at every position.
 
     Args:
         model: Anything that `load` takes or gives.
@@ -151,6 +152,7 @@ def extraction_fields(audit: Audit, found: Extraction) -> Fields:
             ),
             "model_correct": split.correct,
         },
+        **audit.position_fields(),
         "learning": {"seconds": round(found.seconds, 4), "work": found.work},
         **_series_fields(audit, found),
     }

@@ -1,6 +1,7 @@
 """Opening a SPEC in any of its forms."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -21,8 +22,12 @@ from seqaudit.extraction.reference import (
     Reference,
     label_key,
 )
+from seqaudit.models.blackbox.function_model import FunctionModel
+from seqaudit.models.blackbox.function_tagger import gives_tags
 from seqaudit.models.blackbox.reordered import over_alphabet
 from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.tagger import Tagger
+from seqaudit.models.conventions.card import Task
 from seqaudit.models.formats.python_source import split_reference
 
 
@@ -63,20 +68,36 @@ def open_spec(
 def open_reference(spec: object, oracle: Oracle, options: ModelOptions, device: str) -> Reference:
     """The SPEC as something to compare the oracle's model with."""
     model = oracle.model
+    aliases: dict[str, int] = {}
+    if isinstance(model, Tagger):
+        # Its task may have come from its file or from --logits, and holds for a release too.
+        options = {**options, "tagger": not model.predicts_next, "next_event": model.predicts_next}
+        aliases = {name: at for at, name in enumerate(model.class_names or ())}
     opened = open_spec(spec, model.alphabet, options)
-    if not {*map(label_key, opened.labels)} & {*map(label_key, model.labels)}:
+    names = None if isinstance(opened, Machine) else opened.class_names
+    names = names if aliases.keys() & set(names or ()) else None
+    if not {*map(label_key, names or opened.labels)} & {*map(label_key, model.labels), *aliases}:
         raise InputError(
-            f"The SPEC answers {listing(opened.labels)} and the model {listing(model.labels)}, "
-            "so they could never agree."
+            f"The SPEC answers {listing(opened.labels)} and the model "
+            f"{listing(aliases or model.labels)}, so they could never agree."
         )
+    reference: Reference
     if isinstance(opened, Machine):
-        return MachineReference(opened, model.labels)
+        reference = MachineReference(opened, model.labels)
+    else:
+        other = _second_oracle(opened, spec, oracle, device)
+        reference = ModelReference(other, model.labels, names)
+    reference.aliases = aliases
+    return reference
+
+
+def _second_oracle(opened: Classifier, spec: object, oracle: Oracle, device: str) -> Oracle:
     # Two releases are compared at one threshold. A function's probability keeps its own.
     is_release = isinstance(spec, str) and spec.startswith("model:")
-    moved = is_release and opened.is_acceptor and oracle.threshold != model.threshold
+    moved = is_release and opened.is_acceptor and oracle.threshold != oracle.model.threshold
     other = Oracle(opened, oracle.budget, oracle.threshold if moved else None, device)
     other.stepper.max_length = oracle.stepper.max_length
-    return ModelReference(other, model.labels)
+    return other
 
 
 def open_domain(
@@ -123,6 +144,10 @@ def _model(source: object, alphabet: Alphabet | None, options: ModelOptions) -> 
     if not options and is_function and not isinstance(source, Classifier):
         options = {"alphabet": _required(alphabet, source).symbols}
     opened = open_any(source, options)
+    if isinstance(opened, FunctionModel) and not opened.is_module and alphabet is not None:
+        # A function shows by its answers whether it is for a word or for each symbol.
+        task: Task = "tagger" if gives_tags(opened.function, alphabet) else "classifier"
+        opened = FunctionModel(opened.function, replace(opened.card, task=task), opened.description)
     model = opened.classifier([alphabet.separator.join(alphabet.symbols)] if alphabet else ())
     return model if alphabet is None else over_alphabet(model, alphabet)
 

@@ -22,6 +22,7 @@ Code = tuple[int, ...]
 Label = bool | int | str
 """What a classifier answers. Acceptors answer False or True."""
 
+_FIRST_PIECE, _LARGEST_PIECE = 4, 512
 _HASH_BASE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -100,6 +101,18 @@ class Words:
         """The word and the length of each entry in such an array."""
         counts = self.lengths + 1
         return np.arange(len(self)).repeat(counts), spans(np.zeros_like(counts), counts)
+
+    def prefixes(self) -> "Words":
+        """The prefix that ends at each symbol, in the order of `flat`."""
+        lengths = spans(np.ones_like(self.lengths), self.lengths)
+        return Words(self.symbols, self.starts.repeat(self.lengths), lengths)
+
+    def growing_pieces(self) -> Iterator["Words"]:
+        """All the words in order, a few at first, for work that may be cut short."""
+        start, size = 0, _FIRST_PIECE
+        while start < len(self):
+            yield self[start : start + size]
+            start, size = start + size, min(2 * size, _LARGEST_PIECE)
 
     def columns(self) -> tuple[Ints, Iterator[Ints]]:
         """An order, longest first, and the symbols at each position of the words that reach it."""

@@ -12,21 +12,25 @@ from seqaudit.automata.automaton import Automaton
 from seqaudit.core.budget import OutOfTime, StopReason, report_progress
 from seqaudit.core.words import Ints, Words
 from seqaudit.extraction.counter_machines.rule import CounterRule, learn_counter_rule
-from seqaudit.extraction.examples import UNLABELLED, ExampleSplit, split_for_rule
+from seqaudit.extraction.examples import UNLABELLED, ExampleSplit, split_for_rule, split_positions
 from seqaudit.extraction.faults.finder import find_faults
 from seqaudit.extraction.faults.records import Findings
 from seqaudit.extraction.fidelity import FreshWords, draw_fresh
 from seqaudit.extraction.learning.exact import learn_exactly
+from seqaudit.extraction.learning.last_symbol import is_clearly_better, last_symbol_rule
 from seqaudit.extraction.learning.rule import learn_rule
 from seqaudit.extraction.learning.run import Learning
 from seqaudit.extraction.learning.sample import UNKNOWN
 from seqaudit.extraction.learning.series import Series
 from seqaudit.extraction.learning.tree_learner import TooManyStates
 from seqaudit.extraction.learning.weiss import learn_by_abstraction
+from seqaudit.extraction.learning.word_source import WordSource
 from seqaudit.extraction.oracle import Oracle
-from seqaudit.extraction.reference import Domain
+from seqaudit.extraction.reference import Domain, MachineReference
 from seqaudit.extraction.search.exhaustive import ExhaustiveSearch
 from seqaudit.extraction.search.lockstep import Lockstep
+from seqaudit.extraction.search.positions import EveryPosition, lockstep_for, survey
+from seqaudit.models.capabilities.tagger import Tagger
 
 _GRACE = 0.02  # seconds past the budget in which a first batch of fresh words may be labelled
 _CENSUS_WORDS = 100_000
@@ -89,13 +93,19 @@ def extract_automaton(
 ) -> Extraction:
     budget, chosen = oracle.budget, METHODS[method]
     split = ExampleSplit(examples, np.zeros(len(examples), bool), examples[:0], 0, 0)
-    if method == "rule" and len(examples):
-        split = split_for_rule(oracle, examples, given_labels, rng)
-    learning = Learning(oracle, domain, split.learned, rng, split.doubtful)
+    is_tagger = isinstance(oracle.model, Tagger)
+    if len(examples) and (is_tagger or method == "rule"):
+        splitter = split_positions if is_tagger else split_for_rule
+        split = splitter(oracle, examples, given_labels, rng)
+    # A rule must answer at every position, and so is learned from the beginnings of words too.
+    learned_on = domain.of_prefixes() if is_tagger else domain
+    learning = Learning(oracle, learned_on, split.learned, rng, split.doubtful)
     stop_reason: StopReason
-    counting = None
+    counting = simplest = None
     try:
         with budget.until(chosen.share):
+            if method == "rule" and split.in_context is not None:
+                simplest = last_symbol_rule(oracle, split.learned, split.in_context)
             counting = learn_counter_rule(learning, max_states) if counters else None
             stop_reason = counting.stop_reason if counting else chosen.learn(learning, max_states)
     except OutOfTime:
@@ -105,18 +115,29 @@ def extract_automaton(
     except KeyboardInterrupt:
         stop_reason = "interrupted"
     seconds, work = budget.elapsed, oracle.stepper.work
-    if method != "rule":
+    if method != "rule" and not is_tagger:
         split = _with_accuracy(split, learning.example_answers, given_labels)
 
     automaton = counting.stand_in() if counting else _final(learning)
+    if simplest is not None and split.in_context is not None and simplest.size <= max_states:
+        learning.series.rules.append(simplest)
+        if is_clearly_better(simplest, automaton, split.learned, split.in_context):
+            automaton = simplest
     rule = counting.machine if counting else automaton
+    lockstep = lockstep_for(oracle, MachineReference(rule, oracle.model.labels), domain)
+    if stop_reason == "exhausted" and isinstance(lockstep, EveryPosition):
+        stop_reason = "settled"  # the learner has seen only the answer at the end of each word
+    source = learning.source
+    if is_tagger and (len(examples) or domain.within):
+        source = WordSource(oracle.symbols, domain, examples, rng)
     share, grace = (0, seconds + _AFTER_INTERRUPT) if stop_reason == "interrupted" else (1, 0.0)
     with budget.until(share, grace + _GRACE):
         report_progress("measuring fidelity on fresh words")
-        fresh = draw_fresh(learning, automaton, split.held_back)
+        fresh = draw_fresh(learning, source, automaton, split.held_back)
     with budget.until(0 if fresh.interrupted else share, grace):
-        suspects = Words.stack([fresh.words[fresh.wrong(rule)], examples[:2_000]])
-        lockstep = learning.against(rule)
+        suspects = Words.stack([fresh.suspects(rule), examples[:2_000]])
+        if is_tagger:
+            suspects = Words.stack([survey(lockstep, suspects).suspects, examples[:2_000]])
         census = _census(lockstep, int(min(_CENSUS_WORDS, learning.affordable_words / 3)) + 1)
         exceptions = find_faults(
             lockstep, suspects, rng, max_exceptions, chosen.rounds, _SEARCH_STEPS

@@ -1,5 +1,6 @@
 """Agreement between an automaton and the model, on words that played no part in learning."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,8 @@ from seqaudit.core.intervals import wilson_interval
 from seqaudit.core.words import Bools, Ints, Label, Words, among
 from seqaudit.extraction.learning.run import Learning
 from seqaudit.extraction.learning.sample import balanced_agreement
+from seqaudit.extraction.learning.word_source import WordSource
+from seqaudit.models.capabilities.tagger import Tagger
 
 _FITS_FROM = 0.98
 _FEW_WORDS = 100
@@ -40,6 +43,9 @@ class FreshWords:
     def wrong(self, automaton: Automaton | CounterMachine) -> Bools:
         return automaton.classify(self.words) != self.labels
 
+    def suspects(self, automaton: Automaton | CounterMachine) -> Words:
+        return self.words[self.wrong(automaton)]
+
     def fidelity(
         self, automaton: Automaton | CounterMachine, names: Sequence[Label]
     ) -> dict[str, Any]:
@@ -52,9 +58,9 @@ class FreshWords:
                 "label": name,
                 "words": total,
                 "agreement": 1 - missed / total if total else None,
-                "interval": list(wilson_interval(total - missed, total)),
+                "interval": self._interval(at, total - missed, total),
             }
-            for name, total, missed in zip(names, totals, errors, strict=True)
+            for at, (name, total, missed) in enumerate(zip(names, totals, errors, strict=True))
         ]
         measured = [row for row in classes if row["words"]]
         return {
@@ -92,6 +98,41 @@ class FreshWords:
         wrong = np.concatenate([a.outputs for a in automata])[states] != labels[:, None]
         return [balanced_agreement(labels, column) for column in wrong.T]
 
+    def _interval(self, label: int, agreeing: int, total: int) -> list[float]:
+        return list(wilson_interval(agreeing, total))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FreshPositions(FreshWords):
+    """For a tagger. `words` are the prefixes of `whole`, each with the answer at its last symbol
+    when the model reads the whole word."""
+
+    whole: Words
+
+    def wrong(self, automaton: Automaton | CounterMachine) -> Bools:
+        answers = automaton.output(automaton.trace(self.whole))
+        return answers[self.whole.prefix_owners()[1] > 0] != self.labels
+
+    def suspects(self, automaton: Automaton | CounterMachine) -> Words:
+        return self.whole[np.unique(self._owners[self.wrong(automaton)])]
+
+    def fidelity(
+        self, automaton: Automaton | CounterMachine, names: Sequence[Label]
+    ) -> dict[str, Any]:
+        counts = {"words": len(self.whole), "positions": len(self.words)}
+        return super().fidelity(automaton, names) | counts
+
+    @property
+    def _owners(self) -> Ints:
+        return np.arange(len(self.whole)).repeat(self.whole.lengths)
+
+    def _interval(self, label: int, agreeing: int, total: int) -> list[float]:
+        """Positions of one word are not independent, so each word counts as one trial."""
+        trials = len(np.unique(self._owners[self.labels == label]))
+        share = agreeing / max(1, total)
+        low = wilson_interval(math.floor(share * trials), trials)[0]
+        return [low, wilson_interval(math.ceil(share * trials), trials)[1]]
+
 
 def fits(fidelity: dict[str, Any]) -> bool:
     """Whether an automaton with this fidelity can be said to describe the model."""
@@ -106,16 +147,19 @@ def fits(fidelity: dict[str, Any]) -> bool:
     # left are largely exceptions, and must not sink the rule.
     rows = [row for row in fidelity["by_label"] if row["words"]]
     errors = sum(row["words"] * (1 - row["agreement"]) for row in rows)
-    return errors <= 0.005 * fidelity["words"] and all(row["agreement"] >= 0.75 for row in rows)
+    judged = sum(row["words"] for row in rows)
+    return errors <= 0.005 * judged and all(row["agreement"] >= 0.75 for row in rows)
 
 
-def draw_fresh(learning: Learning, automaton: Automaton, held_back: Words) -> FreshWords:
+def draw_fresh(
+    learning: Learning, source: WordSource, automaton: Automaton, held_back: Words
+) -> FreshWords:
     """Held-back examples where there are any, else words drawn like those learned from.
 
     As many are labelled as the budget allows. A label with few words is topped up from the
     automaton's own language, at greater lengths if all short words were seen.
     """
-    collector, source, interrupted = _Collector(learning), learning.source, False
+    collector, interrupted = _Collector(learning), False
     wanted = min(_WORDS, max(256, _SYMBOLS // source.mean_length))
     try:
         collector.add(held_back, "held-back examples")
@@ -126,7 +170,8 @@ def draw_fresh(learning: Learning, automaton: Automaton, held_back: Words) -> Fr
             if not source.has_examples:
                 collector.add(source.near(automaton, count // 2), "words in and near the rule")
             count = 4 * count if collector.has_time else wanted + 1
-        for stretch in (1, 2, 4):
+        # Made-up words would bring many positions of every label, and swamp the examples.
+        for stretch in () if collector.by_position and len(held_back) else (1, 2, 4):
             if collector.has_time and collector.lacks(np.unique(automaton.outputs)):
                 collector.add(source.natural(200), origin)
                 collector.add(source.members(automaton, 200, stretch), "words in and near the rule")
@@ -134,14 +179,18 @@ def draw_fresh(learning: Learning, automaton: Automaton, held_back: Words) -> Fr
         pass
     except KeyboardInterrupt:
         interrupted = True
-    labels = collector.labels[: len(collector.words)]
-    return FreshWords(collector.words, labels, collector.origins, interrupted)
+    words, labels, origins = collector.words, collector.labels, collector.origins
+    if not collector.by_position:
+        return FreshWords(words, labels[: len(words)], origins, interrupted)
+    prefixes = words.prefixes()
+    return FreshPositions(prefixes, labels[: len(prefixes)], origins, interrupted, whole=words)
 
 
 class _Collector:
     def __init__(self, learning: Learning) -> None:
         self.words, self.labels = Words.of([]), np.zeros(0, np.int64)
         self.origins: dict[str, int] = {}
+        self.by_position = isinstance(learning.oracle.model, Tagger)
         self._learning = learning
         self._budget = learning.oracle.budget
         self._began = self._budget.elapsed
@@ -162,8 +211,9 @@ class _Collector:
         words = words[~among(words.hashes(), self.words.hashes())]
         words = words[learning.rng.permutation(len(words))]
         piece = 2_000 if learning.oracle.stepper.recurrent else 32
+        ask = learning.oracle.ask_positions if self.by_position else learning.oracle.ask
         for start in range(0, len(words), piece):
             part = words[start : start + piece]
-            self.labels = np.concatenate([self.labels, learning.oracle.ask(part).labels])
+            self.labels = np.concatenate([self.labels, ask(part).labels])
             self.words = Words.stack([self.words, part])
             self.origins[origin] = self.origins.get(origin, 0) + len(part)

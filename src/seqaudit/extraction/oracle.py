@@ -1,6 +1,7 @@
 """A model's answers as labels and margins, under a budget."""
 
 import math
+import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,10 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.words import Code, Floats, Ints, Words
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.stepper import States
+from seqaudit.models.capabilities.tagger import Tagger
+
+_BATCH_SYMBOLS = (64, 2**16)
+_QUICK_SECONDS = 0.02
 
 
 class Answers(NamedTuple):
@@ -21,7 +26,7 @@ class Answers(NamedTuple):
 
 
 class Oracle:
-    """Asks a model through its stepper. Only `confirm` takes the ordinary forward pass."""
+    """Asks a model through its stepper. Confirming takes the ordinary forward pass."""
 
     def __init__(
         self,
@@ -41,6 +46,7 @@ class Oracle:
         self.stepper = model.stepper(device)
         self.symbols = len(model.alphabet)
         self._offset = math.log(self.threshold / (1 - self.threshold))
+        self._batch_symbols = _BATCH_SYMBOLS[0]
 
     def read(self, states: States) -> Answers:
         return self._decide(self.stepper.scores(states, self.budget))
@@ -57,6 +63,29 @@ class Oracle:
     def confirm(self, word: Code, lengths: Ints) -> Answers:
         """The answers on the word's prefixes of these lengths."""
         return self._decide(self.model.scores_along(word, lengths))
+
+    def ask_positions(self, words: Words) -> Answers:
+        """The answer at each symbol. Unless the model looks ahead, that is its prefix's."""
+        model = self.model
+        if not isinstance(model, Tagger) or (self.stepper.has_vectors and not model.looks_ahead):
+            labels, margins = self.ask_prefixes(words)
+            at_symbols = words.prefix_owners()[1] > 0
+            return Answers(labels[at_symbols], margins[at_symbols])
+        parts, ends, done = [Answers(np.zeros(0, np.int64), np.zeros(0))], words.lengths.cumsum(), 0
+        while done < len(words):
+            self.budget.check()
+            end, began = int(ends.searchsorted(ends[done] + self._batch_symbols)), time.monotonic()
+            parts.append(self._decide(model.symbol_scores(words[done:end])))
+            # A batch cannot be interrupted, so its size follows the model's speed.
+            if end < len(words) and time.monotonic() - began < _QUICK_SECONDS:
+                self._batch_symbols = min(2 * self._batch_symbols, _BATCH_SYMBOLS[1])
+            self.stepper.work, done = self.stepper.work + end - done, end
+        return Answers(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def confirm_positions(self, word: Code) -> Answers:
+        if isinstance(self.model, Tagger):
+            return self._decide(self.model.symbol_scores(Words.of([word])))
+        return self.confirm(word, np.arange(1, len(word) + 1))
 
     def _decide(self, scores: Floats) -> Answers:
         if scores.shape[1] == 2:

@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
-from seqaudit.automata.machine import Machine
-from seqaudit.core.words import Bools, Ints, Label, Words
+from seqaudit.automata.machine import VERDICTS, Machine
+from seqaudit.core.words import Bools, Code, Ints, Label, Words
 from seqaudit.extraction.oracle import Oracle
 from seqaudit.models.capabilities.stepper import States
+from seqaudit.models.capabilities.tagger import Tagger
 
 
 class Reference(ABC):
@@ -20,15 +22,20 @@ class Reference(ABC):
     Attributes:
         machine: The reference itself, if it is a machine.
         automaton: The reference itself, if it is finite.
+        looks_ahead, longest: As for a `Tagger`.
+        aliases: Other names of the audited model's labels, with their positions.
     """
 
     machine: Machine | None = None
     automaton: Automaton | None = None
     reads_empty_word = True
+    looks_ahead = False
+    longest: int | None = None
 
     def __init__(self, own_labels: Sequence[Label], model_labels: Sequence[Label]) -> None:
         self._own_labels = own_labels
         self._model_labels = model_labels
+        self.aliases: dict[str, int] = {}
         self._known = (0, 0)
         self._positions = np.zeros(0, np.int64)
 
@@ -60,6 +67,13 @@ class Reference(ABC):
         """As `classify`, by the most ordinary means and whatever the budget."""
         return self.classify(words)
 
+    def classify_positions(self, words: Words) -> Ints:
+        """The label that each symbol should get from a tagger."""
+        return self.classify_prefixes(words)[words.prefix_owners()[1] > 0]
+
+    def confirm_positions(self, word: Code) -> Ints:
+        return self.classify_positions(Words.of([word]))
+
     def label(self, number: int) -> Label:
         return self._model_labels[number] if number >= 0 else self._own_labels[-1 - number]
 
@@ -68,6 +82,7 @@ class Reference(ABC):
         if self._known != (len(self._own_labels), len(self._model_labels)):
             self._known = len(self._own_labels), len(self._model_labels)
             theirs = {label_key(label): at for at, label in enumerate(self._model_labels)}
+            theirs |= self.aliases
             numbered = enumerate(self._own_labels)
             self._positions = np.array([theirs.get(label_key(x), -1 - at) for at, x in numbered])
         return self._positions[own]
@@ -113,8 +128,13 @@ class MachineReference(Reference):
 
 
 class ModelReference(Reference):
-    def __init__(self, oracle: Oracle, model_labels: Sequence[Label]) -> None:
-        super().__init__(oracle.model.labels, model_labels)
+    def __init__(
+        self, oracle: Oracle, model_labels: Sequence[Label], names: Sequence[str] | None = None
+    ) -> None:
+        """`names` stand for the oracle's own labels, where these are matched by name."""
+        super().__init__(names or oracle.model.labels, model_labels)
+        if isinstance(oracle.model, Tagger):
+            self.looks_ahead, self.longest = oracle.model.looks_ahead, oracle.model.longest
         self.reads_empty_word = oracle.model.reads_empty_word
         self._oracle = oracle
         self._stepper = oracle.stepper
@@ -144,6 +164,12 @@ class ModelReference(Reference):
         answers = [self._oracle.confirm(word, np.array([len(word)])) for word in words]
         return self._translate(np.array([answer.labels[0] for answer in answers], np.int64))
 
+    def classify_positions(self, words: Words) -> Ints:
+        return self._translate(self._oracle.ask_positions(words).labels)
+
+    def confirm_positions(self, word: Code) -> Ints:
+        return self._translate(self._oracle.confirm_positions(word).labels)
+
 
 class Domain:
     """The inputs that a model really meets: up to a length, and accepted by `within`."""
@@ -166,6 +192,17 @@ class Domain:
         if self.within is not None:
             inside &= self.within.classify_prefixes(words) == 1
         return inside
+
+    def up_to(self, longest: int | None) -> "Domain":
+        return self if longest is None else Domain(self.cap(longest), self.within)
+
+    def of_prefixes(self) -> "Domain":
+        """One that holds all that its words begin with."""
+        automaton = self.within.automaton if self.within else None
+        if automaton is None or not automaton.is_acceptor:
+            return Domain(self.max_length)
+        beginnings = replace(automaton, outputs=automaton.live.astype(np.int64))
+        return Domain(self.max_length, MachineReference(beginnings, VERDICTS))
 
     def restrict(self, words: Words) -> Words:
         return words[self.contains(words)]

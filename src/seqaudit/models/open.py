@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from seqaudit.automata.machine import Machine
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.models.blackbox.next_event import as_next_event
+from seqaudit.models.blackbox.prefix_tagger import PrefixTagger
 from seqaudit.models.blackbox.retyped import RetypedModel
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Model
@@ -15,8 +15,9 @@ from seqaudit.models.conventions.request import Request
 from seqaudit.models.conventions.settling.search import Settlement
 from seqaudit.models.conventions.token_classifier import TokenClassifier
 from seqaudit.models.families import family_of
-from seqaudit.models.formats.contents import UserFunction
+from seqaudit.models.formats.contents import BuiltinRule, UserFunction
 from seqaudit.models.formats.reading import read_contents
+from seqaudit.models.rules.models import RuleClassifier
 from seqaudit.models.sources import locate
 
 
@@ -64,16 +65,18 @@ def open_model(given: object, request: Request | None = None) -> Opened:
 
 
 def _for_family(request: Request, contents: object) -> Request:
-    """Any classifier can be a next-event model, and any function a tagger, so none may refuse."""
-    is_function = isinstance(contents, UserFunction) or (
-        callable(contents) and not isinstance(contents, Machine)
-    )
-    is_free = request.task == "next-event" or (request.task == "tagger" and is_function)
+    """No family may refuse a task that `_for_task` adds, or that a function finds on its card."""
+    is_plain = isinstance(contents, UserFunction | BuiltinRule) or callable(contents)
+    is_free = request.task == "next-event" or (request.task == "tagger" and is_plain)
     return replace(request, task=None) if is_free else request
 
 
 def _for_task(model: Model, card: ModelCard) -> Model:
-    return as_next_event(model) if card.task == "next-event" else model
+    if card.task == "next-event":
+        return as_next_event(model)
+    if card.task == "tagger" and isinstance(model, RuleClassifier):
+        return PrefixTagger(model)
+    return model
 
 
 def _as_users_type(network: Classifier, request: Request) -> Model:

@@ -6,6 +6,7 @@ from typing import Any
 from seqaudit.views import phrases
 from seqaudit.views.charts import BLUE, GREY, ORANGE, chart
 from seqaudit.views.document import Block, Figure, Folded, Inline, Span, Table, Text
+from seqaudit.views.positions import place_of
 
 Case = dict[str, Any]
 
@@ -24,6 +25,9 @@ def first_case(cases: list[Case], separator: str, authority: str) -> list[str | 
     """A sentence on the shortest case, near-ties aside. `authority` is what it contradicts."""
     case = min(cases, key=lambda case: (case["near_tie"], len(case["word"])))
     spelt = phrases.quoted(case["word"], separator)
+    if place := place_of(case):
+        said, expected = phrases.label(case["model"]), phrases.label(case["expected"])
+        return ["In ", *spelt, f"{place}, it says {said}, and {authority} {expected}."]
     if isinstance(case["model"], bool):
         does, should = ("accepts", "rejects") if case["model"] else ("rejects", "accepts")
         return [f"It {does} ", *spelt, f", which {authority} {should}."]
@@ -85,12 +89,14 @@ def search_summary(search: dict[str, Any]) -> str:
 
 
 def _word(case: Case, separator: str) -> list[Span]:
-    return phrases.word(case["word"], separator, case["astray"])
+    at = case.get("position")
+    return phrases.word(case["word"], separator, case["astray"] if at is None else (at, at + 1))
 
 
 def _verdict(case: Case) -> str:
     is_verdict = isinstance(case["model"], bool)
-    return case["kind"] if is_verdict else f"{case['model']}, not {case['expected']}"
+    verdict = case["kind"] if is_verdict else f"{case['model']}, not {case['expected']}"
+    return verdict + place_of(case)
 
 
 def _margin(case: Case) -> str:
@@ -102,6 +108,8 @@ def _family(family: Case, members: list[Case], separator: str) -> Inline:
     if pump is None:
         begin, end = members[0]["astray"]
         place = f"goes astray at symbol {end}" if end > begin else "wrong from the start"
+        if members[0].get("position") == begin:  # which the verdict has said
+            return f"{phrases.count(len(members), 'word')} found"
         return place + (f"; {len(members)} words found" if len(members) > 1 else "")
     head, tail = (phrases.folded(pump[part], separator) for part in ("head", "tail"))
     shape = " ".join(filter(None, [head, phrases.power(pump["cycle"], "n", separator), tail]))
@@ -131,6 +139,7 @@ def _margin_figure(case: Case) -> Figure:
         axes.set_ylabel("reject  /  accept" if is_verdict else "other  /  expected")
         if len(case["word"]) <= _LETTERED_UP_TO:
             letters = ["start", *(phrases.symbol(s) for s in case["word"])]
+            letters[0] = "" if "position" in case else letters[0]
             crowded = sum(map(len, letters)) > 80
             axes.set_xticks(range(len(letters)), letters, rotation=60 * crowded, family="monospace")
         else:
@@ -140,4 +149,6 @@ def _margin_figure(case: Case) -> Figure:
         "The model's margin after each prefix. Orange dots are prefixes with the wrong answer, and "
         "the band is where the run goes astray."
     )
+    if "position" in case:
+        caption = "The model's margin at each symbol of this word. Orange dots are wrong answers."
     return Figure(lambda: chart(paint, 8, 1.9), caption)

@@ -22,6 +22,7 @@ from seqaudit.views.drawing import automaton_block, edge_labels, is_drawable, sh
 _LISTED_IN_TERMINAL = 16  # states
 _DRAWN_HYPOTHESES = 16
 _LARGEST_DRAWN_HYPOTHESIS = 32  # states
+_DENSEST_DRAWN_HYPOTHESIS = 64  # arrows of a Moore machine, which has no sink to leave out
 
 
 def rule_section(title: str, automaton: Automaton, regex: str | None) -> Section:
@@ -44,31 +45,41 @@ def fidelity_section(result: dict[str, Any]) -> Section:
             phrases.percent(row["agreement"]),
             phrases.interval(row["interval"]) if row["words"] else "",
         ]
-        for row in fidelity["by_label"]
+        for row in sorted(fidelity["by_label"], key=lambda row: not row["words"])
     ]
     mean = phrases.percent(fidelity["balanced"]), phrases.interval(fidelity["interval"])
-    rows.insert(0, ["balanced", f"{fidelity['words']:,}", *mean])
+    unit = "position" if "positions" in fidelity else "word"
+    judged = fidelity.get("positions", fidelity["words"])
+    rows.insert(0, ["balanced", f"{judged:,}", *mean])
     origins = ", ".join(f"{number:,} {origin}" for origin, number in fidelity["origins"].items())
+    where = "at every position of" if unit == "position" else "on"
     note = (
-        f"Measured on words that played no part in learning: {origins}, of up to "
-        f"{phrases.count(fidelity['longest'], 'symbol')}. One answer for all words "
+        f"Measured {where} words that played no part in learning: {origins}, of up to "
+        f"{phrases.count(fidelity['longest'], 'symbol')}. One answer for all {unit}s "
         f"would score {phrases.percent(fidelity['baseline'])}."
     )
     if len(fidelity["by_label"]) > 2:
         agreeing = sum(row["words"] * (row["agreement"] or 0) for row in fidelity["by_label"])
-        overall = phrases.percent(round(agreeing) / fidelity["words"])
-        note += f" Over all words, whatever their class, the automaton agrees on {overall}."
+        overall = phrases.percent(round(agreeing) / judged)
+        note += f" Over all {unit}s, whatever their class, the automaton agrees on {overall}."
     if examples["outside_domain"]:
         outside = phrases.count(examples["outside_domain"], "example")
         note += f" Left out, as outside the domain: {outside}."
-    if examples["labelled"]:
+    if examples["labelled"] and unit == "position":
+        right = "next symbol" if result["positions"]["predicts_next"] else "tag"
+        note += (
+            f" The model itself gives the examples' own {right} at {examples['model_correct']:,} "
+            f"of {phrases.count(examples['labelled'], 'position')}."
+        )
+    elif examples["labelled"]:
         note += (
             f" The model itself gives the right label to {examples['model_correct']:,} of "
             f"{phrases.count(examples['labelled'], 'labelled example')}."
         )
     if unread := examples["unread_labels"]:
         note += f" Ignored, as naming none of its answers: {phrases.count(unread, 'label')}."
-    table = Table(["The model's answer", "Words", "The automaton agrees", "95% interval"], rows)
+    header = ["The model's answer", f"{unit.capitalize()}s", "The automaton agrees", "95% interval"]
+    table = Table(header, rows)
     return Section("Fidelity", [table, Text(note)])
 
 
@@ -117,7 +128,7 @@ def size_section(result: dict[str, Any]) -> Section:
 
 def hypotheses_section(result: dict[str, Any], separator: str) -> Section:
     steps = result["hypotheses"]
-    small = [at for at, step in enumerate(steps) if step["states"] <= _LARGEST_DRAWN_HYPOTHESIS]
+    small = [at for at, step in enumerate(steps) if _is_quickly_drawn(step)]
     stride = -(-len(small) // _DRAWN_HYPOTHESES) or 1
     drawn = {*small[::stride], *small[-1:]}
     panels: list[list[Block]] = []
@@ -138,6 +149,13 @@ def hypotheses_section(result: dict[str, Any], separator: str) -> Section:
         drawing = [automaton_block(from_dict(step["automaton"]))] if number in drawn else []
         panels.append([Text(line), *drawing])
     return Section("Hypotheses on the way", [Steps(panels)] if len(panels) > 1 else [], False)
+
+
+def _is_quickly_drawn(step: dict[str, Any]) -> bool:
+    if step["states"] > _LARGEST_DRAWN_HYPOTHESIS:
+        return False
+    automaton = from_dict(step["automaton"])
+    return automaton.is_acceptor or len(edge_labels(automaton)) <= _DENSEST_DRAWN_HYPOTHESIS
 
 
 def _transition_table(automaton: Automaton) -> Table:

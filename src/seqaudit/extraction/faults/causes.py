@@ -8,6 +8,7 @@ import numpy as np
 from seqaudit.core.words import Code, Words
 from seqaudit.extraction.faults.records import Pump
 from seqaudit.extraction.search.lockstep import Lockstep
+from seqaudit.extraction.search.positions import EveryPosition
 
 _LONGEST_CYCLE = 8
 _FEWEST_REPEATS = 4
@@ -17,7 +18,7 @@ _SPLITS = 48
 
 class Cause(NamedTuple):
     key: Hashable
-    """Equal within a family."""
+    """Equal within a family. None where it depends on the position that turns out to be wrong."""
     astray: tuple[int, int]
     pump: Pump | None = None
 
@@ -31,6 +32,8 @@ def find_cause(lockstep: Lockstep, word: Code) -> tuple[Code, Cause]:
     """The cause, and the word itself or a shorter one of the same family."""
     if repetition := _longest_repetition(word):
         return _pumped(lockstep, word, *repetition)
+    if isinstance(lockstep, EveryPosition):
+        return word, Cause(None, (0, len(word)))
     if lockstep.reference.automaton is None or not word:
         return word, unexamined(word)
     return word, _failing_transition(lockstep, word)

@@ -11,7 +11,8 @@ from seqaudit.core.budget import OutOfTime, StopReason, report_progress
 from seqaudit.core.words import Code, Words
 from seqaudit.extraction.counter_machines.sweep import LARGEST_N, Sweep, sweep_counts
 from seqaudit.extraction.faults.causes import Cause, find_cause, is_mostly_a_cycle, unexamined
-from seqaudit.extraction.faults.records import Family, Fault, Findings, Pump, Trace
+from seqaudit.extraction.faults.confirming import confirm
+from seqaudit.extraction.faults.records import Family, Fault, Findings, Pump
 from seqaudit.extraction.faults.shrinking import shrink
 from seqaudit.extraction.search.lockstep import Lockstep
 from seqaudit.extraction.search.schedule import Search
@@ -19,8 +20,6 @@ from seqaudit.extraction.search.schedule import Search
 _ROUNDS_FOR_VARIETY = 6
 _SURPLUS = 3  # times the faults asked for, in the hope of further families
 _SHRUNK_TOGETHER = 8
-_TRACE_POINTS = 200
-_QUERIED_TRACE_POINTS = 24
 
 
 def find_faults(
@@ -132,7 +131,7 @@ class _Collection:
     def pin(self, word: Code) -> Fault | None:
         """Confirm a word as it is, as a family of its own that no other can crowd out."""
         self._seen.add(word)
-        if fault := _confirm(self._lockstep, word, unexamined(word)):
+        if fault := confirm(self._lockstep, word, unexamined(word)):
             self._families[word] = [(fault, None)]
             self._pinned.add(fault)
         return fault
@@ -189,42 +188,14 @@ class _Collection:
         return list(zip(ends[0].tolist(), ends[1].tolist(), scale.tolist(), strict=True))
 
     def _record(self, word: Code, cause: Cause) -> None:
-        fault = None if word in self._seen else _confirm(self._lockstep, word, cause)
+        fault = None if word in self._seen else confirm(self._lockstep, word, cause)
         self._seen.add(word)
         if fault is not None:
-            key = fault.model, fault.expected, cause.key
+            # With no cause to go by, a tagger's faults at the same symbol make a family.
+            by_symbol = cause.key is None and fault.position is not None
+            key = fault.model, fault.expected, word[fault.astray[0]] if by_symbol else cause.key
             self._families.setdefault(key, []).append((fault, cause.pump))
 
 
 def _brevity(member: tuple[Fault, Pump | None]) -> tuple[int, float]:
     return len(member[0].word), -member[0].margin
-
-
-def _confirm(lockstep: Lockstep, word: Code, cause: Cause) -> Fault | None:
-    """The fault, if the ordinary forward pass agrees that it is one."""
-    oracle, reference = lockstep.oracle, lockstep.reference
-    if not word and not lockstep.reads_empty_word:
-        return None
-    points = _TRACE_POINTS if oracle.stepper.recurrent else _QUERIED_TRACE_POINTS
-    lengths = np.arange(len(word) + 1)
-    if len(word) > points:
-        lengths = np.unique([*np.linspace(0, len(word), points).astype(np.int64), *cause.astray])
-    whole = Words.of([word])
-    labels, margins = oracle.confirm(word, lengths)
-    if reference.machine is not None:
-        expected = reference.classify_prefixes(whole)[lengths]
-    else:
-        expected = reference.classify(whole[np.zeros_like(lengths)].before(lengths))
-        expected[-1:] = reference.confirm(whole)
-    if labels[-1] == expected[-1]:
-        return None
-    trace = Trace(
-        tuple(lengths.tolist()),
-        tuple(oracle.model.labels[label] for label in labels.tolist()),
-        tuple(np.round(margins.astype(float), 4).tolist()),
-        tuple(map(reference.label, expected.tolist())),
-    )
-    spelt = oracle.model.alphabet.decode(word)
-    return Fault(
-        spelt, trace.model[-1], trace.expected[-1], float(margins[-1]), cause.astray, trace
-    )

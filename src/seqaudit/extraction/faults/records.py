@@ -44,6 +44,8 @@ class Fault:
 
     Attributes:
         astray: The span of symbols, from its first to past its last, over which the run goes wrong.
+        position: For a tagger, the index of the symbol at which it gives this answer. The trace
+            then has its answer at each symbol of the whole word.
     """
 
     word: Word
@@ -52,6 +54,7 @@ class Fault:
     margin: float
     astray: tuple[int, int]
     trace: Trace
+    position: int | None = None
 
     @property
     def kind(self) -> str:
@@ -62,6 +65,7 @@ class Fault:
     def to_dict(self) -> dict[str, Any]:
         return {
             "word": list(self.word),
+            **({} if self.position is None else {"position": self.position}),
             "model": self.model,
             "expected": self.expected,
             "margin": self.margin,

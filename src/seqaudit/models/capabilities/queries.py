@@ -81,18 +81,17 @@ class QueryStepper(Stepper):
 
     def _ask(self, keys: list[str], budget: Budget) -> None:
         began = time.perf_counter()
-        raw = "".join(keys).encode("utf-32-le", "surrogatepass")
-        lengths = np.fromiter(map(len, keys), np.int64, len(keys))
-        words = Words.packed(np.frombuffer(raw, np.uint32).astype(np.int64), lengths)
+        words = words_of(keys)
+        symbols = int(words.lengths.sum())
         scores = np.ascontiguousarray(self._answers(words), np.float32)
         rows = scores.view(f"V{scores[0].nbytes}").ravel().tolist()
         self._cache.update(zip(keys, rows, strict=True))
-        self._cache_bytes += int(lengths.sum()) + scores.nbytes + _ENTRY_BYTES * len(keys)
+        self._cache_bytes += symbols + scores.nbytes + _ENTRY_BYTES * len(keys)
         self.work += len(keys)
         # A batch cannot be interrupted, so its size follows the model's speed.
         allowed = min(max(_BATCH_SHARE * budget.seconds, _BATCH_SECONDS[0]), _BATCH_SECONDS[1])
         took = max(time.perf_counter() - began, 1e-6)
-        fitting = min((len(raw) // 4 + len(keys)) * allowed / took, 4 * self._batch_symbols)
+        fitting = min((symbols + len(keys)) * allowed / took, 4 * self._batch_symbols)
         if fitting > self._batch_symbols or took > allowed:  # a small, quick batch says little
             self._batch_symbols = int(min(max(fitting, _BATCH_SYMBOLS[0]), _BATCH_SYMBOLS[1]))
 
@@ -108,6 +107,13 @@ class QueryStepper(Stepper):
         scores = np.zeros((len(words), owed.shape[1]), np.float32)
         scores[inside] = owed
         return scores
+
+
+def words_of(states: States) -> Words:
+    """The words that led to some states of a `QueryStepper`."""
+    raw = "".join(states).encode("utf-32-le", "surrogatepass")
+    lengths = np.fromiter(map(len, states), np.int64, len(states))
+    return Words.packed(np.frombuffer(raw, np.uint32).astype(np.int64), lengths)
 
 
 def _as_strings(words: Words) -> States:

@@ -35,8 +35,7 @@ class Tagger(Classifier):
 
     def answered(self, words: Words) -> Bools:
         """Which of those rows are answers: by default, the first `longest` of each word."""
-        lengths = words.prefix_owners()[1]
-        return lengths[lengths > 0] <= (self.longest or words.longest)
+        return words.prefixes().lengths <= (self.longest or words.longest)
 
     def scores(self, words: Words) -> Floats:
         filled = words[words.lengths > 0]

@@ -6,11 +6,13 @@ from seqaudit.views.counter_machine import sweep_section, sweep_sentence
 from seqaudit.views.document import Document, Inline, Section, Text, Tone, spans_of
 from seqaudit.views.drawing import automaton_block
 from seqaudit.views.faults import case_blocks, coverage, first_case, search_summary, tally
+from seqaudit.views.positions import judged_sentences, with_tag_names
 from seqaudit.views.provenance import provenance_sections, title_of
 from seqaudit.views.state_map import state_map_section
 
 
 def document(result: dict[str, Any]) -> Document:
+    result = result | {"faults": with_tag_names(result["faults"], result["model"])}
     separator = phrases.separator_of(result["model"]["alphabet"])
     faults = case_blocks(result["faults"], result["families"], separator)
     sweeps = result.get("sweeps", [])
@@ -25,6 +27,7 @@ def document(result: dict[str, Any]) -> Document:
         sections.append(state_map_section(result, automaton, "fault"))
     conclusion, tone = _conclusion(result, separator)
     conclusion = [*spans_of(conclusion), *sweep_sentence(sweeps, separator)]
+    conclusion += filter(None, [judged_sentences(result)])
     return Document(title_of(result), conclusion, tone, sections + provenance_sections(result))
 
 

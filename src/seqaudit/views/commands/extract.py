@@ -6,6 +6,7 @@ from seqaudit.views import phrases
 from seqaudit.views.counter_machine import counter_rule_section, size_phrase, sweep_section
 from seqaudit.views.document import Document, Section, Span, Text, Tone
 from seqaudit.views.faults import case_blocks, first_case, search_summary, tally
+from seqaudit.views.positions import judged_sentences, with_tag_names
 from seqaudit.views.probabilistic import probabilistic_document
 from seqaudit.views.provenance import provenance_sections, title_of
 from seqaudit.views.rule import fidelity_section, hypotheses_section, rule_section, size_section
@@ -22,7 +23,9 @@ _ENDINGS = {
 def document(result: dict[str, Any]) -> Document:
     if result["automaton"]["kind"] == "probabilistic":
         return probabilistic_document(result)
+    result = result | {"exceptions": with_tag_names(result["exceptions"], result["model"])}
     conclusion, tone = _conclusion(result)
+    conclusion += filter(None, [judged_sentences(result)])
     sections = extraction_sections(result) + provenance_sections(result)
     return Document(title_of(result), conclusion, tone, sections)
 
@@ -60,8 +63,11 @@ def _conclusion(result: dict[str, Any]) -> tuple[list[str | Span], Tone]:
     states, noun = size_phrase(result["automaton"]), _noun(result)
     separator = phrases.separator_of(result["model"]["alphabet"])
     opening = "Interrupted. " if stop == "interrupted" else ""
+    where = "on"
+    if "positions" in fidelity:
+        where = f"at the {phrases.count(fidelity['positions'], 'position')} of"
     agreement = (
-        f"{phrases.percent(fidelity['balanced'])} balanced fidelity on "
+        f"{phrases.percent(fidelity['balanced'])} balanced fidelity {where} "
         f"{phrases.count(fidelity['words'], 'fresh word')}"
     )
     if whole := fidelity.get("whole_domain"):
