@@ -35,8 +35,26 @@ def test_products_are_exact_inside_and_the_callers_setting_comes_back():
     try:
         with full_precision():
             assert torch.backends.cuda.matmul.fp32_precision == "ieee"
-            assert torch.backends.cudnn.rnn.fp32_precision == "ieee"
+            assert torch.backends.cudnn.rnn.fp32_precision in ("ieee", "none")
             assert torch.equal(x @ x, exact)
         assert torch.get_float32_matmul_precision() == "medium"
     finally:
         torch.set_float32_matmul_precision("highest")
+
+
+@pytest.mark.parametrize("overall", ["none", "tf32"])
+def test_cudnn_flags_can_be_used_inside(overall):
+    backends = torch.backends
+
+    def settings():
+        kernels = (backends, backends.cudnn, backends.cudnn.rnn, backends.cuda.matmul)
+        return backends.cudnn.allow_tf32, [kernel.fp32_precision for kernel in kernels]
+
+    with backends.flags(fp32_precision=overall):
+        before = settings()
+        with full_precision(), full_precision():
+            for _ in range(2):
+                with backends.cudnn.flags(enabled=False):
+                    assert not backends.cudnn.enabled
+            assert backends.cudnn.rnn.fp32_precision != "tf32"
+        assert settings() == before

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from models.modules import said
 from models.sources import (
     Around,
     Network,
@@ -49,7 +50,7 @@ CALLED = {
 def test_modules_are_called_as_they_want_and_then_stepped(way):
     model = load(CALLED[way](), alphabet="abc")
     assert model.stepper().recurrent
-    assert "checked against the module's own forward pass" in model.description.assumptions[0]
+    assert "checked against the module's own forward pass" in said(model)
     assert_same_logits(model, WORDS, source_logits(Network(), WORDS))
 
 
@@ -106,7 +107,7 @@ def test_a_start_token_inside_the_module_or_outside_it():
 def test_what_the_weights_do_not_explain_is_a_black_box(module, reason):
     model = load(module, alphabet="abc")
     assert not model.stepper().recurrent and not model.reads_empty_word
-    assert reason in model.description.assumptions[0]
+    assert reason in said(model)
     assert_same_logits(model, WORDS, source_logits(module, WORDS))
 
 

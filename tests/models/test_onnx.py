@@ -7,6 +7,7 @@ import onnxruntime
 import pytest
 import torch
 from models.forms import export_onnx
+from models.modules import said
 from models.sources import (
     Around,
     Network,
@@ -39,7 +40,7 @@ class AtLength(Around):
 )
 def test_recurrent_graphs_are_converted_and_checked_against_the_runtime(tmp_path, network):
     model = load(export_onnx(network, tmp_path / "m.onnx"), alphabet="abc")
-    assert "checked against onnxruntime" in model.description.assumptions[0]
+    assert "checked against onnxruntime" in said(model)
     assert_same_logits(model, WORDS, source_logits(network, WORDS))
 
 
@@ -94,7 +95,7 @@ def test_onnxs_own_form_of_gru_is_the_papers(tmp_path):
 )
 def test_other_graphs_are_black_boxes(tmp_path, module, reason):
     model = load(export_onnx(module, tmp_path / "m.onnx"), alphabet="abc")
-    assert not model.stepper().recurrent and reason in model.description.assumptions[0]
+    assert not model.stepper().recurrent and reason in said(model)
     assert_same_logits(model, WORDS, source_logits(module, WORDS))
 
 
@@ -105,7 +106,7 @@ def test_a_frozen_length_means_padding_if_there_is_a_token_for_it(tmp_path):
     assert_same_logits(load(path, vocab=tokens), WORDS, padded)
 
     unpadded = load(path, vocab=tokens, pad_to=0)
-    assert "takes only 5 tokens" in unpadded.description.assumptions[1]
+    assert "takes only 5 tokens" in said(unpadded)
     assert_same_logits(unpadded, WORDS, source_logits(network, WORDS, tokens))
 
     left = source_logits(network, WORDS, tokens, lambda word: [*["<pad>"] * 5, *word][-5:])

@@ -128,9 +128,11 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def _digests(base: Path, text: str) -> list[str]:
-    """Of the files that a value names, as in `model:old/` and `file.py:name` too."""
-    found = []
-    for name in dict.fromkeys([text, text.partition(":")[2], text.rpartition(":")[0]]):
+    """Of the files that a value names, as in `model:old/` and `file.py:Class(ARGS)` too."""
+    found, names = [], [text, text.partition(":")[2], text.rpartition(":")[0]]
+    if ".py:" in text:  # the arguments may have colons of their own
+        names.append(text.partition(".py:")[0].strip() + ".py")
+    for name in dict.fromkeys(names):
         if name and _SWEEP not in name and os.path.exists(path := base / name):  # noqa: PTH110
             files = sorted(path.iterdir()) if path.is_dir() else [path, card_beside(path)]
             try:

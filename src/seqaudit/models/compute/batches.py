@@ -19,17 +19,34 @@ Answer = TypeVar("Answer")
 def full_precision() -> Iterator[None]:
     """Switch off TF32 and bfloat16 products, which can flip a verdict. Also a decorator."""
     backends: Any = torch.backends
-    kernels = [backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn]
-    kernels += [backends.mkldnn.matmul, backends.mkldnn.conv, backends.mkldnn.rnn]
-    lowered = [(k, k.fp32_precision) for k in kernels if k.fp32_precision in ("tf32", "bf16")]
-    # torch refuses its older settings while they differ from these, so change as few as possible.
-    for kernel, _ in lowered:
-        kernel.fp32_precision = "ieee"
+    # A setting may inherit from those before it.
+    settings = [backends, backends.cudnn, backends.cudnn.conv, backends.cudnn.rnn]
+    settings += [backends.cuda.matmul, backends.mkldnn.matmul]
+    settings += [backends.mkldnn.conv, backends.mkldnn.rnn]
+    before, allowed_tf32 = [each.fp32_precision for each in settings], _cudnn_allows_tf32()
+    # torch refuses its older settings while they differ from these, and `cudnn.flags` reads one.
+    # So that one follows, and as few as possible are changed.
+    if allowed_tf32:
+        backends.cudnn.allow_tf32 = False
+    for setting in settings:
+        if setting.fp32_precision in ("tf32", "bf16"):
+            setting.fp32_precision = "ieee"
     try:
         yield
     finally:
-        for kernel, precision in lowered:
-            kernel.fp32_precision = precision
+        if allowed_tf32:
+            backends.cudnn.allow_tf32 = True
+        for setting, precision in zip(settings, before, strict=True):
+            for value in ("none", precision):  # the first makes it inherit again
+                if setting.fp32_precision != precision:
+                    setting.fp32_precision = value
+
+
+def _cudnn_allows_tf32() -> bool:
+    try:
+        return torch.backends.cudnn.allow_tf32
+    except RuntimeError:  # the caller has used the newer settings, and this one is void
+        return False
 
 
 def by_length(lengths: Ints, most: int, padding: float = math.inf) -> Iterator[Ints]:

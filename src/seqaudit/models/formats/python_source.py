@@ -1,9 +1,10 @@
 """`file.py:name`: an object from a Python file that the user named."""
 
-import importlib.util
+import hashlib
 import re
 import sys
 from pathlib import Path
+from types import ModuleType
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import existing_file
@@ -19,18 +20,34 @@ def split_reference(text: str) -> tuple[Path, str] | None:
 
 
 def import_object(file: Path, name: str) -> object:
-    spec = importlib.util.spec_from_file_location(f"seqaudit_user_{file.stem}", file)
-    assert spec is not None and spec.loader is not None  # true of every path ending in .py
-    module = importlib.util.module_from_spec(spec)
-    sys.modules[spec.name] = module
-    folder = str(file.resolve().parent)
-    if folder not in sys.path:  # so that it can import its neighbours, as when run as a script
-        sys.path.append(folder)
+    module = _empty_module(file.resolve())
     try:
-        spec.loader.exec_module(module)
+        # Not from cached bytecode, which misses an edit that is made within the same second.
+        code = compile(file.read_bytes(), str(file.resolve()), "exec", dont_inherit=True)
+        exec(code, vars(module))
     except (Exception, SystemExit) as error:
-        raise InputError(f"Importing {file} raised {type(error).__name__}: {error}") from error
+        advice = ""
+        if isinstance(error, SystemExit | FileNotFoundError):
+            advice = '. If it is a script, put its work under `if __name__ == "__main__":`.'
+        raise InputError(
+            f"Importing {file} raised {type(error).__name__}: {error}{advice}"
+        ) from error
     if not hasattr(module, name):
         public = [key for key in vars(module) if not key.startswith("_")]
+        public.sort(key=lambda key: getattr(vars(module)[key], "__module__", "") != module.__name__)
         raise InputError(f"{file} defines no {name!r}. It has {listing(public) or 'no names'}.")
     return getattr(module, name)
+
+
+def _empty_module(file: Path) -> ModuleType:
+    """It can import its neighbours, both as a script does and as part of a package does."""
+    folder = str(file.parent)
+    if folder not in sys.path:
+        sys.path.append(folder)
+    package = ModuleType(f"seqaudit_user_{hashlib.sha256(bytes(file.parent)).hexdigest()[:8]}")
+    package.__path__ = [folder]
+    module = ModuleType(f"{package.__name__}.{file.stem}")
+    module.__file__, module.__package__ = str(file), package.__name__
+    sys.modules.setdefault(package.__name__, package)
+    sys.modules[module.__name__] = module
+    return module
