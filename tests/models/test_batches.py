@@ -35,7 +35,7 @@ def test_products_are_exact_inside_and_the_callers_setting_comes_back():
     try:
         with full_precision():
             assert torch.backends.cuda.matmul.fp32_precision == "ieee"
-            assert torch.backends.cudnn.rnn.fp32_precision in ("ieee", "none")
+            assert torch.backends.cudnn.rnn.fp32_precision == "ieee"
             assert torch.equal(x @ x, exact)
         assert torch.get_float32_matmul_precision() == "medium"
     finally:

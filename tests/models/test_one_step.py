@@ -34,7 +34,7 @@ class Cell(nn.Module):
         new = torch.tanh(self.norm(self.i2h(input)) + self.h2h(hidden))
         return self.out(new + hidden).log_softmax(1), new
 
-    def initHidden(self):  # noqa: N802
+    def initHidden(self):
         return torch.full((1, 5), 0.5)
 
     def run(self, ids):

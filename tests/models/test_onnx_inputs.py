@@ -123,8 +123,8 @@ def test_an_input_that_nothing_explains_is_a_caveat(tmp_path):
             return super().forward(ids) + features.sum(0)
 
     makers = {"ids": torch.clone, "features": lambda x: torch.ones(3, len(x), 2)}
-    path = Positional(WithFeatures(), makers).exported(tmp_path / "m.onnx")
-    assert "'features' is given zeros, which is a guess" in doubted(load(path, alphabet="abc"))
+    path = Positional(WithFeatures(tokens=4), makers).exported(tmp_path / "m.onnx")
+    assert "'features' is given zeros, which is a guess" in doubted(load(path, vocab=TOKENS))
 
 
 @pytest.mark.parametrize("names", [None, ["p", "q", "r", "s"]])

@@ -28,8 +28,8 @@ def full_precision() -> Iterator[None]:
     # So that one follows, and as few as possible are changed.
     if allowed_tf32:
         backends.cudnn.allow_tf32 = False
-    for setting in settings:
-        if setting.fp32_precision in ("tf32", "bf16"):
+    for setting, precision in zip(settings, before, strict=True):
+        if precision in ("tf32", "bf16") and setting.fp32_precision != "ieee":
             setting.fp32_precision = "ieee"
     try:
         yield
