@@ -17,6 +17,8 @@ from seqaudit.views.document import Block, Figure, Text
 
 MOST_DRAWN_STATES = 64
 _MOST_DRAWN_EDGES = 320
+_TANGLED_FROM = 80  # edges
+_MOST_EDGES_A_STATE = 4
 _LABEL_WIDTH = 14
 _WIDEST_ROW = 9  # states along the longest path of a left-to-right drawing
 
@@ -43,6 +45,13 @@ def is_drawable(automaton: Automaton) -> bool:
 def automaton_block(automaton: Automaton) -> Block:
     if not is_drawable(automaton):
         return Text(f"With {automaton.size:,} states, the automaton is too large to draw.")
+    # Nobody can follow such a drawing, and Graphviz takes seconds over each.
+    edges = len(_edges(automaton))
+    if edges > max(_TANGLED_FROM, _MOST_EDGES_A_STATE * automaton.size):
+        return Text(
+            f"With {automaton.size} states and {edges} arrows, the automaton is too tangled to "
+            "draw here."
+        )
     notes = ["Double circles accept."] if automaton.is_acceptor else []
     if len(shown_states(automaton)) < automaton.size:
         notes.append("A symbol with no arrow leads to a rejecting sink, which is left out.")

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from seqaudit.core.words import Ints, Words
+from seqaudit.extraction.sampling import reaching
 from seqaudit.extraction.search.drift import DriftSearch
-from seqaudit.extraction.search.edits import search_edits
+from seqaudit.extraction.search.edits import GENERATIONS, EditSearch
 from seqaudit.extraction.search.exhaustive import ExhaustiveSearch
 from seqaudit.extraction.search.lockstep import Lockstep
 from seqaudit.extraction.variation import edited, pick, spliced
@@ -18,28 +19,32 @@ _FIRM = 0.6  # of the best margin
 _JUMPS = 1_500
 _FINAL_JUMPS = 60_000
 _LONGEST = 24
-_GENERATIONS = 5
+_DEPTH = 16
+_ROUNDS_OF_VARIATION = 5
 
 
 def discover(lockstep: Lockstep, guesses: Words, rng: np.random.Generator) -> Iterator[Words]:
     """Ever better sets of words on which the model firmly contradicts a constant reference."""
     oracle = lockstep.oracle
     exhaustive, drift = ExhaustiveSearch(lockstep), DriftSearch(lockstep, rng)
+    edits = EditSearch(lockstep, rng)
+    longest = reaching(lockstep.domain, max(_LONGEST, guesses.longest))
     scale = 1 if oracle.stepper.recurrent else 16
     found = Words.of([])
     for rows in (1_000, 3_000, 9_000, 9_000, 27_000):
         batches = [found, *exhaustive.advance(4 * rows // scale)]
-        batches += drift.run(rows // scale, 16, explore=True)
+        batches += drift.run(rows // scale, _DEPTH, explore=True)
         if not sum(map(len, batches)):
-            batches += search_edits(lockstep, guesses, rows // scale // 8, rng)
+            # Where the beam ends short of the domain, the edits get its work.
+            generations = GENERATIONS if lockstep.shortest <= _DEPTH else 8 * GENERATIONS
+            batches += edits.run(guesses, rows // scale // 8, generations)
         found = Words.stack(batches).distinct()
         # The first finds lie on the border. Variations of them lead inward, and to other branches.
-        for generation in range(_GENERATIONS if len(found) else 0):
+        for generation in range(_ROUNDS_OF_VARIATION if len(found) else 0):
             if generation == 3 and oracle.stepper.recurrent and found.lengths[0] <= 12:
                 found = Words.stack([found, _jumps(found[:1], oracle.symbols)])
-            found = _firmest(
-                lockstep, _with_offspring(found, 1_200 // scale, oracle.symbols, rng), rng
-            )
+            found = _with_offspring(found, 1_200 // scale, oracle.symbols, rng)
+            found = _firmest(lockstep, found[found.lengths <= longest].distinct(), rng)
         if len(found):
             yield found
         if exhaustive.exhausted or (len(found) >= _ENOUGH and rows > 1_000):
@@ -70,7 +75,6 @@ def _with_offspring(words: Words, count: int, symbols: int, rng: np.random.Gener
 
 def _firmest(lockstep: Lockstep, words: Words, rng: np.random.Generator) -> Words:
     """Those with an uncommon label and a margin near the best: a weak one is likely a quirk."""
-    words = words[words.lengths <= _LONGEST].distinct()
     judgement = lockstep.judge_words(words)
     margins = np.where(judgement.wrong, judgement.margins, -1)
     tops = np.zeros(judgement.labels.max(initial=0) + 1)

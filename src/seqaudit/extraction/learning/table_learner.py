@@ -8,6 +8,7 @@ from seqaudit.extraction.learning.teacher import Teacher
 from seqaudit.extraction.learning.tree_learner import TooManyStates
 
 _CELLS_PER_BATCH = 50_000
+_CELLS_SCANNED = 4_000_000  # at once, for a list of all empty cells is larger than the table
 _MOST_CELLS = 100_000_000
 
 
@@ -71,8 +72,10 @@ class TableLearner:
             raise TooManyStates
         growth = (0, shape[0] - rows), (0, shape[1] - columns)
         cells = self._cells = np.pad(self._cells, growth, constant_values=-1)
-        suffixes, empty = Words.of(self._suffixes), np.flatnonzero(cells < 0)
-        for start in range(0, len(empty), _CELLS_PER_BATCH):
-            row, column = np.divmod(empty[start : start + _CELLS_PER_BATCH], shape[1])
-            cells[row, column] = self._teacher.ask(row, suffixes[column])
+        suffixes, rows_at_once = Words.of(self._suffixes), max(1, _CELLS_SCANNED // shape[1])
+        for top in range(0, shape[0], rows_at_once):
+            empty = top * shape[1] + np.flatnonzero(cells[top : top + rows_at_once] < 0)
+            for start in range(0, len(empty), _CELLS_PER_BATCH):
+                row, column = np.divmod(empty[start : start + _CELLS_PER_BATCH], shape[1])
+                cells[row, column] = self._teacher.ask(row, suffixes[column])
         return np.unique(cells.view(f"V{cells[0].nbytes}").ravel(), return_inverse=True)[1]

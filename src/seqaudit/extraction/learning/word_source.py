@@ -3,15 +3,16 @@
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
-from seqaudit.automata.sampling import LanguageSampler, uniform_words
+from seqaudit.automata.sampling import uniform_words
 from seqaudit.core.words import Code, Ints, Words
 from seqaudit.extraction.reference import Domain
+from seqaudit.extraction.sampling import is_cheap_to_sample, reaching, sampler_of
 from seqaudit.extraction.variation import edited, pick, random_positions, spliced
 
 DEFAULT_LENGTH = 24
 """The longest words drawn when no examples say how long the model's inputs are."""
 
-_SAMPLED_TRANSITIONS = 20_000
+_MOST_SHORTCUTS = 5_000
 _MOST_LABELS = 32
 
 
@@ -41,9 +42,7 @@ class WordSource:
             self._lengths = np.arange(longest + 1)
         self._within = None
         if domain.within is not None and domain.within.automaton is not None:
-            shortest = domain.within.automaton.distances_to(domain.within.automaton.outputs == 1)
-            reach = max(self.longest, shortest[domain.within.automaton.start] + 8)
-            self._within = LanguageSampler(domain.within.automaton, 1, domain.cap(reach))
+            self._within = sampler_of(domain.within.automaton, 1, reaching(domain, self.longest))
 
     @property
     def longest(self) -> int:
@@ -74,11 +73,11 @@ class WordSource:
     def members(self, automaton: Automaton, count: int, stretch: int = 1) -> Words:
         """Words with each of the automaton's labels but reject, over all its branches."""
         labels = np.unique(automaton.outputs[automaton.outputs >= automaton.is_acceptor])
-        if not len(labels) or automaton.transitions.size > _SAMPLED_TRANSITIONS:
+        if not len(labels) or not is_cheap_to_sample(automaton):
             return Words.of([])
         labels = self._rng.permutation(labels)[:_MOST_LABELS]
         longest = self._domain.cap(min(self.longest * stretch, 400))
-        samplers = (LanguageSampler(automaton, label, longest, by_branch=True) for label in labels)
+        samplers = (sampler_of(automaton, label, longest, by_branch=True) for label in labels)
         each = 1 + count // len(labels)
         return self._inside(
             [s.draw_near(self._draw_lengths(each) * stretch, self._rng) for s in samplers]
@@ -91,7 +90,7 @@ class WordSource:
 
     def shortcuts(self, automaton: Automaton) -> Words:
         """For each transition, the shortest word that takes it and is accepted, if any is."""
-        if automaton.transitions.size > _SAMPLED_TRANSITIONS // 4:
+        if automaton.transitions.size > _MOST_SHORTCUTS:
             return Words.of([])
         table, states = automaton.transitions, list(automaton.spanning_tree)
         distances = automaton.distances_to(automaton.outputs > 0)

@@ -5,16 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 
 from seqaudit.core.words import Floats, Ints, Words
+from seqaudit.extraction.sampling import MANY_SYMBOLS, one_of_each_class
 from seqaudit.extraction.search.geometry import Centres, cells_and_remoteness
 from seqaudit.extraction.search.lockstep import Frontier, Judgement, Lockstep
 
 _MAX_CENTRES = 128
 _REPORTS_PER_LEVEL = 64
+_FEWEST_SYMBOLS = 32
+_NARROW_BEAM = 8
 
 
 class DriftSearch:
     """Expands every symbol at every level, and keeps a few words for each state of the reference:
-    those that look most like another state, those with the least margin, and some at random."""
+    those that look most like another state, those with the least margin, and some at random.
+
+    Of a large vocabulary it tries a new sample at each level, until the work allows for all.
+    """
 
     def __init__(self, lockstep: Lockstep, rng: np.random.Generator) -> None:
         self._lockstep = lockstep
@@ -31,12 +37,18 @@ class DriftSearch:
         hidden space instead, and so finds behaviour that the reference knows nothing of.
         """
         lockstep = self._lockstep
-        width = max(3, min(rows, lockstep.most_rows) // lockstep.symbols)
+        if lockstep.domain.cap(depth) < lockstep.shortest:
+            return
+        rows = min(rows, lockstep.most_rows)
+        branching = lockstep.symbols
+        if branching > MANY_SYMBOLS:
+            branching = min(branching, max(_FEWEST_SYMBOLS, rows // _NARROW_BEAM))
+        width = max(3, rows // branching)
         frontier = lockstep.start()
         trail: list[Ints] = []
         next_report = 0
         for level in range(lockstep.domain.cap(depth)):
-            frontier, edges = lockstep.expand(frontier)
+            frontier, edges = lockstep.expand(frontier, self._some_symbols(branching))
             if not frontier.size:
                 return
             judgement = lockstep.judge(frontier)
@@ -49,6 +61,16 @@ class DriftSearch:
                 kept = self._choose(frontier, judgement, width, explore)
                 frontier, edges = lockstep.take(frontier, kept), edges[kept]
             trail.append(edges)
+
+    def _some_symbols(self, count: int) -> Ints | None:
+        """About `count`, and with them those that the automata tell apart. None for all."""
+        lockstep, rng = self._lockstep, self._rng
+        if count == lockstep.symbols:
+            return None
+        chosen = [rng.integers(lockstep.symbols, size=count)]
+        for automaton in lockstep.automata:
+            chosen.append(rng.permutation(one_of_each_class(automaton, rng))[:count])
+        return np.unique(np.concatenate(chosen))
 
     def _choose(self, frontier: Frontier, judgement: Judgement, width: int, explore: bool) -> Ints:
         lockstep = self._lockstep

@@ -8,25 +8,35 @@ from seqaudit.core.words import Words
 from seqaudit.extraction.search.lockstep import Lockstep
 from seqaudit.extraction.variation import edited, pick, spliced
 
-_GENERATIONS = 4
+GENERATIONS = 4
 
 
-def search_edits(
-    lockstep: Lockstep, seeds: Words, count: int, rng: np.random.Generator
-) -> Iterator[Words]:
-    """Judge `count` words a generation. Each expected label keeps its own survivors."""
-    parents = seeds
-    for _ in range(_GENERATIONS if len(seeds) else 0):
-        mutants = edited(pick(parents, count - count // 4, rng), lockstep.symbols, rng)
-        children = Words.stack([mutants, spliced(parents, count // 4, rng)]).distinct()
-        children = lockstep.domain.restrict(children)
-        if not len(children):
-            return
-        judgement = lockstep.judge_words(children)
-        if judgement.wrong.any():
-            yield children[judgement.wrong]
-        by_doubt = np.argsort(judgement.margins + 1e3 * judgement.wrong)
-        labels = np.unique(judgement.expected)
-        places = max(1, count // (8 * len(labels)))
-        survivors = [by_doubt[judgement.expected[by_doubt] == label][:places] for label in labels]
-        parents = Words.stack([children[np.concatenate(survivors)], pick(seeds, places, rng)])
+class EditSearch:
+    """For a model that is slow to ask, a run goes on from the survivors of the one before."""
+
+    def __init__(self, lockstep: Lockstep, rng: np.random.Generator) -> None:
+        self._lockstep = lockstep
+        self._rng = rng
+        self._survivors = Words.of([])
+
+    def run(self, seeds: Words, count: int, generations: int = GENERATIONS) -> Iterator[Words]:
+        """Judge `count` words a generation. Each expected label keeps its own survivors."""
+        lockstep, rng = self._lockstep, self._rng
+        parents = seeds
+        if len(self._survivors) and not lockstep.oracle.stepper.recurrent:
+            parents = Words.stack([self._survivors, pick(seeds, len(self._survivors), rng)])
+        for _ in range(generations if len(parents) else 0):
+            mutants = edited(pick(parents, count - count // 4, rng), lockstep.symbols, rng)
+            children = Words.stack([mutants, spliced(parents, count // 4, rng)]).distinct()
+            children = lockstep.domain.restrict(children)
+            if not len(children):
+                return
+            judgement = lockstep.judge_words(children)
+            if judgement.wrong.any():
+                yield children[judgement.wrong]
+            by_doubt = np.argsort(judgement.margins + 1e3 * judgement.wrong)
+            labels = np.unique(judgement.expected)
+            places = max(1, count // (8 * len(labels)))
+            kept = [by_doubt[judgement.expected[by_doubt] == label][:places] for label in labels]
+            self._survivors = children[np.concatenate(kept)]
+            parents = Words.stack([self._survivors, pick(seeds, places, rng)])

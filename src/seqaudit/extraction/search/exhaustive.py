@@ -41,7 +41,7 @@ class ExhaustiveSearch:
             keep &= self._level_size * self.length <= 2**21
             rows = words = wrong_words = 0
             for frontier, matrix in self._descend(*self._kept, self.length + 1):
-                wrong = lockstep.judge(frontier).wrong
+                wrong = lockstep.wrong(frontier)
                 wrong &= self.length >= 0 or lockstep.reads_empty_word
                 rows, wrong_words = rows + frontier.size, wrong_words + int(wrong.sum())
                 within = lockstep.domain.within
@@ -56,7 +56,8 @@ class ExhaustiveSearch:
             self.exhausted = rows == 0 or self.length == bound
 
     def _cost(self, levels: int) -> int:
-        rows = self._level_size * self._lockstep.symbols**levels
+        branchings = levels if self.length >= 0 else levels - 1  # the empty word comes first
+        rows = self._level_size * self._lockstep.symbols**branchings
         return rows * (1 + max(self.length, 0) // 64) + _LEVEL_OVERHEAD
 
     def _descend(

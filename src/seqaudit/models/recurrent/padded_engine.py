@@ -19,7 +19,8 @@ from seqaudit.models.conventions.framing import Framing
 from seqaudit.models.recurrent.framed_engine import recurrent_stepper
 from seqaudit.models.recurrent.weights import RecurrentWeights
 
-_SYMBOLS_AT_ONCE = 2**20
+_CHUNK_FLOATS = 2**18  # of states, so that the copies made on the way stay small
+_SMALLEST_CHUNK = 256
 
 
 class PaddedStepper(Stepper):
@@ -176,7 +177,7 @@ class PaddedStepper(Stepper):
         return np.maximum(self._left - lengths, 0)
 
     def _chunks(self, count: int) -> list[slice]:
-        size = max(1, self.breadth * _SYMBOLS_AT_ONCE // (self.state_bytes // 4))
+        size = self.breadth * max(_SMALLEST_CHUNK, _CHUNK_FLOATS // (self.state_bytes // 4))
         return [slice(at, at + size) for at in range(0, count, size)]
 
     def _upload(self, values: Ints | Floats) -> Tensor:
