@@ -74,7 +74,7 @@ def test_a_fault_that_shows_only_at_an_inner_position_is_found(spec):
 
 def test_every_word_with_a_wrong_position_is_counted():
     result = seqaudit.check(planted_tagger(), RUNS, max_length=7).to_dict()
-    assert result["search"]["exhaustive_length"] == 7
+    assert (result["search"]["exhaustive_length"], result["search"]["exhaustive_words"]) == (7, 254)
     assert result["search"]["exhaustive_wrong"] == sum("bbab" in w for w in words_up_to(7, "ab"))
 
 
@@ -169,3 +169,39 @@ def test_one_answer_to_all_examples_is_said_in_the_conclusion():
     assert "the one answer '1' to all 31 inputs" in result.conclusion
     result = seqaudit.check(lambda word: word != "1111", "regex:.*", examples=examples, **options)
     assert "one answer" not in result.conclusion
+
+
+def test_the_published_tagger_gives_its_authors_tags_and_real_faults(shared):
+    folder = shared / "networks/published/atis-pos-bilstm"
+    model = seqaudit.load(folder / "model1.pt", case="lower")
+    rows = [line.split("\t") for line in (folder / "expected.tsv").read_text().splitlines()[1:]]
+    covering, words = model.covering([model.split(text) for text, _ in rows])
+    tags = [model.labels[label] for label in covering.symbol_scores(words).argmax(1)]
+    assert tags == [tag for _, own in rows for tag in own.split()]
+
+    def alone(word):
+        return tags_of(covering, word[-1:])[0]
+
+    result = seqaudit.check(model, alone, examples=[text for text, _ in rows[:8]], max_faults=2)
+    assert result.exit_status == 1
+    for fault in result.to_dict()["faults"]:
+        assert tags_of(covering, fault["word"])[fault["position"]] == fault["model"]
+
+
+def test_each_symbol_gets_its_commonest_answer_where_prefixes_mislead():
+    def model(word):  # whatever ends a word is taken for its full stop
+        return [*word[:-1].upper(), "."] if word else []
+
+    examples = [word for word in words_up_to(8, "ab") if len(word) == 8]
+    options = {"alphabet": "ab", "tagger": True, "examples": examples, "max_length": 8}
+    fields = seqaudit.extract(model, **options).to_dict()
+    assert [from_dict(fields["automaton"])(word) for word in ("ba", "ab")] == ["A", "B"]
+    assert {case["model"] for case in fields["exceptions"]} == {"."}
+
+
+def test_a_machine_with_too_many_arrows_is_shown_as_a_table(tmp_path):
+    options = {"alphabet": "abcdefghi", "tagger": True, "max_length": 3}
+    result = seqaudit.extract(lambda word: list(word.upper()), **options)
+    page = (result.save(tmp_path) / "report.html").read_text()
+    assert "Symbols that usually lead to it" in page
+    assert "0 of 81" in page

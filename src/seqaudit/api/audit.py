@@ -75,6 +75,8 @@ def open_audit(
     else:
         model, words, texts = with_examples(opened, examples)
         labels = np.array(texts, object)
+    if isinstance(model, Tagger) and max_length == 0:
+        raise InputError("--max-length 0 leaves no position for a tagger to answer at.")
     longest = model.longest if isinstance(model, Tagger) else None
     budget = Budget(seconds)
     oracle = Oracle(model, budget, threshold, device)

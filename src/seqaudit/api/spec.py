@@ -42,16 +42,17 @@ def open_spec(
         spec = machine_from_dict(spec)
     if isinstance(spec, Machine):
         return _fitted(spec, alphabet, "The automaton")
+    may_tag = bool(options and (options.get("tagger") or options.get("next_event")))
     if not isinstance(spec, str | os.PathLike):
-        return _model(spec, alphabet, {})
+        return _model(spec, alphabet, {}, may_tag)
     text = os.fspath(spec)
     if text.startswith("regex:"):
         return automaton_from_regex(text.removeprefix("regex:"), _required(alphabet, text))
     if text.startswith("model:"):
         shared = cast(ModelOptions, {k: v for k, v in (options or {}).items() if k != "logits"})
-        return _model(text.removeprefix("model:"), alphabet, shared)
+        return _model(text.removeprefix("model:"), alphabet, shared, may_tag)
     if split_reference(text):
-        return _model(text, alphabet, {})
+        return _model(text, alphabet, {}, may_tag)
     if isinstance(spec, str) and text.lower() in BUILTIN_LANGUAGES:
         return builtin_language(text.lower(), alphabet)
     if not os.path.exists(text):  # noqa: PTH110 - quiet on overlong names
@@ -139,12 +140,14 @@ def _required(alphabet: Alphabet | None, spec: object) -> Alphabet:
     return alphabet
 
 
-def _model(source: object, alphabet: Alphabet | None, options: ModelOptions) -> Classifier:
+def _model(
+    source: object, alphabet: Alphabet | None, options: ModelOptions, may_tag: bool
+) -> Classifier:
     is_function = not isinstance(source, str) or split_reference(source) is not None
     if not options and is_function and not isinstance(source, Classifier):
         options = {"alphabet": _required(alphabet, source).symbols}
     opened = open_any(source, options)
-    if isinstance(opened, FunctionModel) and not opened.is_module and alphabet is not None:
+    if may_tag and alphabet and isinstance(opened, FunctionModel) and not opened.is_module:
         # A function shows by its answers whether it is for a word or for each symbol.
         task: Task = "tagger" if gives_tags(opened.function, alphabet) else "classifier"
         opened = FunctionModel(opened.function, replace(opened.card, task=task), opened.description)

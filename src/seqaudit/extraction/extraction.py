@@ -17,7 +17,7 @@ from seqaudit.extraction.faults.finder import find_faults
 from seqaudit.extraction.faults.records import Findings
 from seqaudit.extraction.fidelity import FreshWords, draw_fresh
 from seqaudit.extraction.learning.exact import learn_exactly
-from seqaudit.extraction.learning.last_symbol import is_clearly_better, last_symbol_rule
+from seqaudit.extraction.learning.last_symbol import is_better, last_symbol_rule
 from seqaudit.extraction.learning.rule import learn_rule
 from seqaudit.extraction.learning.run import Learning
 from seqaudit.extraction.learning.sample import UNKNOWN
@@ -29,7 +29,7 @@ from seqaudit.extraction.oracle import Oracle
 from seqaudit.extraction.reference import Domain, MachineReference
 from seqaudit.extraction.search.exhaustive import ExhaustiveSearch
 from seqaudit.extraction.search.lockstep import Lockstep
-from seqaudit.extraction.search.positions import EveryPosition, lockstep_for, survey
+from seqaudit.extraction.search.positions import EveryPosition, lockstep_for, survey, words_judged
 from seqaudit.models.capabilities.tagger import Tagger
 
 _GRACE = 0.02  # seconds past the budget in which a first batch of fresh words may be labelled
@@ -121,7 +121,7 @@ def extract_automaton(
     automaton = counting.stand_in() if counting else _final(learning)
     if simplest is not None and split.in_context is not None and simplest.size <= max_states:
         learning.series.rules.append(simplest)
-        if is_clearly_better(simplest, automaton, split.learned, split.in_context):
+        if is_better(simplest, automaton, split.learned, split.in_context):
             automaton = simplest
     rule = counting.machine if counting else automaton
     lockstep = lockstep_for(oracle, MachineReference(rule, oracle.model.labels), domain)
@@ -175,4 +175,4 @@ def _census(lockstep: Lockstep, work: int) -> tuple[int, int] | None:
     search = ExhaustiveSearch(lockstep)
     with suppress(OutOfTime):
         deque(search.advance(work), maxlen=0)
-    return (search.words, search.wrong) if search.exhausted else None
+    return (words_judged(lockstep, search), search.wrong) if search.exhausted else None

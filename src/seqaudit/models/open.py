@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from seqaudit.core.alphabet import Alphabet
+from seqaudit.models.blackbox.function_model import FunctionModel
 from seqaudit.models.blackbox.next_event import as_next_event
 from seqaudit.models.blackbox.prefix_tagger import PrefixTagger
 from seqaudit.models.blackbox.retyped import RetypedModel
@@ -47,6 +48,8 @@ def open_model(given: object, request: Request | None = None) -> Opened:
     card, origin = request.card_for(source.origin, source.path)
 
     contents, card = read_contents(source.found, card, origin.source)
+    if isinstance(contents, FunctionModel) and request.task is None:
+        card = replace(card, task=contents.card.task)  # it may be given its symbols only now
     found = family_of(contents, card, _for_family(request, contents), origin)
     if not isinstance(found, Network):  # it has no rows that a text must be turned into
         return Opened(_for_task(found, card), None if found is contents else card)

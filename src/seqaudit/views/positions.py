@@ -17,15 +17,24 @@ def judged_sentences(result: dict[str, Any]) -> str:
         text += f" The model answers at most {longest}, so no longer word was tried."
     if (examples := positions.get("examples")) and examples["positions"]:
         text += (
-            f" In the examples, it differs at {examples['wrong']:,} of the "
-            f"{phrases.count(examples['positions'], 'position')} judged."
+            f" Of {phrases.count(examples['positions'], 'position')} in the examples, the two "
+            f"differ at {examples['wrong']:,}."
         )
+    if (fidelity := result.get("fidelity")) and fidelity["words"]:
+        text += f" The automaton agrees at {phrases.percent(overall(fidelity))} of all positions."
     if positions["looks_ahead"] and result["command"] == "extract":
         text += (
-            " The model can use the symbols after a position, but a left-to-right rule cannot see "
+            " The model may use the symbols after a position, and a left-to-right rule cannot see "
             "what follows."
         )
     return text
+
+
+def overall(fidelity: dict[str, Any]) -> float:
+    """Agreement whatever the class."""
+    rows = fidelity["by_label"]
+    agreeing = sum(row["words"] * (row["agreement"] or 0) for row in rows)
+    return float(round(agreeing) / sum(row["words"] for row in rows))
 
 
 def place_of(case: dict[str, Any]) -> str:

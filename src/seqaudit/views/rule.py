@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.formats.json_table import from_dict
+from seqaudit.automata.notation import symbol_set_label
 from seqaudit.views import phrases
 from seqaudit.views.charts import BLUE, GREEN, GREY, ORANGE, chart
 from seqaudit.views.document import (
@@ -17,19 +20,35 @@ from seqaudit.views.document import (
     Table,
     Text,
 )
-from seqaudit.views.drawing import automaton_block, edge_labels, is_drawable, shown_states
+from seqaudit.views.drawing import (
+    MOST_DRAWN_STATES,
+    automaton_block,
+    edge_labels,
+    is_drawable,
+    shown_states,
+)
+from seqaudit.views.positions import overall
 
 _LISTED_IN_TERMINAL = 16  # states
+_LISTED_SYMBOLS = 12
 _DRAWN_HYPOTHESES = 16
 _LARGEST_DRAWN_HYPOTHESIS = 32  # states
-_DENSEST_DRAWN_HYPOTHESIS = 64  # arrows of a Moore machine, which has no sink to leave out
+_MOST_READABLE_ARROWS = 64  # of a Moore machine, which has no sink to leave out
+
+
+def automaton_blocks(automaton: Automaton) -> list[Block]:
+    return _entry_blocks(automaton) if _is_dense(automaton) else [automaton_block(automaton)]
 
 
 def rule_section(title: str, automaton: Automaton, regex: str | None) -> Section:
-    blocks: list[Block] = [automaton_block(automaton)]
+    blocks = automaton_blocks(automaton)
     if regex:
         blocks.insert(0, Listing(regex))
-    elif automaton.size <= _LISTED_IN_TERMINAL and is_drawable(automaton):
+    elif (
+        automaton.size <= _LISTED_IN_TERMINAL
+        and is_drawable(automaton)
+        and not _is_dense(automaton)
+    ):
         blocks.append(_transition_table(automaton))
     return Section(title, blocks)
 
@@ -59,9 +78,8 @@ def fidelity_section(result: dict[str, Any]) -> Section:
         f"would score {phrases.percent(fidelity['baseline'])}."
     )
     if len(fidelity["by_label"]) > 2:
-        agreeing = sum(row["words"] * (row["agreement"] or 0) for row in fidelity["by_label"])
-        overall = phrases.percent(round(agreeing) / judged)
-        note += f" Over all {unit}s, whatever their class, the automaton agrees on {overall}."
+        share = phrases.percent(overall(fidelity))
+        note += f" Over all {unit}s, whatever their class, the automaton agrees on {share}."
     if examples["outside_domain"]:
         outside = phrases.count(examples["outside_domain"], "example")
         note += f" Left out, as outside the domain: {outside}."
@@ -152,10 +170,32 @@ def hypotheses_section(result: dict[str, Any], separator: str) -> Section:
 
 
 def _is_quickly_drawn(step: dict[str, Any]) -> bool:
-    if step["states"] > _LARGEST_DRAWN_HYPOTHESIS:
+    is_small = step["states"] <= _LARGEST_DRAWN_HYPOTHESIS
+    return is_small and not _is_dense(from_dict(step["automaton"]))
+
+
+def _is_dense(automaton: Automaton) -> bool:
+    """As a tagger's is, where any answer can follow any other. A drawing of it says nothing."""
+    if automaton.is_acceptor or automaton.size > MOST_DRAWN_STATES:
         return False
-    automaton = from_dict(step["automaton"])
-    return automaton.is_acceptor or len(edge_labels(automaton)) <= _DENSEST_DRAWN_HYPOTHESIS
+    return len(edge_labels(automaton)) > _MOST_READABLE_ARROWS
+
+
+def _entry_blocks(automaton: Automaton) -> list[Block]:
+    """Each state, with the symbols that lead to it from more states than they lead elsewhere."""
+    table, symbols = automaton.transitions, automaton.alphabet.symbols
+    usual = np.array([np.bincount(column).argmax() for column in table.T])
+    rows: list[list[Inline]] = []
+    for state in shown_states(automaton):
+        own = [symbols[at] for at in np.flatnonzero(usual == state)]
+        answer = phrases.label(automaton.labels[automaton.outputs[state]])
+        rows.append([str(state), answer, [Span(symbol_set_label(own, symbols, _LISTED_SYMBOLS))]])
+    note = (
+        f"It has too many arrows for a readable drawing. Transitions that lead elsewhere than the "
+        f"table says: {(table != usual).sum():,} of {table.size:,}."
+    )
+    header = ["State", "Answer", "Symbols that usually lead to it"]
+    return [Table(header, rows, _LISTED_IN_TERMINAL), Text(note)]
 
 
 def _transition_table(automaton: Automaton) -> Table:

@@ -6,7 +6,7 @@ from seqaudit.core.words import Code, Floats, Ints, Words
 from seqaudit.extraction.faults.causes import Cause
 from seqaudit.extraction.faults.records import Fault, Trace
 from seqaudit.extraction.search.lockstep import Lockstep
-from seqaudit.extraction.search.positions import telling
+from seqaudit.extraction.search.positions import EveryPosition, telling
 from seqaudit.models.capabilities.tagger import Tagger
 
 _TRACE_POINTS = 200
@@ -52,7 +52,7 @@ def _confirm_at_a_position(lockstep: Lockstep, word: Code, cause: Cause) -> Faul
         model.labels[labels[at]],
         reference.label(int(expected[at])),
         float(margins[at]),
-        cause.astray if cause.pump else (at, at + 1),
+        (at, at + 1) if isinstance(lockstep, EveryPosition) and not cause.pump else cause.astray,
         _trace(lockstep, shown, labels[shown - 1], margins[shown - 1], expected[shown - 1]),
         position=at,
     )

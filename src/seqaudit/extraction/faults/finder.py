@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable
-from itertools import zip_longest
+from collections.abc import Hashable, Iterator
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -15,11 +15,15 @@ from seqaudit.extraction.faults.confirming import confirm
 from seqaudit.extraction.faults.records import Family, Fault, Findings, Pump
 from seqaudit.extraction.faults.shrinking import shrink
 from seqaudit.extraction.search.lockstep import Lockstep
+from seqaudit.extraction.search.positions import words_judged
 from seqaudit.extraction.search.schedule import Search
+from seqaudit.models.capabilities.tagger import Tagger
 
 _ROUNDS_FOR_VARIETY = 6
 _SURPLUS = 3  # times the faults asked for, in the hope of further families
 _SHRUNK_TOGETHER = 8
+_FIRST_EXAMPLES = 500
+_LEVEL_SLACK = 64  # steps that a level costs beside its words
 
 
 def find_faults(
@@ -43,7 +47,9 @@ def find_faults(
     try:
         largest_n = LARGEST_N if max_rounds is None else LARGEST_N // 10
         sweep_counts(lockstep, sweeps, collection.pin, max_faults, largest_n)
-        stop_reason = _search(lockstep, search, collection, max_faults, max_rounds, max_work)
+        stop_reason = _search(
+            lockstep, search, examples, collection, max_faults, max_rounds, max_work
+        )
     except OutOfTime:
         stop_reason = "budget"
     except KeyboardInterrupt:
@@ -54,7 +60,7 @@ def find_faults(
         collection.families(),
         stop_reason,
         exhaustive.length,
-        exhaustive.words,
+        words_judged(lockstep, exhaustive),
         exhaustive.wrong,
         stepper.work,
         "steps" if stepper.recurrent else "queries",
@@ -65,6 +71,7 @@ def find_faults(
 def _search(
     lockstep: Lockstep,
     search: Search,
+    examples: Words,
     collection: "_Collection",
     max_faults: int,
     max_rounds: int | None,
@@ -76,7 +83,8 @@ def _search(
     last_step = stepper.work + max_work
     while search.rounds != max_rounds:
         report_progress(f"searching, round {search.rounds + 1}: {collection.size} found")
-        for suspects in search.round():
+        opening = _tagger_opening(lockstep, search, examples) if search.rounds == 0 else ()
+        for suspects in chain(opening, search.round()):
             collection.add(suspects, search.exhaustive.clean_length + 1)
             if collection.family_count >= max_faults or collection.size >= _SURPLUS * max_faults:
                 return "limit"
@@ -87,6 +95,16 @@ def _search(
         if collection.size >= max_faults and search.rounds >= min(max_faults, _ROUNDS_FOR_VARIETY):
             return "limit"
     return "settled"
+
+
+def _tagger_opening(lockstep: Lockstep, search: Search, examples: Words) -> Iterator[Words]:
+    """A tagger's faults on real words say most. Its vocabulary may be too large for the first
+    rounds to try each symbol alone, which is the least that should be known."""
+    if isinstance(lockstep.oracle.model, Tagger):
+        first = examples[:_FIRST_EXAMPLES]
+        yield first[lockstep.judge_words(first).wrong]
+        while search.exhaustive.length < 1 and not search.exhaustive.exhausted:
+            yield from search.exhaustive.advance(lockstep.symbols + _LEVEL_SLACK)
 
 
 class _Collection:

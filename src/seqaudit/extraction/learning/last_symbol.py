@@ -7,7 +7,7 @@ from seqaudit.core.words import Ints, Words
 from seqaudit.extraction.learning.sample import balanced_agreement
 from seqaudit.extraction.oracle import Oracle
 
-_WORTH_A_CHANGE = 0.02  # of balanced agreement
+_WORTH_MORE_STATES = 0.02  # of balanced agreement
 
 
 def last_symbol_rule(oracle: Oracle, prefixes: Words, answers: Ints) -> Automaton:
@@ -26,8 +26,8 @@ def last_symbol_rule(oracle: Oracle, prefixes: Words, answers: Ints) -> Automato
     return Automaton(model.alphabet, table, outputs, 0, tuple(model.labels)).minimized()
 
 
-def is_clearly_better(rule: Automaton, other: Automaton, prefixes: Words, answers: Ints) -> bool:
+def is_better(rule: Automaton, other: Automaton, prefixes: Words, answers: Ints) -> bool:
     own, others = (
         balanced_agreement(answers, each.classify(prefixes) != answers) for each in (rule, other)
     )
-    return own > others + _WORTH_A_CHANGE
+    return own > others + (_WORTH_MORE_STATES if rule.size > other.size else 0)

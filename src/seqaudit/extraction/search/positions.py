@@ -1,6 +1,7 @@
 """A tagger and its reference, compared at every position of a word."""
 
 import copy
+import math
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from seqaudit.core.words import Bools, Floats, Ints, Words
 from seqaudit.extraction.faults.records import NEAR_TIE
 from seqaudit.extraction.oracle import Oracle
 from seqaudit.extraction.reference import Domain, Reference
+from seqaudit.extraction.search.exhaustive import ExhaustiveSearch
 from seqaudit.extraction.search.lockstep import Frontier, Judgement, Lockstep
 from seqaudit.models.capabilities.queries import QueryStepper, words_of
 from seqaudit.models.capabilities.tagger import Tagger
@@ -69,6 +71,14 @@ def telling(wrong: Bools, margins: Floats, lengths: Ints) -> Ints:
     ranks = np.where(wrong, np.where(margins < NEAR_TIE, -1, -2), margins)
     owners = np.arange(len(lengths)).repeat(lengths)
     return np.lexsort((ranks, owners))[lengths.cumsum() - lengths]
+
+
+def words_judged(lockstep: Lockstep, search: ExhaustiveSearch) -> int:
+    """The search counts the empty word, but a tagger has no position to be judged at there."""
+    if not isinstance(lockstep.oracle.model, Tagger) or search.length < 0:
+        return search.words
+    with lockstep.oracle.budget.until(0, math.inf):
+        return search.words - len(lockstep.domain.restrict(Words.of([()])))
 
 
 class Survey(NamedTuple):

@@ -4,10 +4,10 @@ from seqaudit.automata.formats.json_table import from_dict
 from seqaudit.views import phrases
 from seqaudit.views.counter_machine import sweep_section, sweep_sentence
 from seqaudit.views.document import Document, Inline, Section, Text, Tone, spans_of
-from seqaudit.views.drawing import automaton_block
 from seqaudit.views.faults import case_blocks, coverage, first_case, search_summary, tally
 from seqaudit.views.positions import judged_sentences, with_tag_names
 from seqaudit.views.provenance import provenance_sections, title_of
+from seqaudit.views.rule import automaton_blocks
 from seqaudit.views.state_map import state_map_section
 
 
@@ -23,7 +23,7 @@ def document(result: dict[str, Any]) -> Document:
     ]
     if "spec_automaton" in result:
         automaton = from_dict(result["spec_automaton"])
-        sections.append(Section("The specification", [automaton_block(automaton)], False))
+        sections.append(Section("The specification", automaton_blocks(automaton), False))
         sections.append(state_map_section(result, automaton, "fault"))
     conclusion, tone = _conclusion(result, separator)
     conclusion = [*spans_of(conclusion), *sweep_sentence(sweeps, separator)]
