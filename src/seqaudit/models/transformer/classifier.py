@@ -3,68 +3,62 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from seqaudit.core.errors import listing
-from seqaudit.core.words import Floats, Words
+from seqaudit.core.words import Floats, Word, Words
 from seqaudit.corpora.sentence import Sentence
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
-from seqaudit.models.capabilities.model import Capability, Description
+from seqaudit.models.capabilities.model import Capability
 from seqaudit.models.capabilities.queries import QueryStepper
 from seqaudit.models.capabilities.sentences import SentenceClassifier
 from seqaudit.models.capabilities.stepper import Stepper
-from seqaudit.models.compute.batches import torch_device
 from seqaudit.models.conventions.assumptions import class_assumptions
-from seqaudit.models.conventions.card import ModelCard
-from seqaudit.models.transformer.runner import TextRunner
+from seqaudit.models.transformer.limits import NO_LIMIT
+from seqaudit.models.transformer.spelling import Spelling
 
 if TYPE_CHECKING:
     from seqaudit.models.transformer.model import TransformerModel
 
 
-class TextClassifier(Classifier):
+class TextReader(Classifier):
     """Joins a word's symbols into a text, which the model's own tokenizer then reads."""
 
-    kind = "Transformer classifier"
-    capabilities = frozenset[Capability]({"classifier", "sentence classifier", "encoder"})
+    knows_its_text = knows_its_case = True
 
-    def __init__(
-        self,
-        network: Any,
-        tokenizer: Any,
-        card: ModelCard,
-        origin: Description,
-        whole: "TransformerModel",
-    ) -> None:
+    def __init__(self, whole: "TransformerModel", spelling: Spelling) -> None:
         self.whole, self.rows = whole, whole.rows
-        self._runner = TextRunner(network, tokenizer, origin.source)
-        config = network.config
-        if card.classes is None and config.num_labels > 1:
-            card = replace(card, classes=tuple(map(config.id2label.get, range(config.num_labels))))
-        self.card = card
-        self.alphabet = card.vocabulary.alphabet
-        self.labels, self.class_names = card.labels(config.num_labels)
-        self.threshold = card.threshold
-        self.network, self.tokenizer = network, tokenizer
-        self.reads_empty_word = bool(tokenizer("")["input_ids"])
-        self.description = replace(
-            origin,
-            summary=f"{self._runner.summary}, by queries",
-            assumptions=(*origin.assumptions, *self._assumptions()),
-        )
-
-    def scores(self, words: Words) -> Floats:
-        texts = [self.alphabet.separator.join(self.alphabet.decode(code)) for code in words]
-        return self.card.accepting_last(self._runner.scores(texts)[0])
+        self._runner = runner = whole.runner
+        self._spelling, self.alphabet = spelling, spelling.alphabet
+        self.card = whole.card
+        if self.card.classes is None and runner.outputs > 1:
+            self.card = replace(self.card, classes=runner.class_names)
+        self.labels, self.class_names = self.card.labels(runner.outputs)
+        self.threshold = self.card.threshold
+        about = runner.description.assuming(*self._assumptions())
+        self.description = replace(about, summary=f"{about.summary}, by queries")
 
     def stepper(self, device: str = "cpu") -> Stepper:
         if device == "cpu":
             return QueryStepper(self)
         moved = copy.copy(self)
-        network = copy.deepcopy(self.network).to(torch_device(device))
-        moved._runner = TextRunner(network, self.tokenizer, self.description.source)
+        moved._runner = self._runner.on(device)
         return QueryStepper(moved)
+
+    def split(self, text: str) -> Word:
+        return self._spelling.split(text)
+
+    def unknown_symbols(self, word: Word) -> list[str]:
+        return []
+
+    def covering(self, words: Sequence[Word]) -> tuple[Classifier, Words]:
+        """The tokenizer reads any text, so the alphabet grows by the symbols that it lacks."""
+        model, spelling = self, self._spelling.covering(words)
+        if spelling is not self._spelling:
+            model = copy.copy(self)
+            model._spelling, model.alphabet = spelling, spelling.alphabet
+        return model, model.alphabet.encode(words)
 
     def sentence_classifier(self, device: str = "cpu") -> SentenceClassifier:
         return self.whole.with_own_tokenizer(self.card.classes).sentence_classifier(device)
@@ -75,14 +69,29 @@ class TextClassifier(Classifier):
         return self.whole.with_own_tokenizer(None).encoder(pooling, sentences, device)
 
     def _assumptions(self) -> Iterator[str]:
-        glue = "with spaces" if self.alphabet.separator else "with nothing between them"
-        yield (
-            f"A word's symbols are joined {glue}, and the model's own tokenizer reads the text, up "
-            f"to {self._runner.max_tokens} tokens."
-        )
-        symbols = self.alphabet.symbols
-        pieces = self.tokenizer(list(symbols), add_special_tokens=False)["input_ids"]
-        unknown = self.tokenizer.unk_token_id
+        symbols, tokenizer = self.alphabet.symbols, self._runner.tokenizer
+        pieces = tokenizer(list(symbols), add_special_tokens=False, verbose=False)["input_ids"]
+        unknown = tokenizer.unk_token_id
         if strangers := [s for s, ids in zip(symbols, pieces, strict=True) if unknown in ids]:
             yield f"The tokenizer does not know {listing(strangers)}."
-        yield from class_assumptions(self.card, self.network.config.num_labels)
+        yield from class_assumptions(self.card, self._runner.outputs)
+
+
+class TextClassifier(TextReader):
+    kind = "Transformer classifier"
+    capabilities = frozenset[Capability]({"classifier", "sentence classifier", "encoder"})
+
+    def __init__(self, whole: "TransformerModel", spelling: Spelling) -> None:
+        super().__init__(whole, spelling)
+        self.reads_empty_word = bool(self._runner.tokenizer("")["input_ids"])
+        glue = "with spaces" if spelling.glue else "with nothing between them"
+        most = self._runner.max_tokens
+        cut = f", up to {most} tokens" if most < NO_LIMIT else ""
+        self.description = self.description.assuming(
+            f"A word's symbols are joined {glue}, and the model's own tokenizer reads the "
+            f"text{cut}."
+        )
+
+    def scores(self, words: Words) -> Floats:
+        texts = [self._spelling.glue.join(self.alphabet.decode(code)) for code in words]
+        return self.card.accepting_last(self._runner.scores(texts)[0])

@@ -4,7 +4,6 @@ import copy
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -25,76 +24,73 @@ from seqaudit.models.capabilities.encoder import (
 )
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.pieces import Ranges, aligned, pooled
-from seqaudit.models.compute.batches import by_length
+from seqaudit.models.transformer.batching import (
+    Batching,
+    Inputs,
+    described,
+    find_batching,
+    trial_texts,
+)
+from seqaudit.models.transformer.kinds import own_task
+from seqaudit.models.transformer.limits import position_limit
 
 _BATCH_PIECES = 1024
+_PADDING = _BATCH_PIECES // 16
 _TOKENIZED_AT_ONCE = 2000
-_NO_LIMIT = 10**6  # a tokenizer that states none gives a huge number
-
-OWN_TASKS = {
-    "ForMaskedLM": "its prediction of each piece, unmasked",
-    "ForCausalLM": "its prediction of the next piece",
-    "LMHeadModel": "its prediction of the next piece",
-    "ForSequenceClassification": "its class for the sentence",
-    "ForTokenClassification": "its class for each piece",
-}
 
 
 class TransformerEncoder(Encoder):
     """Layer 0 is the embeddings' output. Of an encoder and a decoder, the encoder is read."""
 
-    def __init__(
-        self, network: Any, tokenizer: Any, origin: Description, pooling: Pooling, device: Any
-    ) -> None:
+    def __init__(self, network: Any, tokenizer: Any, origin: Description, pooling: Pooling) -> None:
         if not getattr(tokenizer, "is_fast", False):
             raise InputError(f"{origin.source} needs a fast tokenizer, to align words with pieces.")
-        self._tokenizer, self._device = tokenizer, device
+        self._tokenizer, self._device = tokenizer, network.device
         self._network: Callable[[], Any] = lambda: network
         self._pooling, self._pieces = pooling.sentence or "mean", pooling.pieces or "mean"
-        network.eval().to(device)
-        self._limit = position_limit(self._body, tokenizer)
-        self.layers = tuple(range(len(self._sample_states())))
+        self._limit = position_limit(network, tokenizer)
+        self._trial = trial_texts(network, tokenizer, self._limit, origin.source)
+        self._batching = find_batching(self._body, self._states, self._trial, origin.source)
+        self._widths = [state.shape[2] for state in self._sample_states()]
+        self.layers = tuple(range(len(self._widths)))
         if not network.config.is_encoder_decoder:
-            name = type(network).__name__
-            self.own_task = next((v for k, v in OWN_TASKS.items() if name.endswith(k)), None)
+            self.own_task = own_task(type(network).__name__)
         settings = network.config.to_json_string(), tokenizer.backend_tokenizer.to_str()
         self.fingerprint = fingerprint_of(
-            (settings, self._pooling, self._pieces), self._body.state_dict().values()
+            (settings, self._pooling, self._pieces, self._batching.grouping),
+            self._body.state_dict().values(),
         )
         pooling_note = (
             f"A sentence's vector is the {self._pooling} of its pieces', special ones included. "
             f"A word's is the {self._pieces} of its own."
         )
-        self.description = replace(
-            origin,
-            summary=f"{type(network).__name__}, {network.num_parameters():,} weights",
-            assumptions=(*origin.assumptions, pooling_note),
+        self.description = described(origin, network, self._batching.grouping).assuming(
+            pooling_note
         )
 
     @torch.inference_mode()
     def encode(self, sentences: Sequence[Sentence], words: bool) -> Encoded:
-        read = self._tokenize(
-            [sentence.text for sentence in sentences], return_offsets_mapping=True
-        )
+        read = self._tokenize([sentence.text for sentence in sentences])
         whole = Ranges.packed([len(ids) for ids in read["input_ids"]])
-        states: list[Tensor] = []
-        for batch in by_length(whole.lengths, _BATCH_PIECES, _BATCH_PIECES // 16):
-            inputs = self._padded([read["input_ids"][i] for i in batch])
-            found = self._body(**inputs, output_hidden_states=True).hidden_states
-            states = states or [torch.empty(whole.lengths.sum(), x.shape[-1]) for x in found]
-            rows = spans(whole.starts[batch], whole.lengths[batch])
-            for kept, layer in zip(states, found, strict=True):
-                kept[rows] = layer[inputs["attention_mask"].bool()].float().cpu()
+        joined = torch.empty(whole.lengths.sum(), sum(self._widths))
+        for batch, found in self._batching.outputs(self._states, read, _BATCH_PIECES, _PADDING):
+            is_piece = torch.arange(found.shape[1]) < torch.tensor(whole.lengths[batch, None])
+            joined[spans(whole.starts[batch], whole.lengths[batch])] = found[is_piece]
+        states = joined.split(self._widths, dim=1)
         by_sentence = [pooled(layer, whole, self._pooling) for layer in states]
         if not words:
             return Encoded(by_sentence, None)
-        pairs = zip(sentences, read["offset_mapping"], strict=True)
-        parts = Ranges.joined([aligned(s.spans, offsets) for s, offsets in pairs], whole.starts)
+        pairs = zip(sentences, read.encodings, strict=True)
+        parts = Ranges.joined([aligned(s.spans, own.offsets) for s, own in pairs], whole.starts)
         return Encoded(by_sentence, [pooled(layer, parts, self._pieces) for layer in states])
 
     def embed(self, words: Sequence[str]) -> Floats:
         ids = self._word_pieces(words)
-        table = self._body.get_input_embeddings().weight[[i for word in ids for i in word]]
+        table = (
+            _base_of(self._network())
+            .get_input_embeddings()
+            .weight[[i for word in ids for i in word]]
+        )
         return pooled(table, Ranges.packed(list(map(len, ids))), "mean")
 
     def obstacles(self, sentences: Sequence[Sentence]) -> list[str | None]:
@@ -113,7 +109,7 @@ class TransformerEncoder(Encoder):
         return np.array([bool(ids) for ids in self._word_pieces(words, "")], bool)
 
     def untrained(self, seed: int) -> Encoder:
-        base = self._network().base_model
+        base = _base_of(self._network())
 
         @cache  # not built at all if its vectors are in the cache
         def network() -> Any:
@@ -128,22 +124,24 @@ class TransformerEncoder(Encoder):
 
     @torch.inference_mode()
     def outputs(self, sentences: Sequence[Sentence], edit: Edit | None = None) -> Outputs:
-        ids = self._tokenize([sentence.text for sentence in sentences])["input_ids"]
-        network, rows = self._network(), []
-        # Without a padding token, a classifier cannot find where each sentence ends.
-        can_pad = network.config.pad_token_id is not None or "class" not in str(self.own_task)
-        for batch in [ids] if can_pad else [[one] for one in ids]:
-            inputs = self._padded(batch)
+        read = self._tokenize([sentence.text for sentence in sentences])
+
+        def run(inputs: Inputs) -> Tensor:
             with self._editing(edit):
-                logits = network(**inputs).logits
-            rows.append(logits[inputs["attention_mask"].bool()] if logits.ndim == 3 else logits)
-        counts = [len(one) if logits.ndim == 3 else 1 for one in ids]
-        return Outputs(torch.cat(rows).float().cpu(), np.repeat(np.arange(len(ids)), counts))
+                return self._logits(inputs)
+
+        rows: dict[int, Tensor] = {}
+        for batch, logits in self._head_batching.outputs(run, read, _BATCH_PIECES):
+            for at, own in zip(batch.tolist(), logits, strict=True):
+                rows[at] = own[: len(read["input_ids"][at])] if own.ndim == 2 else own[None]
+        order = sorted(rows)
+        owners = np.repeat(order, [len(rows[at]) for at in order])
+        return Outputs(torch.cat([rows[at] for at in order]), owners)
 
     @property
     def _body(self) -> Any:
         network = self._network()
-        return network.get_encoder() if network.config.is_encoder_decoder else network.base_model
+        return network.get_encoder() if network.config.is_encoder_decoder else _base_of(network)
 
     def _tokenize(self, texts: list[str], **options: bool) -> Any:
         return self._tokenizer(texts, truncation=False, verbose=False, **options)
@@ -152,17 +150,27 @@ class TransformerEncoder(Encoder):
         texts = [before + word for word in words]  # as inside a sentence
         return self._tokenize(texts, add_special_tokens=False)["input_ids"] if texts else []
 
-    def _padded(self, ids: Sequence[Sequence[int]]) -> dict[str, Tensor]:
-        """On the right, whatever the tokenizer prefers, so that no position moves."""
-        filler = getattr(self._network().config, "pad_token_id", None) or 0
-        rows = nn.utils.rnn.pad_sequence([torch.tensor(one) for one in ids], True, filler)
-        mask = torch.arange(rows.shape[1]) < torch.tensor([len(one) for one in ids])[:, None]
-        return {"input_ids": rows.to(self._device), "attention_mask": mask.long().to(self._device)}
+    def _layers(self, inputs: Inputs) -> list[Tensor]:
+        """Those with a vector for each piece. Funnel, for one, pools some to fewer."""
+        states = self._body(**inputs, output_hidden_states=True).hidden_states
+        width = inputs["input_ids"].shape[1]
+        tensors = [x for x in states if isinstance(x, Tensor) and x.ndim == 3]
+        return [x[:, :width] for x in tensors if x.shape[1] >= width]
+
+    def _states(self, inputs: Inputs) -> Tensor:
+        return torch.cat(self._layers(inputs), dim=2)
+
+    def _logits(self, inputs: Inputs) -> Tensor:
+        return self._network()(**inputs).logits
+
+    @cached_property
+    def _head_batching(self) -> Batching:
+        """A head may find the end of a text by other means than the layers under it."""
+        return find_batching(self._network(), self._logits, self._trial, self.description.source)
 
     @torch.inference_mode()
-    def _sample_states(self) -> Sequence[Tensor]:
-        inputs = self._padded([[1, 2, 3]])
-        return self._body(**inputs, output_hidden_states=True).hidden_states
+    def _sample_states(self) -> list[Tensor]:
+        return self._layers(self._batching.inputs(self._trial, [0]))
 
     @cached_property
     def _makers(self) -> list[tuple[nn.Module, int] | None]:
@@ -208,9 +216,8 @@ class TransformerEncoder(Encoder):
             yield
 
 
-def position_limit(body: Any, tokenizer: Any) -> int:
-    positions = getattr(body.config, "max_position_embeddings", None) or -1
-    table = getattr(getattr(body, "embeddings", None), "position_embeddings", None)
-    if (padding := getattr(table, "padding_idx", None)) is not None:
-        positions -= padding + 1  # RoBERTa's positions start after its padding index
-    return min(tokenizer.model_max_length, positions if positions > 0 else _NO_LIMIT)
+def _base_of(network: Any) -> Any:
+    """Without its head. DPR has one base inside another, and BART's decoder has a wrapper."""
+    while network.base_model is not network:
+        network = network.base_model
+    return network.decoder if type(network).__name__.endswith("DecoderWrapper") else network

@@ -1,7 +1,7 @@
-"""The Hugging Face family. What a model can do is told from its configuration alone."""
+"""The Hugging Face family. Each capability loads the weights with the head that it needs."""
 
+import copy
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,46 +10,41 @@ from seqaudit.core.errors import InputError, listing
 from seqaudit.corpora.sentence import Sentence
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
-from seqaudit.models.capabilities.model import Capability, Description, Model, NoSymbols
+from seqaudit.models.capabilities.model import Capability, Description, Model
 from seqaudit.models.capabilities.scorer import Scorer
 from seqaudit.models.capabilities.sentences import SentenceClassifier
-from seqaudit.models.compute.batches import torch_device
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.request import Request
-from seqaudit.models.formats.extras import import_extra
-from seqaudit.models.formats.hub import HubModel, Pretrained, load_pretrained, quiet_transformers
+from seqaudit.models.formats.borrowing import on_device
+from seqaudit.models.formats.hub import HubModel, Pretrained, quiet_transformers
+from seqaudit.models.transformer import kinds
 from seqaudit.models.transformer.classifier import TextClassifier
-from seqaudit.models.transformer.encoder import OWN_TASKS, TransformerEncoder
-from seqaudit.models.transformer.scorer import TransformerScorer, is_masked
+from seqaudit.models.transformer.encoder import TransformerEncoder
+from seqaudit.models.transformer.limits import text_config
+from seqaudit.models.transformer.runner import TextRunner
+from seqaudit.models.transformer.scorer import TransformerScorer
 from seqaudit.models.transformer.sentences import TransformerSentences
-
-_CAPABILITIES: dict[str, frozenset[Capability]] = {
-    "Transformer classifier": frozenset({"classifier", "sentence classifier", "encoder"}),
-    "causal language model": frozenset({"scorer", "causal scorer", "encoder"}),
-    "masked language model": frozenset({"scorer", "encoder"}),
-    "encoder": frozenset({"encoder"}),
-}
+from seqaudit.models.transformer.spelling import spelling_of
+from seqaudit.models.transformer.tagger import TextTagger
 
 
 class TransformerModel(Model):
-    """Each capability loads the weights with the head that it needs."""
+    kind: kinds.Kind
 
     def __init__(
         self, hub: HubModel, card: ModelCard, request: Request, origin: Description
     ) -> None:
+        if request.revision is not None and hub.commit is None:
+            raise InputError(f"--revision is for a model on the hub, which {hub.name} is not.")
         self.hub, self.card, self._request = hub, card, request
-        config = hub.config
-        self.kind = _kind_of(hub)
-        self.capabilities = _CAPABILITIES[self.kind]
-        self.lacks_symbols = "classifier" in self.capabilities and not len(card.vocabulary)
-        self.rows = getattr(config, "vocab_size", None)
+        self.kind = kinds.kind_of(hub, card.task == "tagger")
+        self.capabilities = kinds.CAPABILITIES[self.kind]
+        self.rows = getattr(text_config(hub.config), "vocab_size", None)
         if "classifier" in self.capabilities:
-            self.class_names = card.classes or tuple(map(str, config.id2label.values()))
-        layers, width = (getattr(config, x, None) for x in ("num_hidden_layers", "hidden_size"))
-        size = f", {layers} x {width}" if layers and width else ""
-        is_named = hub.live is None or origin.sha256 is not None
-        source = origin.source if is_named else hub.name
-        self.description = replace(origin, source=source, summary=hub.architecture + size)
+            self.lacks_symbols = not len(card.vocabulary)
+            names = sorted(hub.config.id2label.items())
+            self.class_names = card.classes or tuple(str(name) for _, name in names)
+        self.description = _described(hub, origin)
 
     @property
     def noun(self) -> str:
@@ -59,100 +54,118 @@ class TransformerModel(Model):
 
     def classifier(self, texts: Sequence[str] = ()) -> Classifier:
         self._require_head("classifier")
-        self._request.allow_only(("accept", "classes", "card", "revision"), "a Hugging Face model")
-        if not len(self.card.vocabulary):
-            raise NoSymbols(
-                "Pick the words that texts are to be made of, with --symbols good,bad,not or with "
-                "--vocab FILE."
-            )
-        network, tokenizer, origin, _ = self._with_classes
-        return TextClassifier(network, tokenizer, self.card, origin, self)
+        is_tagger = self.kind == "tagger"
+        allowed = ("accept", "classes", "card", "revision", "split")
+        self._allow_only((*allowed, "tagger") if is_tagger else allowed, "model")
+        spelling = spelling_of(self.card, texts, is_tagger)
+        return (TextTagger if is_tagger else TextClassifier)(self, spelling)
 
     def sentence_classifier(self, device: str = "cpu") -> SentenceClassifier:
         self._require_head("sentence classifier")
-        self._request.allow_only(("classes", "revision"), "a Hugging Face model")
+        self._allow_only(("classes", "revision"), "model")
         if self._request.vocabulary is not None:
             raise InputError(
                 "A Hugging Face model has its own tokenizer, so it takes no vocabulary."
             )
-        network, tokenizer, origin, _ = self._with_classes
-        return TransformerSentences(network, tokenizer, origin, self.card.classes, device)
+        return TransformerSentences(self.runner.on(device), self.card.classes)
 
     def encoder(
         self, pooling: Pooling, sentences: Sequence[Sentence], device: str = "cpu"
     ) -> Encoder:
-        """With the head that it was saved with, if erasure can use that."""
-        self._request.allow_only(("revision",), "a Hugging Face encoder")
-
-        def own_class(config: Any) -> str:
-            saved = self.hub.architecture
-            transformers = import_extra("transformers", "hf", "A Hugging Face model")
-            has_head = saved.endswith(tuple(OWN_TASKS)) and hasattr(transformers, saved)
-            return saved if has_head else "AutoModel"
-
-        network, tokenizer, origin, missing = self._load("an encoder", own_class)
-        has_head = type(network).__name__.endswith(tuple(OWN_TASKS))
-        if missing := [key for key in missing if has_head or "pooler" not in key]:
+        self._allow_only(("revision",), "encoder")
+        if "classifier" in self.capabilities:
+            loaded = self._with_classes
+        else:
+            loaded = self.hub.load("an encoder", kinds.encoder_class(self.hub))
+        # Many files lack the pooler of their base model, whose output is not read.
+        has_head = kinds.own_task(type(loaded.network).__name__) is not None
+        if missing := [key for key in loaded.missing if has_head or "pooler" not in key]:
             raise InputError(
-                f"{origin.source} lacks weights: {listing(missing, 2)} would be random."
+                f"{self.description.source} lacks weights: {listing(missing, 2)} would be random."
             )
-        return TransformerEncoder(network, tokenizer, origin, pooling, torch_device(device))
+        network = on_device(loaded.network, device)
+        return TransformerEncoder(network, loaded.tokenizer, self._origin(loaded), pooling)
 
     def scorer(self, device: str = "cpu") -> Scorer:
-        source, place = self.description.source, torch_device(device)
-        allowed = ("bos", "language_model", "revision")
-        self._request.allow_only(allowed, "a Hugging Face language model")
-
-        def choose_class(config: Any) -> str:
-            if getattr(config, "activation_function", None) == "gelu_new":
-                config.activation_function = "gelu_pytorch_tanh"  # the same formula, in one kernel
-            return f"AutoModelFor{'Masked' if is_masked(config, source) else 'Causal'}LM"
-
+        self._allow_only(("bos", "language_model", "revision"), "language model")
         if self.hub.architecture.endswith("Classification"):
             raise self._refusal("scorer")
-        network, tokenizer, origin, missing = self._load("a language model", choose_class)
-        if missing:
+        source, config, settings = self.description.source, self.hub.config, {}
+        if getattr(config, "activation_function", None) == "gelu_new":
+            settings["activation_function"] = "gelu_pytorch_tanh"  # the same formula, in one kernel
+        head = "MaskedLM" if kinds.is_masked(config, source) else "CausalLM"
+        loaded = self.hub.load("a language model", f"AutoModelFor{head}", **settings)
+        if loaded.missing:
             raise InputError(
-                f"{source} is not a trained language model: {listing(missing, 2)} would be random."
+                f"{source} is not a trained language model: {listing(loaded.missing, 2)} would be "
+                "random."
             )
+        network, start = on_device(loaded.network, device), self._request.conventions.bos
         with quiet_transformers():
-            start = self._request.conventions.bos
-            return TransformerScorer(network.eval().to(place), tokenizer, origin, start)
+            return TransformerScorer(network, loaded.tokenizer, self._origin(loaded), start)
 
     def with_own_tokenizer(self, classes: tuple[str, ...] | None) -> "TransformerModel":
         """The same loaded weights, without the symbols that were picked for a classifier."""
-        network, tokenizer, origin, _ = self._with_classes
-        card = replace(self.card, classes=classes)
-        model = TransformerModel(HubModel.in_memory(network, tokenizer), card, Request(), origin)
-        model.description = replace(model.description, source=origin.source)
+        model = copy.copy(self)
+        model.card, model._request = replace(self.card, classes=classes), Request()
+        model.class_names = classes or self.class_names
         return model
 
-    def _require_head(self, capability: Capability) -> None:
-        """A configuration that names no architecture may still have a classifier's weights."""
-        if self.kind.endswith("language model") or self.hub.live is not None:
-            self.require(capability)
+    @cached_property
+    def runner(self) -> TextRunner:
+        """Of the network with its head of classes."""
+        loaded = self._with_classes
+        origin, run_as = self._origin(loaded), type(loaded.network).__name__
+        if loaded.unused and run_as != self.hub.architecture:
+            origin = origin.doubting(
+                f"It is run as a {run_as}, which has no place for its weights "
+                f"{listing(loaded.unused, 2)}."
+            )
+        return TextRunner(loaded.network, loaded.tokenizer, origin)
 
     @cached_property
     def _with_classes(self) -> Pretrained:
-        loaded = self._load("a text classifier", lambda _: "AutoModelForSequenceClassification")
+        task = "Token" if self.kind == "tagger" else "Sequence"
+        loaded = self.hub.load("a text classifier", f"AutoModelFor{task}Classification")
         if loaded.missing:
             raise InputError(
-                f"{loaded.origin.source} is not a trained classifier: {listing(loaded.missing, 2)} "
-                "would be random. Give a model that was fine-tuned for sequence classification."
+                f"{self.description.source} is not a trained classifier: "
+                f"{listing(loaded.missing, 2)} would be random. Give a model that was fine-tuned "
+                f"for {task.lower()} classification."
             )
-        return loaded._replace(network=loaded.network.eval())
+        return loaded
 
-    def _load(self, role: str, choose_class: Any) -> Pretrained:
-        loaded = load_pretrained(self.hub, role, choose_class)
-        if self.hub.live is None:
-            return loaded
-        return loaded._replace(origin=replace(self.description, summary=""))
+    def _require_head(self, capability: Capability) -> None:
+        if not kinds.has_rival_classes(self.hub.config) and self.kind == "encoder":
+            problem = self.hub.config.problem_type.replace("_", " ")
+            raise InputError(
+                f"{self.description.source} is for {problem}, so its outputs are not rival "
+                "classes. Give a function that picks one, as file.py:name."
+            )
+        # Files may hold a classifier's weights although their configuration does not say so.
+        if self.kind != "encoder" or self.hub.live is not None:
+            self.require(capability)
+
+    def _allow_only(self, names: tuple[str, ...], what: str) -> None:
+        self._request.allow_only(names, f"a Hugging Face {what}")
+
+    def _origin(self, loaded: Pretrained) -> Description:
+        return replace(self.description, sha256=loaded.sha256 or self.description.sha256)
 
 
-def _kind_of(hub: HubModel) -> str:
-    if hub.architecture.endswith("ForSequenceClassification"):
-        return "Transformer classifier"
-    if hub.architecture.endswith(("LM", "LMHeadModel", "ForPreTraining")):
-        with suppress(InputError):
-            return f"{'masked' if is_masked(hub.config, hub.name) else 'causal'} language model"
-    return "encoder"
+def _described(hub: HubModel, origin: Description) -> Description:
+    config: Any = text_config(hub.config)
+    layers, width = (getattr(config, x, None) for x in ("num_hidden_layers", "hidden_size"))
+    about = replace(origin, summary=hub.architecture)
+    if layers and width:
+        about = replace(about, summary=f"{hub.architecture}, {layers} x {width}")
+    if hub.live is not None:  # it has a hash only if it is an object of a Python file
+        return about if origin.sha256 else replace(about, source=hub.name)
+    about = replace(about, source=f"hf:{hub.name}")
+    if hub.commit is not None:
+        about = about.assuming(f"Its files are those of --revision {hub.commit}.")
+    if getattr(hub.config, "auto_map", None):
+        about = about.doubting(
+            f"It comes with code of its own, but is run by transformers' {hub.config.model_type}."
+        )
+    return about

@@ -11,7 +11,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-Inputs = dict[str, Any]
+from seqaudit.models.transformer.batching import Inputs
 
 
 @dataclass(frozen=True)

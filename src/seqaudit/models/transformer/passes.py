@@ -11,14 +11,14 @@ from seqaudit.core.words import Floats
 from seqaudit.models.capabilities.scorer import WORD_START, Query
 from seqaudit.models.compute.batches import full_precision, run_batches
 from seqaudit.models.compute.kernels import fast_products
-from seqaudit.models.transformer.outlets import Inputs, Outlet, narrowing_outlets
+from seqaudit.models.transformer.batching import Inputs, are_close, grouping_of
+from seqaudit.models.transformer.outlets import Outlet, narrowing_outlets
 from seqaudit.models.transformer.packing import Row, batches_of, causal_rows, whole_rows
 
 _TREE_NODES = 1024
 _BATCH_TOKENS = {"cpu": 1024}
 _GPU_BATCH_TOKENS = 8192
 _LOGITS_AT_ONCE = 2**26
-_TOLERANCE = 2e-5  # of the largest logit. Rounding stays under a tenth of this.
 _WINDOWS = ("sliding_window", "window_size", "attention_chunk_size")
 
 
@@ -27,6 +27,7 @@ class Passes:
 
     Attributes:
         looks_ahead: Whether an output was seen to depend on a later token.
+        grouping: Which inputs can share a batch.
         tree_width: The most nodes of a prefix tree. 0 if the model cannot take one.
     """
 
@@ -36,22 +37,28 @@ class Passes:
         self._products = fast_products(self._device)
         self.positions = 0
         a, b, c, d, e, f = sample
-        sequences = [(a, b, c, d, e)[:limit], (a, b, f, e, c)[:limit]]
-        plain = whole_rows([Query(ids, ((0, 0),)) for ids in sequences])
+        texts = [(a, b, c, d, e), (a, b, f, e, c), (f, d, b), (c, a, e, f, d, b, a)]
+        plain = [Row(list(ids[:limit]), list(range(len(ids[:limit])))) for ids in texts]
         self._outlet = Outlet(network)
         with torch.inference_mode(), full_precision():
-            self._expected = network(**self._inputs(plain)).logits.float()
-        self._width = self._expected.shape[2]
-        self.looks_ahead = not _close(*self._expected[:, :2])
-        everywhere = list(range(2 * len(sequences[0])))
-        self._outlet = next(
-            (o for o in narrowing_outlets(network) if self._agrees(o, plain, everywhere)),
-            self._outlet,
-        )
+            self._alone = [network(**self._inputs([row])).logits[0].float() for row in plain]
+        self._width = self._alone[0].shape[1]
+        self.looks_ahead = not are_close(self._alone[0][:2], self._alone[1][:2])
+
+        def holds(batch: list[int], outlet: Outlet = self._outlet) -> bool:
+            rows = [plain[at] for at in batch]
+            width = max(len(row.tokens) for row in rows)
+            places = [k * width + at for k, row in enumerate(rows) for at in row.depths]
+            return self._agrees(outlet, rows, places, batch)
+
+        self.grouping = grouping_of(network, holds)
+        self._shares_batches = self.grouping in ("padded", "one length")
+        pair = [0, 1] if self._shares_batches else [0]
+        self._outlet = next((o for o in narrowing_outlets(network) if holds(pair, o)), self._outlet)
         self.tree_width = 0
-        if causal and limit >= 8:
+        if causal and limit >= 8 and self.grouping == "padded":
             tree = Row([a, b, c, d, e, f, e, c], [0, 1, 2, 3, 4, 2, 3, 4])
-            if self._agrees(self._outlet, [tree], [0, 1, 2, 3, 4, 0, 1, 5, 6, 7]):
+            if self._agrees(self._outlet, [tree], [0, 1, 2, 3, 4, 0, 1, 5, 6, 7], [0, 1]):
                 # A tree's mask overrides a local window, or is cut by it.
                 config = network.config.get_text_config()
                 windows = (getattr(config, name, None) for name in _WINDOWS)
@@ -68,8 +75,9 @@ class Passes:
         tokens = tokens if self.narrows else min(tokens, _LOGITS_AT_ONCE // self._width)
         starts = torch.tensor(word_starts, dtype=torch.long, device=self._device)
         scores = np.empty(sum(len(query.reads) for query in queries), np.float32)
-        # What follows a causal model's input cannot change it. Some masked models do see padding.
-        batches = batches_of(rows, tokens, padding=0.05 if self._causal else 0)
+        # A masked model reads many copies of each text, so it gains nothing from padding.
+        padding = 0.05 if self._causal and self.grouping == "padded" else 0
+        batches = batches_of(rows, tokens if self._shares_batches else 0, padding)
         for batch, found in run_batches(batches, lambda rows: self._run(rows, logits, starts)):
             scores[[slot for row in batch for _, _, slot in row.reads]] = found
         return scores
@@ -116,20 +124,16 @@ class Passes:
 
     @torch.inference_mode()
     @full_precision()
-    def _agrees(self, outlet: Outlet, rows: Sequence[Row], places: list[int]) -> bool:
+    def _agrees(
+        self, outlet: Outlet, rows: Sequence[Row], places: list[int], texts: list[int]
+    ) -> bool:
+        """Whether the logits at these places are those of these trial texts, each alone."""
         chosen = torch.tensor(places, device=self._device)
         try:
             found = torch.cat(list(outlet.logits(self._inputs(rows), chosen, most=7)))
         except Exception:  # an architecture may refuse an input or a shape in any way
             return False
-        return _close(found.float(), self._expected.flatten(0, 1))
-
-
-def _close(found: Tensor, expected: Tensor) -> bool:
-    if found.shape != expected.shape:
-        return False
-    scale = expected.nan_to_num(0, 0, 0).abs().max().item()
-    return torch.allclose(found, expected, rtol=0, atol=_TOLERANCE * scale)
+        return are_close(found.float(), torch.cat([self._alone[at] for at in texts]))
 
 
 def _pick(logits: Tensor, rows: Tensor, tokens: Tensor, raw: bool, word_starts: Tensor) -> Tensor:

@@ -1,56 +1,78 @@
-"""Running a Hugging Face sequence classifier on texts."""
+"""Running a Hugging Face classifier of texts or of tokens."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import torch
+from torch import Tensor
 
-from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats
-from seqaudit.models.compute.batches import by_length, run_batches
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.capabilities.sentences import Text
+from seqaudit.models.formats.borrowing import on_device
+from seqaudit.models.transformer.batching import (
+    Inputs,
+    Tokenized,
+    described,
+    find_batching,
+    trial_texts,
+)
+from seqaudit.models.transformer.limits import position_limit
+
+TOKENIZED_AT_ONCE = 8192
+"""Texts. A tokenizer's records take far more room than the texts."""
 
 _BATCH_TOKENS = 2048
+_PADDING = 32  # tokens in a batch: more would waste more than another call costs
 
 
 class TextRunner:
-    """A sequence classifier and its tokenizer, run on batches of texts of like length."""
+    """A network with its tokenizer.
 
-    def __init__(self, network: Any, tokenizer: Any, source: str) -> None:
-        config = network.config
-        if config.problem_type in ("regression", "multi_label_classification") and (
-            config.num_labels > 1
-        ):
-            raise InputError(
-                f"{source} is for {config.problem_type.replace('_', ' ')}, so its outputs "
-                "are not rival classes. Give a function that picks one, as file.py:name."
-            )
-        self.network, self.tokenizer = network, tokenizer
-        self.summary = f"{type(network).__name__}, {network.num_parameters():,} weights"
-        positions = getattr(config, "max_position_embeddings", None) or 512
-        self.max_tokens = min(tokenizer.model_max_length, positions)
-        self._can_pad = tokenizer.pad_token_id is not None and config.pad_token_id is not None
+    Attributes:
+        outputs: How many logits the network gives. A single one is put second to a zero.
+        max_tokens: Where a text is cut.
+    """
 
-    @torch.inference_mode()
-    def scores(self, texts: Sequence[str | tuple[str, str]]) -> tuple[Floats, int]:
-        """Logits, of which a single one comes second to a zero; and the most tokens in a text."""
-        scores = np.zeros((len(texts), max(2, self.network.config.num_labels)), np.float32)
-        if not texts:
-            return scores, 0
-        tokens = self.tokenizer(list(texts), truncation=True, max_length=self.max_tokens)
-        lengths = np.array([len(ids) for ids in tokens["input_ids"]])
+    def __init__(self, network: Any, tokenizer: Any, origin: Description) -> None:
+        self.network, self.tokenizer, self._origin = network, tokenizer, origin
+        self.outputs: int = network.config.num_labels
+        self.max_tokens = position_limit(network, tokenizer, decodes=True)
+        trial = trial_texts(network, tokenizer, self.max_tokens, origin.source)
+        self._batching = find_batching(network, self._run, trial, origin.source)
+        self.description = described(origin, network, self._batching.grouping)
 
-        def run(batch: Any) -> Floats:
-            inputs = {name: [rows[i] for i in batch] for name, rows in tokens.items()}
-            padded = self.tokenizer.pad(inputs, padding=self._can_pad, return_tensors="pt")
-            return self.network(**padded.to(self.network.device)).logits.float().cpu().numpy()
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        names = self.network.config.id2label
+        return tuple(str(names[at]) for at in range(self.outputs))
 
-        for batch, logits in run_batches(self._batches(lengths), run):
-            scores[batch, -logits.shape[1] :] = logits
-        return scores, int(lengths.max())
+    def on(self, device: str) -> "TextRunner":
+        """With `cpu`, the default, a network stays where its owner has put it."""
+        if device == "cpu":
+            return self
+        return TextRunner(on_device(self.network, device), self.tokenizer, self._origin)
 
-    def _batches(self, lengths: Any) -> Iterator[Any]:
-        """Cut where padding would waste more than a small call costs."""
-        filled = np.flatnonzero(lengths)
-        batches = by_length(lengths[filled], _BATCH_TOKENS, 32 if self._can_pad else 0)
-        return (filled[batch] for batch in batches)
+    def tokenize(self, texts: Sequence[Text]) -> Any:
+        return self.tokenizer(list(texts), truncation=True, max_length=self.max_tokens)
+
+    def logits(self, tokens: Tokenized) -> Iterator[tuple[int, Floats]]:
+        """The index of each text that has tokens, with its logits. A tagger's are by position."""
+        for batch, found in self._batching.outputs(self._run, tokens, _BATCH_TOKENS, _PADDING):
+            logits = found.numpy()
+            if self.outputs == 1:
+                logits = np.concatenate([np.zeros_like(logits), logits], axis=-1)
+            yield from zip(batch.tolist(), logits, strict=True)
+
+    def scores(self, texts: Sequence[Text]) -> tuple[Floats, int]:
+        """A sequence classifier's logits, and the most tokens in a text."""
+        scores, longest = np.zeros((len(texts), max(2, self.outputs)), np.float32), 0
+        for start in range(0, len(texts), TOKENIZED_AT_ONCE):
+            tokens = self.tokenize(texts[start : start + TOKENIZED_AT_ONCE])
+            longest = max(longest, *map(len, tokens["input_ids"]))
+            for at, logits in self.logits(tokens):
+                scores[start + at] = logits
+        return scores, longest
+
+    def _run(self, inputs: Inputs) -> Tensor:
+        return self.network(**inputs).logits

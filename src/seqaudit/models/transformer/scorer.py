@@ -1,32 +1,18 @@
 """A causal or masked Hugging Face model with its tokenizer, as a `Scorer`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
-
-import torch
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats
 from seqaudit.models.capabilities.encoder import fingerprint_of
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.scorer import WORD_START, Query, Scorer, Tokens
-from seqaudit.models.transformer.encoder import position_limit
+from seqaudit.models.transformer.batching import described, ordinary_tokens
+from seqaudit.models.transformer.kinds import is_masked
+from seqaudit.models.transformer.limits import position_limit, token_count
 from seqaudit.models.transformer.passes import Passes
-
-
-def is_masked(config: Any, source: str) -> bool:
-    from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_MASKED_LM_MAPPING
-
-    masked = type(config) in MODEL_FOR_MASKED_LM_MAPPING
-    if config.is_encoder_decoder or not (masked or type(config) in MODEL_FOR_CAUSAL_LM_MAPPING):
-        kind = "an encoder with a decoder" if config.is_encoder_decoder else config.model_type
-        raise InputError(
-            f"{source} is {kind}. Give a causal language model such as GPT-2, or a masked one "
-            "such as BERT."
-        )
-    return masked and not (getattr(config, "is_decoder", False) or getattr(config, "causal", False))
 
 
 class TransformerScorer(Scorer):
@@ -44,8 +30,8 @@ class TransformerScorer(Scorer):
             )
         self._network, self._tokenizer = network, tokenizer
         self.stride = 2**13 if network.device.type == "cpu" else 2**16
-        self._rows = network.get_input_embeddings().weight.shape[0]
-        self.limit = position_limit(network.base_model, tokenizer)
+        self._rows = token_count(network) or len(tokenizer)
+        self.limit = position_limit(network, tokenizer)
         # GPT-2 gives its one special token every role, but can spell any text.
         if tokenizer.unk_token_id not in (tokenizer.bos_token_id, tokenizer.eos_token_id):
             self.unknown = tokenizer.unk_token_id
@@ -58,18 +44,15 @@ class TransformerScorer(Scorer):
         else:
             self.opening, self.closing = self._start(start, source), ()
             self.end = tokenizer.eos_token_id
-        ordinary = sorted(set(range(min(self._rows, 2000))) - set(tokenizer.all_special_ids))
-        sample = [ordinary[-1 - k % len(ordinary)] for k in range(6)]
+        ordinary = ordinary_tokens(network, tokenizer)
+        sample = [ordinary[k % len(ordinary)] for k in range(6)]
         self._passes = Passes(network, not masked, self.limit, sample)
         if not masked and self._passes.looks_ahead:
             raise InputError(
                 f"{source} looks at later tokens, so it gives no probability of the next one."
             )
-        self.description = replace(
-            origin,
-            summary=f"{type(network).__name__}, {network.num_parameters():,} weights",
-            assumptions=(*origin.assumptions, *self._assumptions()),
-        )
+        about = described(origin, network, self._passes.grouping)
+        self.description = about.assuming(*self._assumptions())
 
     @cached_property
     def fingerprint(self) -> str:  # type: ignore[override]
@@ -133,8 +116,6 @@ class TransformerScorer(Scorer):
             )
         if not self._passes.narrows:
             yield "This architecture's output layer runs at every position, which is slower."
-        if self._network.dtype not in (torch.float32, torch.float64):
-            yield f"The model runs in {self._network.dtype}, so scores vary with the batch."
 
 
 def _frame(tokenizer: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
