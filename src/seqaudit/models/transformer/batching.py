@@ -193,9 +193,10 @@ def trial_texts(network: Any, tokenizer: Any, limit: int, source: str) -> Tokeni
 
 
 def ordinary_tokens(network: Any, tokenizer: Any) -> list[int]:
-    """Some that are not special, the last first, as a vocabulary often begins with spare rows."""
+    """Not special, if it has such. The last come first, as spare rows are often the first."""
     count = min(token_count(network) or len(tokenizer), len(tokenizer), 2000)
-    return sorted(set(range(count)) - set(tokenizer.all_special_ids), reverse=True)
+    tokens = set(range(count))
+    return sorted(tokens - set(tokenizer.all_special_ids) or tokens, reverse=True)
 
 
 def is_coarse(network: Any) -> bool:
