@@ -112,6 +112,22 @@ def test_masks_and_lengths_hide_padding(make, second, note):
     assert_same_logits(model, WORDS, expected)
 
 
+def test_a_mask_is_made_from_what_prepare_gives():
+    class Mean(Attention):
+        def forward(self, ids, mask):
+            total = (self.embedding(ids) * mask[..., None]).sum(1)
+            return total[:, :2] / mask.sum(1, keepdim=True)
+
+    def prepare(text):
+        return [*map(TOKENS.index, text), *[0] * 9][:9]
+
+    module = Mean()
+    model = load(module, prepare=prepare, alphabet="abc")
+    assert "the id 0 is taken to be padding" in doubted(model)
+    expected = by_the_author(lambda x: module(x, x != 0), WORDS, TOKENS, 9)
+    assert_same_logits(model, WORDS, expected)
+
+
 def test_a_mask_that_no_trial_settles_is_a_caveat():
     assert "'mask' is given a mask that is 1 at tokens" in doubted(load(MeanOfAll(), vocab=TOKENS))
 

@@ -148,7 +148,7 @@ def test_training_on_after_loading_changes_nothing():
         (nn.Conv2d(1, 1, 1), r"does not give class scores.*file\.py:name"),
         (Around(lambda net, x: net(x) + torch.randn(2)), "the same word got different outputs"),
         (Network(tokens=4, between=nn.LayerNorm(5)), "3 symbols, but the embedding has 4 rows"),
-        (Network(tokens=2), "index out of range.*Check the vocabulary"),
+        (Network(tokens=2), "3 symbols, but the embedding has 2 rows"),
     ],
 )
 def test_a_module_that_cannot_be_run_is_told_how_to_go_on(module, message):

@@ -150,6 +150,19 @@ def test_gpt2_with_a_mask_and_positions(tmp_path):
         assert_same_logits(load(path, **options), WORDS, by_the_author(module.run, WORDS, TOKENS))
 
 
+def test_one_hot_input_with_its_channels_first(tmp_path):
+    torch.manual_seed(0)
+    layers = [nn.Conv1d(4, 3, 3, padding=1), nn.Sigmoid(), nn.AdaptiveMaxPool1d(1), nn.Flatten()]
+    module, path = nn.Sequential(*layers, nn.Linear(3, 2)), tmp_path / "m.onnx"
+    free = {"input_names": ["x"], "dynamic_axes": {"x": {0: "b", 2: "t"}}}
+    torch.onnx.export(module, (torch.zeros(2, 4, 5),), path, dynamo=False, **free)
+
+    def run(ids):
+        return module(nn.functional.one_hot(ids, 4).float().transpose(1, 2))
+
+    assert_same_logits(load(path, vocab=TOKENS), WORDS, by_the_author(run, WORDS, TOKENS))
+
+
 def test_the_table_gives_the_size_of_the_vocabulary(tmp_path):
     network = Network(tokens=4)
     path = export_onnx(network, tmp_path / "m.onnx")
