@@ -147,7 +147,7 @@ def test_a_comment_may_end_a_line_of_a_suite(saved):
         (read_automaton, "0 1 @_IDENTITY_SYMBOL_@\n1\n", "wildcard"),
         (read_corpus, "1  a  a  X  _  _  0  root  _  _\n", "with tabs between"),
         (logits, "word,l0,l1\nab,,1\nb,2,\n", "line 2"),
-        (read_vocabulary, "token,id\na,0\nb,1\n", "a number beside"),
+        (read_vocabulary, "token,count\na,70\nb,12\n", "a number beside"),
         (read_vocabulary, "<unk>\t0\na\t-1.5\nb\t-2\n", "a number beside"),
         (read_vocabulary, "['a', 'b']\n", "json.dump"),
         (read_vocabulary, "a, b, c\n", "on one line"),

@@ -1,6 +1,8 @@
 """Vocabularies as people save them."""
 
+import argparse
 import json
+import pickle
 
 import pytest
 from hypothesis import given, settings
@@ -27,6 +29,15 @@ def read(tmp_path, content, name="vocab.txt"):
         '["<pad>", "ä", "b"]',
         '{"b": 2, "<pad>": 0, "ä": 1}',
         '{"2": "b", "0": "<pad>", "1": "ä"}',
+        '{"size": 3, "stoi": {"b": 2, "<pad>": 0, "ä": 1}}',
+        "<pad> 0\nä 1\nb 2\n",
+        "b\t2\r\n<pad>\t0\r\nä\t1\r\n",
+        "0\t<pad>\n1\tä\n2\tb\n",
+        "word,index\n<pad>,0\nä,1\nb,2\n",
+        ",0\n0,<pad>\n1,ä\n2,b\n",
+        pickle.dumps({"b": 2, "<pad>": 0, "ä": 1}),
+        pickle.dumps(["<pad>", "ä", "b"], protocol=2),
+        pickle.dumps(argparse.Namespace(itos=["<pad>", "ä", "b"])),
     ],
 )
 def test_every_way_of_saving_gives_the_same_rows(tmp_path, content):
@@ -65,7 +76,10 @@ def test_an_unnamed_row_0_is_for_padding(tokens):
         ("a\nb\na\n", "repeats 'a'"),
         ("\n", "empty"),
         ("<pad>\n", "empty"),
-        ("a\t0\nb\t1\n", "a number beside each token"),
+        ("the 90\nof 41\na 41\n", "do not count up"),
+        ("the 3\nof 2\na 1\n", "do not count up"),
+        ("1 0\n2 1\n3 2\n", "either could be the rows"),
+        ("a 0\nb 1\na 2\n", "repeats 'a'"),
         ('{"a": 0, "b": 0}', "each token needs its own row"),
         ('{"a": 0, "b": 99999999999}', "each token needs its own row"),
         ('{"model": {"vocab": []}}', "must be a list of tokens"),
@@ -81,3 +95,19 @@ def test_one_option_at_a_time():
     assert open_vocabulary(None, None, "good, bad").tokens == ("good", "bad")
     with pytest.raises(InputError, match="only one of"):
         open_vocabulary("ab", ["a", "b"])
+
+
+def test_rows_may_be_given_to_blanks_and_separators(tmp_path):
+    assert read(tmp_path, "a 1\n  2\n, 3\n7 4\nb 5\n").tokens == (None, "a", " ", ",", "7", "b")
+
+
+@pytest.mark.parametrize(
+    "content", ['token\n0\n","\nb\n', '0\n","\nb\n', '0\n0\n","\nb\n', '"0"\r\n","\r\n"b"']
+)
+def test_a_table_of_one_column(tmp_path, content):
+    assert read(tmp_path, content, "vocab.csv").tokens == ("0", ",", "b")
+
+
+def test_what_only_the_embedding_can_decide_is_kept_open(tmp_path):
+    assert read(tmp_path, "\na\nb\n\n").other_readings == ((None, "a", "b"),)
+    assert read(tmp_path, "letter\na\nb\n", "vocab.csv").other_readings == (("a", "b"),)

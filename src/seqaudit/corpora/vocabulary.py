@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from seqaudit.core.alphabet import Alphabet
+from seqaudit.core.errors import InputError
 
 _SPECIAL_NAMES = ("pad", "unk", "bos", "eos", "sos", "cls", "sep", "mask")
 _ROLES = {
@@ -45,6 +46,7 @@ class Vocabulary:
         stand_in: The symbol that stands for all unknown ones, and the row that it reads, where
             that is not simply the unknown token.
         conventions: What its file says about the text, such as `{"case": "lower"}`.
+        other_readings: Tokens that its file could mean as well. The embedding's size decides.
     """
 
     tokens: tuple[str | None, ...]
@@ -52,6 +54,7 @@ class Vocabulary:
     reserved: frozenset[str] = frozenset()
     stand_in: tuple[str, int] | None = None
     conventions: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    other_readings: tuple[tuple[str | None, ...], ...] = field(default=(), compare=False)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -151,3 +154,30 @@ class Vocabulary:
 
     def with_unknown(self) -> "Vocabulary":
         return replace(self, admits_unknown=True)
+
+
+def vocabulary_from(data: Any, source: str) -> Vocabulary:
+    """From a list of tokens, or a mapping between tokens and rows in either direction."""
+    if isinstance(data, dict) and data and all(type(value) is str for value in data.values()):
+        rows = [int(row) for row in map(str, data) if row.isdecimal() and len(row) < 9]
+        if len(rows) == len(data) == len(set(data.values())):
+            data = dict(zip(data.values(), rows, strict=True))
+    if isinstance(data, list):
+        tokens = [str(token) if type(token) is int else token for token in data]
+    elif isinstance(data, dict) and all(type(row) is int for row in data.values()):
+        by_row = {row: str(token) for token, row in data.items()}
+        if len(by_row) < len(data) or not all(0 <= row < MAX_ROWS for row in by_row):
+            raise InputError(f"{source}: each token needs its own row, from 0 to {MAX_ROWS:,}.")
+        tokens = [by_row.get(row) for row in range(max(by_row, default=-1) + 1)]
+    else:
+        raise InputError(f"{source} must be a list of tokens, or an object from token to row.")
+    if not all(token is None or isinstance(token, str) for token in tokens):
+        raise InputError(f"{source}: every token must be a string.")
+    if tokens[:1] == [""]:  # Keras's name for padding
+        tokens[0] = None
+    vocabulary = Vocabulary(tuple(tokens))
+    try:
+        _ = vocabulary.alphabet
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+    return vocabulary

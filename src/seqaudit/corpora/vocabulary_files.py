@@ -6,14 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import PathLike, parse_json, read_text
-from seqaudit.corpora.columns import TABLE_SUFFIXES
-from seqaudit.corpora.records import suffix_of
-from seqaudit.corpora.tables import parse_table
-from seqaudit.corpora.vocabulary import MAX_ROWS, Vocabulary
+from seqaudit.core.files import PathLike, existing_file, parse_json, read_text
+from seqaudit.corpora.pickles import StandIn, read_pickle
+from seqaudit.corpora.tokenizer_files import hub_tokenizer, keras_tokenizer
+from seqaudit.corpora.vocabulary import Vocabulary, vocabulary_from
+from seqaudit.corpora.vocabulary_lines import vocabulary_of_lines
 
-_NUMBERED = re.compile(r"\S+[\t ,;]-?\d[\d.e-]{0,20}|\d+[\t ,;]\S+")
-
+_PICKLE_SUFFIXES = (".pkl", ".pickle", ".p")
+_PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
+_TABLE_NAMES = re.compile(
+    r"_?(word_index|vocab(ulary)?|stoi|itos|(char|token|word)s?_?(2|to)_?(id|idx|ix|index))"
+)
 
 VocabularySource = PathLike | Sequence[str] | Mapping[str, int]
 
@@ -44,51 +47,41 @@ def open_vocabulary(
 
 
 def read_vocabulary(path: PathLike) -> Vocabulary:
-    """One token a line, or JSON: a list of tokens, or an object from token to row."""
+    """Lines of tokens, JSON, or a pickle, of which nothing is run."""
+    if _is_pickle(existing_file(path)):
+        return _of_structure(read_pickle(path), str(path))
     text = read_text(path)
-    if Path(path).suffix.lower() == ".json" or re.match(r'\s*[\[{]\s*"[^\n]*"', text):
-        return vocabulary_from(parse_json(text, path), str(path))
+    if Path(path).suffix.lower() == ".json" or re.match(r'\s*([\[{]\s*"[^\n]*"|"\{\\")', text):
+        data = parse_json(text, path)
+        if isinstance(data, str) and data.startswith("{"):  # as json.dump(tokenizer.to_json()) does
+            data = parse_json(data, path)
+        return _of_structure(data, str(path))
     if re.match(r"\s*[\[{] *(\d+: )?'[^\n]*'", text):
         raise InputError(f"{path} is in Python's notation. Write it with json.dump.")
-    # A line of one space is the space symbol. Other blank lines are skipped.
-    tokens = [line.strip(" \t") or line for line in text.split("\n")]
-    tokens = [token for token in tokens if token.strip(" \t") or token == " "]
-    if 2 * sum(bool(_NUMBERED.fullmatch(token)) for token in tokens) > len(tokens):
-        raise InputError(
-            f"{path} has a number beside each token, which could be a row or a count. Give the "
-            "tokens alone, in embedding order, or a JSON object from token to row."
-        )
-    if suffix_of(Path(path)) in TABLE_SUFFIXES and tokens:
-        table = parse_table(text, ["token", "symbol", "word"], path)
-        if table and table.columns == (tokens[0].strip('"').lower(),):
-            tokens = table.cells(table.columns[0])
-    if len(tokens) == 1 and re.search(r"\S[\t ,;]+\S", tokens[0]):
-        raise InputError(f"{path} has all its tokens on one line. Give each a line of its own.")
-    return vocabulary_from(tokens, str(path))
+    return vocabulary_of_lines(text, Path(path))
 
 
-def vocabulary_from(data: Any, source: str) -> Vocabulary:
-    """From a list of tokens, or a mapping between tokens and rows in either direction."""
-    if isinstance(data, dict) and data and all(type(value) is str for value in data.values()):
-        rows = [int(row) for row in map(str, data) if row.isdecimal() and len(row) < 9]
-        if len(rows) == len(data) == len(set(data.values())):
-            data = dict(zip(data.values(), rows, strict=True))
-    if isinstance(data, list):
-        tokens = [str(token) if type(token) is int else token for token in data]
-    elif isinstance(data, dict) and all(type(row) is int for row in data.values()):
-        by_row = {row: str(token) for token, row in data.items()}
-        if len(by_row) < len(data) or not all(0 <= row < MAX_ROWS for row in by_row):
-            raise InputError(f"{source}: each token needs its own row, from 0 to {MAX_ROWS:,}.")
-        tokens = [by_row.get(row) for row in range(max(by_row, default=-1) + 1)]
-    else:
-        raise InputError(f"{source} must be a list of tokens, or an object from token to row.")
-    if not all(token is None or isinstance(token, str) for token in tokens):
-        raise InputError(f"{source}: every token must be a string.")
-    if tokens[:1] == [""]:  # Keras's name for padding
-        tokens[0] = None
-    vocabulary = Vocabulary(tuple(tokens))
+def _is_pickle(file: Path) -> bool:
     try:
-        _ = vocabulary.alphabet
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from error
-    return vocabulary
+        with file.open("rb") as stream:
+            return stream.read(2) in _PICKLE_STARTS or file.suffix.lower() in _PICKLE_SUFFIXES
+    except OSError as error:
+        raise InputError(f"{file} cannot be read: {error.strerror}.") from error
+
+
+def _of_structure(data: Any, source: str) -> Vocabulary:
+    """A list, a mapping, a tokenizer, or something that holds a table under a usual name."""
+    if isinstance(data, StandIn):
+        data = data.attributes or data.items
+    if isinstance(data, dict) and data.get("class_name") == "Tokenizer":
+        data = data.get("config")
+    if not isinstance(data, dict):
+        return vocabulary_from(list(data) if isinstance(data, tuple) else data, source)
+    if "word_index" in data and "filters" in data and not isinstance(data["filters"], int):
+        return keras_tokenizer(data, source)
+    if isinstance(data.get("model"), dict) and "added_tokens" in data:
+        return hub_tokenizer(data, source)
+    for name, value in data.items():
+        if _TABLE_NAMES.fullmatch(str(name).lower()) and isinstance(value, dict | list):
+            return vocabulary_from(value, f"The entry {name!r} of {source}")
+    return vocabulary_from(data, source)

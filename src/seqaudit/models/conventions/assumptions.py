@@ -78,7 +78,9 @@ def _about_text(c: Conventions) -> Statements:
         yield "Accents are stripped", ("accents",)
     if c.delete:
         yield f"What matches {c.delete!r} is deleted", ("delete",)
-    if c.split:
+    if c.split == "tokenizer":
+        yield "Texts are split by the model's own tokenizer", ("split",)
+    elif c.split:
         yield f"Texts are split {parse_split(c.split)[1]}", ("split",)
     if c.unknown:
         fates = {"drop": "left out", "pad": "read as padding", ZEROS: "read as a vector of zeros"}

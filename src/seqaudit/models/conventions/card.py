@@ -48,7 +48,8 @@ class ModelCard:
         """The vocabulary, with an alphabet of only those tokens that users can type."""
         conventions = self.conventions
         reserved = set() if conventions.prepare else {*self._framing_tokens, *self._untypeable()}
-        if conventions.unknown in self.vocabulary.looking_like("unk"):
+        is_named_unknown = conventions.unknown in self.vocabulary.looking_like("unk")
+        if is_named_unknown and conventions.unknown != self.vocabulary.token_for("unk"):
             reserved.add(conventions.unknown)
         return replace(self.vocabulary.reserving(*reserved), stand_in=self._stand_in())
 
@@ -68,7 +69,7 @@ class ModelCard:
             split = "characters"
         else:
             split = "regex:[^ ]"  # people put spaces between symbols to make them readable
-        return TextRules(c.case, c.accents, c.delete, split)
+        return TextRules(c.case, c.accents, c.delete, split, c.tokenizer)
 
     @property
     def states_its_text(self) -> bool:

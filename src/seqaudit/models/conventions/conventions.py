@@ -71,7 +71,8 @@ def _regex(value: Any) -> str:
 def _split(value: Any) -> str:
     if not isinstance(value, str):
         raise ValueError(SPLITS)
-    parse_split(value)
+    if value != "tokenizer":
+        parse_split(value)
     return value
 
 
@@ -92,6 +93,7 @@ _READERS = {
     "accents": _one_of(Accents),
     "delete": _optional(_regex),
     "split": _optional(_split),
+    "tokenizer": _optional(_TEXT),
     "unknown": _optional(_TEXT),
     "entry": _optional(_TEXT),
     "ignore": _listed(_TEXT),
@@ -127,6 +129,7 @@ class Conventions:
     Attributes:
         module, prepare: The Python code that the model was opened with. They are only a record:
             a card never makes code run.
+        tokenizer: The content of a Hugging Face `tokenizer.json`. It has no flag of its own.
         unknown: What a symbol outside the vocabulary becomes: a token, `pad`, `zeros` or `drop`.
         bases: How each field is known. One that is missing here is assumed.
     """
@@ -137,6 +140,7 @@ class Conventions:
     accents: Accents = "keep"
     delete: str | None = None
     split: str | None = None
+    tokenizer: str | None = None
     unknown: str | None = None
     entry: str | None = None
     ignore: tuple[str, ...] = ()

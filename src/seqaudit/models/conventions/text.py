@@ -5,9 +5,11 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
+from seqaudit.core.errors import InputError
 from seqaudit.core.words import Word
+from seqaudit.corpora.tokenizer_files import loaded_tokenizer
 
 Case = Literal["keep", "lower", "upper"]
 Accents = Literal["keep", "strip"]
@@ -26,13 +28,15 @@ class TextRules:
 
     Attributes:
         delete: A regex for what is taken out, leaving no space.
-        split: One of `SPLITS`.
+        split: One of `SPLITS`, or `tokenizer`.
+        tokenizer: The JSON of a Hugging Face tokenizer, for that last way of splitting.
     """
 
     case: Case = "keep"
     accents: Accents = "keep"
     delete: str | None = None
     split: str = "words"
+    tokenizer: str | None = None
 
     def normalised(self, text: str) -> str:
         if self.case != "keep":
@@ -49,11 +53,25 @@ class TextRules:
     def makes_pieces(self) -> bool:
         """Whether tokens are pieces that cannot be chosen one by one, as overlapping n-grams are.
         Words are then made of what users type, and are split afresh each time."""
+        if self.split == "tokenizer":
+            return type(self._tokenizer.model).__name__ != "WordLevel"
         return self.split.startswith(("ngrams:", "blocks:"))
+
+    @property
+    def _tokenizer(self) -> Any:
+        if self.tokenizer is None:
+            raise InputError("--split tokenizer needs a tokenizer.json, given as --vocab.")
+        try:
+            return loaded_tokenizer(self.tokenizer)
+        except ValueError as error:
+            raise InputError(f"The card's tokenizer is not {error}.") from None
 
     @cached_property
     def _splitter(self) -> Callable[[str], Sequence[str]]:
-        return parse_split(self.split)[0]
+        if self.split != "tokenizer":
+            return parse_split(self.split)[0]
+        tokenizer = self._tokenizer
+        return lambda text: tokenizer.encode(text, add_special_tokens=False).tokens
 
 
 def parse_split(split: str) -> tuple[Callable[[str], Sequence[str]], str]:

@@ -51,12 +51,21 @@ def from_row(vocabulary: Vocabulary, first: int) -> Vocabulary:
 
 
 def sized(vocabulary: Vocabulary, rows: Sequence[int]) -> Candidate:
-    """Cut to the embedding if it is a word index that goes on past it, as Keras's do."""
+    """In the reading that fits the embedding. A word index that goes on past it is cut there."""
     tokens = vocabulary.tokens
-    if not rows or len(tokens) in rows:
+    if not rows or len(tokens) == rows[0]:
         return Candidate(vocabulary)
+    for other in vocabulary.other_readings:
+        if len(other) == rows[0]:
+            fate = (
+                "empty lines are taken to hold rows"
+                if None in other
+                else "first line is taken for a header"
+            )
+            doubt = None if other == (None, *tokens) else f"The vocabulary's {fate}"
+            return Candidate(replace(vocabulary, tokens=other), doubt)
     if any(map(vocabulary.fits, rows)):
-        if None in tokens:
+        if None in tokens or len(tokens) in rows:
             return Candidate(vocabulary)
         spare = next(each for each in rows if vocabulary.fits(each)) - len(tokens)
         return Candidate(vocabulary, f"The embedding's last {spare:,} rows are taken to be spare")
@@ -73,7 +82,7 @@ def sized(vocabulary: Vocabulary, rows: Sequence[int]) -> Candidate:
 
 def shifted(vocabulary: Vocabulary, rows: Sequence[int]) -> Iterator[Candidate]:
     """With each number of rows before its first token that the embedding leaves room for."""
-    if rows and None not in vocabulary.tokens and len(vocabulary) not in rows:
+    if rows and None not in vocabulary.tokens and len(vocabulary) != rows[0]:
         for first in range(min(rows[0] - len(vocabulary), _MOST_LEADING_ROWS) + 1):
             moved = from_row(vocabulary, first).extended_to(rows[0])
             yield Candidate(moved, f"The first symbol is taken to have row {first}")

@@ -1,16 +1,5 @@
 """Libraries that only some forms of model need."""
 
-from importlib import import_module
-from typing import Any
+from seqaudit.core.extras import import_extra
 
-from seqaudit.core.errors import InputError
-
-
-def import_extra(module: str, extra: str, purpose: str) -> Any:
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise InputError(
-            f"{purpose} needs {module}, which is not installed. In seqaudit's folder, run: "
-            f'pip install ".[{extra}]"'
-        ) from error
+__all__ = ["import_extra"]

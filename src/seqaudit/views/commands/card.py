@@ -6,12 +6,13 @@ from seqaudit.views.document import Block, Document, Inline, Section, Span, Tabl
 from seqaudit.views.provenance import provenance_sections, title_of
 
 _SHOWN_TOKENS = 40
+_SHOWN_CHARACTERS = 200
 
 
 def document(result: dict[str, Any]) -> Document:
     card = result["card"]
     conventions: list[list[Inline]] = [
-        [Span(name), Span(json.dumps(entry["value"], ensure_ascii=False)), entry["basis"]]
+        [Span(name), Span(_shown(entry["value"])), entry["basis"]]
         for name, entry in card["conventions"].items()
     ]
     tokens = card["vocabulary"]
@@ -52,3 +53,8 @@ def _whereabouts(result: dict[str, Any]) -> Inline:
     if result["can_be_saved"]:
         way += [", or run this again with ", Span("--save"), " to put it beside the model"]
     return ["The card is ", Span(result["card_file"]), ", beside the report. ", *way, "."]
+
+
+def _shown(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]} ..."
