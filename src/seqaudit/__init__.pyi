@@ -12,6 +12,7 @@ from .api.inspect import inspect
 from .api.load import load
 from .api.omit import omit
 from .api.pairs import pairs
+from .api.predict import predict
 from .api.probe import probe
 from .api.prove import prove
 from .api.repair import repair
@@ -44,6 +45,7 @@ __all__ = [
     "load",
     "omit",
     "pairs",
+    "predict",
     "probe",
     "prove",
     "repair",

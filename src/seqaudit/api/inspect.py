@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Unpack
 
 from seqaudit.api.filters import require_filters
 from seqaudit.api.load import ModelOptions, request_of
+from seqaudit.api.predict import require_answers
 from seqaudit.api.result import Fields, Result, provenance
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
@@ -48,6 +49,13 @@ _STEPWISE = "the weights of a left-to-right recurrent classifier"
 _PROVABLE = f"{_STEPWISE} whose head reads its last state"
 _LABELLED = "--data LABELLED"
 _USES = (
+    Use(
+        "predict",
+        (*_OF_TEXTS, *_OVER_SYMBOLS),
+        "a classifier or a tagger",
+        "--data DATA",
+        require_answers,
+    ),
     Use("extract", _OVER_SYMBOLS, _SEARCHABLE),
     Use("check", _OVER_SYMBOLS, _SEARCHABLE, "--spec SPEC"),
     Use("prove", _OVER_SYMBOLS, _PROVABLE, check=provable),

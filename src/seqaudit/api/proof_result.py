@@ -12,7 +12,7 @@ from seqaudit.api.load import ModelOptions
 from seqaudit.api.result import Fields, Result, check_folder
 from seqaudit.api.spec import open_reference
 from seqaudit.automata.formats.json_table import to_dict
-from seqaudit.core.files import PathLike
+from seqaudit.core.files import Content, PathLike
 from seqaudit.extraction.search.lockstep import Lockstep
 from seqaudit.models.folder import write_model_folder
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
@@ -55,7 +55,7 @@ class ProofResult(Result):
         """The weights under their own keys, for `load_state_dict` of your module."""
         return {name: tensor.clone() for name, tensor in self.model.tensors.items()}
 
-    def certificate(self) -> Mapping[str, str | bytes]:
+    def certificate(self) -> Mapping[str, Content]:
         """The files of the proof by name, if there is one."""
         return self._files()
 

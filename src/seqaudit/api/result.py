@@ -15,9 +15,16 @@ import numpy as np
 
 from seqaudit import __version__
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import PathLike, parse_json, read_text, sha256_of, write_atomically
+from seqaudit.core.files import (
+    Content,
+    PathLike,
+    parse_json,
+    read_text,
+    sha256_of,
+    write_atomically,
+)
 from seqaudit.views import document_of
-from seqaudit.views.document import plain_text
+from seqaudit.views.document import Document, plain_text
 
 if TYPE_CHECKING:
     from seqaudit.models.capabilities.classifier import Classifier
@@ -38,7 +45,7 @@ class Result:
         fields: Fields,
         *,
         failed: bool = False,
-        files: Callable[[], Mapping[str, str | bytes]] = dict,
+        files: Callable[[], Mapping[str, Content]] = dict,
         figures: Callable[[], Fields] = dict,
     ) -> None:
         """
@@ -57,10 +64,13 @@ class Result:
         """What `result.json` holds."""
         return dict(self._fields)
 
+    def document(self) -> Document:
+        return document_of(self._fields)
+
     @property
     def conclusion(self) -> str:
         """The answer in a plain sentence or two."""
-        return plain_text(document_of(self._fields).conclusion)
+        return plain_text(self.document().conclusion)
 
     @property
     def exit_status(self) -> int:
@@ -70,7 +80,7 @@ class Result:
     def save(self, directory: PathLike) -> Path:
         """Write `result.json`, `report.html` and the command's other files. Gives the folder."""
         folder = check_folder(directory, self._fields["command"])
-        write_atomically(folder / "result.json", _as_json(self._fields))
+        write_atomically(folder / "result.json", self._json())
         for name, content in self._files().items():
             write_atomically(folder / name, content)
         if self._figures:
@@ -87,6 +97,9 @@ class Result:
         # A frame keeps the page's styles out of the notebook.
         looks = "width:100%;height:640px;border:0;resize:vertical"
         return f'<iframe style="{looks}" srcdoc="{html.escape(self._page())}"></iframe>'
+
+    def _json(self) -> Content:
+        return _as_json(self._fields)
 
     @cached_property
     def _figures(self) -> Fields:

@@ -39,8 +39,8 @@ def open_data(
     data: TaskSource, texts: Names, choices: Names, label: Names, category: Names, names: LabelMap
 ) -> TaskData:
     report_progress("reading the data")
-    single = (next(iter(listed(given)), None) for given in (label, category))
-    wanted = Wanted(listed(texts), listed(choices), *single)
+    label, category = (next(iter(listed(given)), None) for given in (label, category))
+    wanted = Wanted(listed(texts), listed(choices), label, category)
     if len(set(wanted.names)) < len(wanted.names):
         raise InputError("A column is named twice. Each can have only one role.")
     return read_task(data, wanted, parse_label_map(names))

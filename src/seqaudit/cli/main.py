@@ -11,7 +11,7 @@ import seqaudit
 from seqaudit.core.errors import InputError
 
 _COMMANDS = {
-    "Start here": ("demo", "inspect"),
+    "Start here": ("demo", "inspect", "predict"),
     "Which rule does it follow, and where does it break it?": ("extract", "check"),
     "Is it right on every input? Can it be made so?": ("prove", "repair", "verify"),
     "Does it count? What do its vectors hold?": ("counters", "probe"),

@@ -47,7 +47,8 @@ class ModelFlags:
         embedding_scale: A factor on the embeddings.
         max_norm: The norm to which embeddings are cut.
         number_offset: What is added to each symbol, in a model that is fed numbers.
-        cell: `relu` for a plain RNN with ReLU; `gru-paper` for a GRU that resets first.
+        cell: `relu`, `sigmoid` or `linear` for a plain RNN without tanh; `gru-paper` for a GRU that
+            resets first.
         bos: The token put before each word.
         eos: The token put after each word.
         pad: The padding token, if not `<pad>`; or `zeros`.
@@ -58,7 +59,8 @@ class ModelFlags:
             the first.
         conv_padding: The zero vectors that a CNN's filters add to a text: `none`, `same`, `half`,
             `full`, `causal`, or a number for each end.
-        readout: What the head reads: `last`, `mean`, `max`, `cell`, `layers` or `last-step`.
+        readout: What the head reads: `last`, `mean`, `max`, `cell`, `layers`, `last-step`, or
+            `joined` (the last input and the state before it).
         directions: How it reads two directions: `concat`, `sum`, `mean`, `forward` or `backward`.
         state_activation: An activation before the head, such as `tanh`. Default in a CNN: `relu`.
         head_activation: Between the head's layers: `relu`, `tanh`, `gelu`, `none` and others.

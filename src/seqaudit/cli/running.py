@@ -27,7 +27,6 @@ def run_command(command: str, out: Path | None, call: Callable[[], "Result"]) ->
     from rich.text import Text
 
     from seqaudit.api.result import check_folder
-    from seqaudit.views import document_of
     from seqaudit.views.terminal import print_document
 
     check_folder(out or new_folder(command), command)
@@ -39,7 +38,7 @@ def run_command(command: str, out: Path | None, call: Callable[[], "Result"]) ->
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every symbol
         sys.stdout.reconfigure(errors="backslashreplace")
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 120)
-    print_document(document_of(result.to_dict()), console)
+    print_document(result.document(), console)
     console.print(Text(f"\nReport: {folder / 'report.html'}"), soft_wrap=True)
     return result.exit_status
 
@@ -53,7 +52,14 @@ def new_folder(command: str) -> Path:
 @contextmanager
 def _progress() -> Iterator[Callable[[str], None]]:
     from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import (
+        BarColumn,
+        Progress,
+        SpinnerColumn,
+        TaskProgressColumn,
+        TextColumn,
+        TimeElapsedColumn,
+    )
 
     from seqaudit.automata.notation import visible
 
@@ -69,7 +75,12 @@ def _progress() -> Iterator[Callable[[str], None]]:
             print(f"... {visible(text)}", file=sys.stderr)
             logged = time.monotonic()
 
-    with bar, progress_to(show):
+    def show_share(share: float) -> None:
+        if len(bar.columns) == len(columns):  # only work whose size is known gets a bar
+            bar.columns = (*columns[:2], BarColumn(), TaskProgressColumn(), columns[2])
+        bar.update(task, completed=100 * share)
+
+    with bar, progress_to(show, show_share):
         yield show
 
 

@@ -13,6 +13,8 @@ StopReason = Literal["budget", "limit", "exhausted", "settled", "interrupted"]
 
 _listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
 
+_gauge: ContextVar[Callable[[float], None] | None] = ContextVar("gauge", default=None)
+
 
 class OutOfTime(Exception):
     """Unwinds an inner loop to the loop that owns the budget."""
@@ -51,15 +53,21 @@ class Budget:
             self._deadline = before
 
 
-def report_progress(text: str) -> None:
+def report_progress(text: str, share: float | None = None) -> None:
+    """`share` is how much of the work is done, where that is known."""
+    if share is not None and (gauge := _gauge.get()):
+        gauge(share)
     if listener := _listener.get():
         listener(text)
 
 
 @contextmanager
-def progress_to(listener: Callable[[str], None]) -> Iterator[None]:
-    token = _listener.set(listener)
+def progress_to(
+    listener: Callable[[str], None], gauge: Callable[[float], None] | None = None
+) -> Iterator[None]:
+    tokens = _listener.set(listener), _gauge.set(gauge)
     try:
         yield
     finally:
-        _listener.reset(token)
+        _listener.reset(tokens[0])
+        _gauge.reset(tokens[1])

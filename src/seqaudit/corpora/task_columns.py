@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.corpora.columns import LABEL_COLUMNS, TEXT_COLUMNS
+from seqaudit.corpora.columns import LABEL_COLUMNS, TEXT_COLUMNS, first_of
 
 MAX_FIELDS = 26
 
@@ -37,12 +37,21 @@ KNOWN_NAMES = (*(pair[1] for pair in _PAIRS), *TEXT_COLUMNS, *_CONTEXTS, *_LABEL
 
 @dataclass(frozen=True)
 class Wanted:
-    """The columns that the user named. In a table with no header, names are numbers from 1."""
+    """The columns that the user named. In a table with no header, names are numbers from 1.
+
+    Attributes:
+        usual_labels: Names to look for first, if the label's column was not named.
+        kept_prefix: Columns whose names begin so are kept, though they have no role.
+        reads_numbers: Whether a line of numbers is a text, and not a label and a text.
+    """
 
     texts: tuple[str, ...] = ()
     choices: tuple[str, ...] = ()
     label: str | None = None
     category: str | None = None
+    usual_labels: tuple[str, ...] = ()
+    kept_prefix: str | None = None
+    reads_numbers: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -76,7 +85,7 @@ def roles_by_name(columns: Sequence[str], wanted: Wanted, source: str) -> Roles 
         return None
     if len(texts) + len(choices) > MAX_FIELDS:
         raise InputError(f"{source} has over {MAX_FIELDS} texts in a row, which is the limit.")
-    label = wanted.label or next((name for name in _LABELS if name in free), None)
+    label = wanted.label or first_of((*wanted.usual_labels, *_LABELS), free)
     category = next((name for name in _CATEGORIES if name in free and name != label), None)
     return Roles(texts, choices, label, wanted.category or category)
 

@@ -78,7 +78,7 @@ class TaskData:
 def read_task(
     data: TaskSource, wanted: Wanted | None = None, renamed: Mapping[str, str] | None = None
 ) -> TaskData:
-    sheets, splits, files = _sheets(data, wanted or Wanted())
+    sheets, splits, files = read_sheets(data, wanted or Wanted())
     if sum(len(sheet.lines) for sheet in sheets) > MAX_ROWS:
         raise InputError(f"The data is over the limit of {MAX_ROWS:,} rows.")
     if len(files) > 1 and all(sheet.is_plain for sheet in sheets):
@@ -163,13 +163,13 @@ def read_task(
     )
 
 
-def _sheets(data: Any, wanted: Wanted) -> tuple[list[Sheet], list[str], list[Path]]:
+def read_sheets(data: Any, wanted: Wanted) -> tuple[list[Sheet], list[str], list[Path]]:
     """Each sheet, the split that it was named as, and the files."""
     if getattr(data, "ndim", None) == 1 and hasattr(data, "keys"):  # one column of a data frame
         data = {"text": list(data)}
     if hasattr(data, "keys"):  # a data frame is no Mapping
         if all(key in SPLIT_NUMBERS for key in data):
-            found = {key: _sheets(data[key], wanted) for key in data}
+            found = {key: read_sheets(data[key], wanted) for key in data}
             sheets = [sheet for own, _, _ in found.values() for sheet in own]
             splits = [key for key, (own, _, _) in found.items() for _ in own]
             return sheets, splits, [file for _, _, files in found.values() for file in files]

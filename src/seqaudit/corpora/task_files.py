@@ -49,12 +49,15 @@ class Sheet:
 
 
 def read_sheet(file: Path, wanted: Wanted) -> Sheet:
-    source, suffix = str(file), suffix_of(file)
     if file.suffix.lower() == ".jsonl" and existing_file(file).stat().st_size > MAX_TEXT_BYTES:
         # SNLI and MultiNLI come with parse trees that make up most of their half gigabyte.
         with file.open("rb") as stream:
-            return sheet_of_records(json_lines(stream, source), wanted, source)
-    text = read_text(file)
+            return sheet_of_records(json_lines(stream, file), wanted, str(file))
+    return sheet_of_text(read_text(file), file, wanted)
+
+
+def sheet_of_text(text: str, file: Path, wanted: Wanted) -> Sheet:
+    source, suffix = str(file), suffix_of(file)
     if not text.strip():
         raise InputError(f"{file} is empty.")
     if suffix in JSON_SUFFIXES or re.match(r'\s*(\[\s*)?\{\s*"', text):
@@ -68,7 +71,7 @@ def read_sheet(file: Path, wanted: Wanted) -> Sheet:
     is_table = bool(wanted.names) or suffix in TABLE_SUFFIXES
     is_table |= 2 * sum("\t" in line.strip() for line in head) > len(head)
     is_table |= any(sum(n in KNOWN_NAMES for n in names_in(line)) > 1 for line in head[:5])
-    return _table(text, head, wanted, source) if is_table else _lines(text, source)
+    return _table(text, head, wanted, source) if is_table else _lines(text, source, wanted)
 
 
 def sheet_of_records(records: Iterable[tuple[int, Any]], wanted: Wanted, source: str) -> Sheet:
@@ -83,7 +86,7 @@ def sheet_of_records(records: Iterable[tuple[int, Any]], wanted: Wanted, source:
             f"{source} has no field named 'text' or 'premise', only {listing(columns, 20)}. Name "
             "the texts' with --text-column."
         )
-    cells: dict[str, list[str]] = {name: [] for name in _kept(roles, columns)}
+    cells: dict[str, list[str]] = {name: [] for name in _kept(roles, columns, wanted)}
     beyond = re.sub(r" \d+$", f" {len(roles.choices)}", roles.choices[0]) if roles.choices else ""
     lines: list[int] = []
     for line, record in chain(first, rows):
@@ -123,8 +126,9 @@ def _flat(record: Any, place: str) -> dict[str, str]:
     return flat
 
 
-def _kept(roles: Roles, columns: Sequence[str]) -> list[str]:
-    names = (*roles.texts, *roles.choices, roles.label, roles.category, *EXTRAS)
+def _kept(roles: Roles, columns: Sequence[str], wanted: Wanted) -> list[str]:
+    prefixed = [x for x in columns if wanted.kept_prefix and x.startswith(wanted.kept_prefix)]
+    names = (*roles.texts, *roles.choices, roles.label, roles.category, *EXTRAS, *prefixed)
     return [name for name in dict.fromkeys(names) if name and name in columns]
 
 
@@ -159,7 +163,7 @@ def _table(text: str, head: list[str], wanted: Wanted, source: str) -> Sheet:
         if dropped := len(whole.rows) - len(table.rows):
             line = whole.rows[dropped - 1][0]
             note = f"{note or ''} Line {line} of {source} was taken for a header.".strip()
-    cells = {name: table.cells(name) for name in _kept(roles, table.columns)}
+    cells = {name: table.cells(name) for name in _kept(roles, table.columns, wanted)}
     return Sheet(source, roles, cells, [line for line, _ in table.rows], note=note)
 
 
@@ -189,14 +193,15 @@ def _without_header(table: Table, label: str) -> Table:
     return table
 
 
-def _lines(text: str, source: str) -> Sheet:
+def _lines(text: str, source: str, wanted: Wanted) -> Sheet:
     numbered = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if len(numbered) > MAX_ROWS:
         raise InputError(f"{source} is over the limit of {MAX_ROWS:,} rows.")
     lines = [number for number, _ in numbered]
     found = [_LABEL_FIRST.fullmatch(line) for _, line in numbered]
     matches = [match for match in found if match]
-    if len(matches) < 0.9 * len(found) or len(matches) < 2:
+    is_trace = wanted.reads_numbers and all(m[2].replace(" ", "").isdecimal() for m in matches)
+    if is_trace or len(matches) < 0.9 * len(found) or len(matches) < 2:
         return _list(source, [line for _, line in numbered], lines)
     if None in found:
         raise InputError(

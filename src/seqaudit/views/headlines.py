@@ -55,6 +55,11 @@ _HEADLINES: dict[str, dict[str, Any]] = {
     "verify": {"outcome": "outcome"},
     "counters": {"counters": _count("counters"), "imitations": _count("imitations")},
     "train": {"accuracy": "accuracy.test.accuracy", "epochs": _count("history")},
+    "predict": {
+        "rows": "rows",
+        "accuracy": "accuracy.share",
+        "largest_error": "comparison.largest",
+    },
     "inspect": {"kind": "kind"},
     "pairs": {"accuracy": "accuracy", "scored": "scored", "skipped": "skipped"},
     "context": {name: name for name in ("effective_context", "perplexity", "targets")},

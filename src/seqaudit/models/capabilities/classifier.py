@@ -36,6 +36,7 @@ class Classifier(Model, ABC):
             all zero, and say nothing about the model.
         knows_its_text: Whether `split` follows the author's preprocessing, and is no mere default.
         knows_its_case: Whether that is so of the letter case in particular.
+        is_turned: Whether its two labels are in the reverse of the network's own order.
         has_weights: Whether seqaudit's own layers run it, so that large batches are cheap.
     """
 
@@ -48,6 +49,7 @@ class Classifier(Model, ABC):
     reads_empty_word: bool = True
     knows_its_text: bool = False
     knows_its_case: bool = False
+    is_turned: bool = False
     has_weights: bool = False
 
     @property

@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from seqaudit.core.words import Word
-from seqaudit.models.capabilities.classifier import Classifier
+
+if TYPE_CHECKING:
+    from seqaudit.models.capabilities.classifier import Classifier
 
 _MANY_IN_OTHER_CASE = 0.02  # of all symbols
 _MANY_UNKNOWN = 0.5
@@ -14,7 +17,7 @@ _ENOUGH_ANSWERS = 20
 class UnknownCount:
     """Counts the symbols that a model does not know, over as many batches as there are."""
 
-    def __init__(self, model: Classifier) -> None:
+    def __init__(self, model: "Classifier") -> None:
         self._model = model
         self.symbols = self.unknown = 0
         self._found_by: Counter[str] = Counter()

@@ -23,12 +23,16 @@ class SentenceClassifier(Model, ABC):
         graded: False once a function has answered with a bare label, so that margins mean nothing.
         has_all_labels: False for a function that may yet show more.
         needs_pairs: Whether it is known to take two texts.
+        threshold: An acceptor's. Once `exact` has been called, the logits no longer allow for it.
+        is_turned: Whether its two labels are in the reverse of the network's own order.
         words_at_once: A good size for a call.
     """
 
     kind = "classifier of texts"
     capabilities = frozenset[Capability]({"sentence classifier"})
     labels: Sequence[str]
+    threshold: float = 0.5
+    is_turned: bool = False
     words_at_once: int = 2**12
     graded: bool = True
     has_all_labels: bool = True
@@ -58,6 +62,18 @@ class SentenceClassifier(Model, ABC):
     def obstacles(self, texts: Sequence[Text]) -> list[str | None]:
         """For each text that the model cannot read whole, a phrase that says why."""
         return [None] * len(texts)
+
+    def exact(self) -> "SentenceClassifier":
+        """The same model with nothing done to help it: no second try at a word, and no shortcut."""
+        return self
+
+    def refusals(self, texts: Sequence[Text]) -> list[str | None]:
+        """For each text that `scores` would fail on, the reason. A text that is cut is no such."""
+        return [None] * len(texts)
+
+    def doubts(self) -> list[str]:
+        """What the texts that it has scored suggest is wrong with how it is run."""
+        return []
 
     def unknown_in(self, text: Text) -> int:
         """How many of its words the model reads as its unknown token."""

@@ -14,6 +14,7 @@ from seqaudit.core.alphabet import UnknownSymbol
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Word, Words
+from seqaudit.models.capabilities.exact_sentences import ExactSentences
 from seqaudit.models.capabilities.sentences import SentenceClassifier, Text
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class SymbolSentences(SentenceClassifier):
     find as many of the model's symbols as it can."""
 
     def __init__(self, model: "Classifier", device: str = "cpu") -> None:
+        self._given = model
         self._model = model.with_unknown() if model.unknown_token else model
         self._device = device
         self._split = model.split
@@ -45,6 +47,9 @@ class SymbolSentences(SentenceClassifier):
                 "Texts are split at spaces. A word outside the vocabulary is tried in lower case, "
                 "and with punctuation and endings such as n't split off."
             )
+
+    def exact(self) -> SentenceClassifier:
+        return ExactSentences(self._given)
 
     def obstacles(self, texts: Sequence[Text]) -> list[str | None]:
         if self._model.unknown_token is not None:

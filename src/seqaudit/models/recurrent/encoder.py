@@ -42,7 +42,7 @@ class RecurrentEncoder(Encoder):
         rules: TextRules | None = None,
     ) -> None:
         """`rules` are the author's. Words come split already, so only the other steps are taken."""
-        self._rules = rules
+        self._rules, weights = rules, weights.without_relay()
         self._weights, self._vocabulary, self._origin = weights, vocabulary, origin
         self._given, self._predicts_tokens = pooling, predicts_tokens
         self._pooling: Pool = pooling.sentence or ("mean" if weights.readout == "mean" else "last")

@@ -6,6 +6,7 @@ from seqaudit.views.provenance import provenance_sections, title_of
 
 _QUESTIONS = {
     "inspect": "What is it?",
+    "predict": "Is it run as you run it?",
     "extract": "Which rule does it follow, and where does it break it?",
     "check": "Where does it contradict what you meant?",
     "prove": "Does it follow its rule on every input? (Or add --spec.)",
@@ -24,6 +25,7 @@ _PLACEHOLDERS = {
     "VOCAB": "A file of its symbols in embedding order, one a line. For characters: --alphabet abc",
     "WORDS": "The words to build texts from, such as good,bad,not",
     "EXAMPLES": "Words like those that the model meets, one a line",
+    "DATA": "Texts, one a line or in a table, perhaps with labels or your own probabilities",
     "SPEC": "What it should do: regex:PATTERN, an automaton file or file.py:name",
     "TEXT": "A file of sentences, one a line, or CoNLL-U",
     "PAIRS": "A table of good and bad sentences, or a published set such as BLiMP",

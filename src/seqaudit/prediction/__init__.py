@@ -1,0 +1,1 @@
+"""A model's own answers on a data set of any size."""
