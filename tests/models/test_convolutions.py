@@ -191,10 +191,14 @@ def test_keras_files(body, length, suffix, tmp_path):
         (lambda k, x: k.GlobalMaxPooling1D()(k.Conv1D(6, 3)(k.Conv1D(6, 2)(x))), "Conv1D"),
     ],
 )
-def test_keras_layers_that_would_be_misread_are_refused(body, cause, tmp_path):
-    keras_model(body, 12).save(tmp_path / "m.keras")
-    with pytest.raises(InputError, match=cause):
-        load(tmp_path / "m.keras", vocab=TOKENS)
+def test_keras_layers_that_would_be_misread_are_left_to_keras(body, cause, tmp_path):
+    network = keras_model(body, 12)
+    network.save(tmp_path / "m.keras")
+    model = load(tmp_path / "m.keras", vocab=TOKENS)
+    assert any("black box" in note and cause in note for note in model.description.assumptions)
+    expected = network(np.array([([0] * 12 + ids)[-12:] for ids in IDS])).detach().numpy()
+    ours = model.sentence_classifier().probabilities([" ".join(word) for word in WORDS])
+    np.testing.assert_allclose(ours, expected, atol=1e-5)
 
 
 def order_task(count=600):

@@ -8,7 +8,8 @@ import numpy as np
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats
-from seqaudit.models.formats.keras_file import IDLE_WHEN_PREDICTING, KerasLayer
+from seqaudit.models.formats.keras_builtins import IDLE_WHEN_PREDICTING
+from seqaudit.models.formats.keras_graph import KerasLayer
 
 _RISING = ("linear", "relu", "tanh", "sigmoid", "elu")  # which can change places with a maximum
 _PLAIN_SETTINGS = {
@@ -44,16 +45,18 @@ def pooled_banks(
     """The embedding, and the filters in the order in which the last of these layers reads them."""
     *body, head = layers
     tables = [layer.arrays[0] for layer in body if layer.kind == "Embedding"]
-    if len(tables) > 1 or any(not layer.inputs for layer in body[1:]):
+    if len(tables) > 1 or any(not layer.reads for layer in body[1:]):
         raise InputError("it has more than one embedding or input")
     values: dict[str, _Value] = {}
     for layer in body:
-        given = [values[name] for name in layer.inputs] or [_Value("input")]
+        if not values.keys() >= set(layer.reads):
+            raise InputError(f"its layer {layer.name!r} is shared, or reads a mask")
+        given = [values[name] for name in layer.reads] or [_Value("input")]
         _require_plain(layer)
         if (value := _after(layer, given, length, bool(tables))) is None:
-            raise InputError(f"its {layer.kind} layer {_name(layer)} is not supported there")
-        values[layer.config["name"]] = value
-    read = values[head.inputs[0]]
+            raise no_counterpart(layer)
+        values[layer.name] = value
+    read = values[head.reads[0]]
     if read.stage != "pooled":
         raise InputError("its head does not read one maximum from each filter")
     if len({(bank.padding, bank.activation) for bank in read.banks}) > 1:
@@ -61,6 +64,10 @@ def pooled_banks(
     if read.banks[0].activation not in _RISING:
         raise InputError(f"its convolutions have the activation {read.banks[0].activation}")
     return next(iter(tables), None), list(read.banks)
+
+
+def no_counterpart(layer: KerasLayer) -> InputError:
+    return InputError(f"seqaudit's own layers have no place for its {layer.kind} {layer.name!r}")
 
 
 def _after(
@@ -99,19 +106,21 @@ def _bank(layer: KerasLayer) -> Bank:
     config, (kernel, *bias) = layer.config, layer.arrays
     for name in ("strides", "dilation_rate"):
         if np.max(config[name]) > 1:
-            raise InputError(f"its layer {_name(layer)} has {name}={config[name]!r}")
+            raise InputError(f"its layer {layer.name!r} has {name}={config[name]!r}")
     if layer.kind == "Conv2D":
         if config["padding"] != "valid" or kernel.shape[2] != 1:
-            raise InputError(f"its layer {_name(layer)} does not read whole word vectors")
+            raise InputError(f"its layer {layer.name!r} does not read whole word vectors")
         kernel = kernel[:, :, 0]
+    if not isinstance(config["activation"], str):
+        raise InputError(f"its layer {layer.name!r} has a layer as its activation")
     zeros = np.zeros_like(kernel[0, 0])
-    return Bank(kernel, bias[0] if bias else zeros, config["padding"], str(config["activation"]))
+    return Bank(kernel, bias[0] if bias else zeros, config["padding"], config["activation"])
 
 
 def _normalised(bank: Bank, layer: KerasLayer) -> Bank:
     config, (*learned, mean, variance) = layer.config, layer.arrays
     if np.ravel(config["axis"]).tolist() not in ([-1], [2], [3]) or mean.shape != bank.bias.shape:
-        raise InputError(f"its layer {_name(layer)} has axis={config['axis']!r}")
+        raise InputError(f"its layer {layer.name!r} has axis={config['axis']!r}")
     scale = (learned[0] if config["scale"] else 1) / np.sqrt(variance + config["epsilon"])
     shift = learned[-1] if config["center"] else 0
     return replace(bank, kernel=bank.kernel * scale, bias=(bank.bias - mean) * scale + shift)
@@ -127,8 +136,4 @@ def _pools_everything(kind: str, config: dict[str, Any], bank: Bank, length: int
 def _require_plain(layer: KerasLayer) -> None:
     for name, plain in _PLAIN_SETTINGS.items():
         if layer.config.get(name, plain) != plain:
-            raise InputError(f"its layer {_name(layer)} has {name}={layer.config[name]!r}")
-
-
-def _name(layer: KerasLayer) -> str:
-    return repr(layer.config.get("name"))
+            raise InputError(f"its layer {layer.name!r} has {name}={layer.config[name]!r}")

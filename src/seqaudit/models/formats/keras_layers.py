@@ -1,31 +1,22 @@
-"""A Keras model as a state dict and a card.
+"""A Keras model as a state dict and conventions, where seqaudit's own layers express it exactly.
 
-No runtime is at hand to check the result, so a layer or a setting that is not known is refused.
+Keras is not imported to check the result, so any layer or setting that is not known is left to it.
 """
 
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats
-from seqaudit.corpora.vocabulary import Vocabulary
 from seqaudit.models.compute.cells import Cell
-from seqaudit.models.conventions.card import ModelCard
-from seqaudit.models.formats.contents import StoredTensors
 from seqaudit.models.formats.converted import ConvertedLayers
-from seqaudit.models.formats.keras_convolutions import Bank, pooled_banks
-from seqaudit.models.formats.keras_file import (
-    AS_FUNCTION,
-    IDLE_WHEN_PREDICTING,
-    KerasLayer,
-    has_only_convolutions,
-    kind_of,
-    read_keras_layers,
-)
+from seqaudit.models.formats.keras_builtins import IDLE_WHEN_PREDICTING, MASK_OPERATIONS, RECURRENT
+from seqaudit.models.formats.keras_convolutions import Bank, no_counterpart, pooled_banks
+from seqaudit.models.formats.keras_graph import KerasLayer, Link
+from seqaudit.models.formats.tensors import Tensors
 
 _BLOCKS = {"LSTM": (0, 1, 2, 3), "GRU": (1, 0, 2), "SimpleRNN": (0,)}
 _POOLINGS = {"GlobalAveragePooling1D": "mean", "GlobalMaxPooling1D": "max"}
@@ -34,7 +25,6 @@ _SAME_IN_TORCH = ("relu", "tanh", "sigmoid", "gelu", "elu", "silu")
 _ACTIVATIONS = {"linear": "none", "swish": "silu", **{name: name for name in _SAME_IN_TORCH}}
 _PLAIN_SETTINGS = {
     "recurrent_activation": "sigmoid",
-    "stateful": False,
     "return_state": False,
     "time_major": False,
     "data_format": "channels_last",
@@ -47,43 +37,63 @@ _PLAIN_SETTINGS = {
 }
 
 
-def read_keras(path: Path, zipped: bool) -> StoredTensors:
-    layers, chain = read_keras_layers(path, zipped), _Chain()
-    try:
-        kinds, head = [layer.kind for layer in layers], 0
-        if has_only_convolutions(kinds) and "Dense" in kinds:
-            head = kinds.index("Dense")
-            chain.add_convolutions(*pooled_banks(layers[: head + 1], _input_length(layers)))
-        for layer in layers[head:]:
-            chain.add(layer)
-        facts = chain.conventions()
-    except InputError as error:
-        raise InputError(f"{path} cannot be converted: {error}. {AS_FUNCTION}") from None
-    except (KeyError, IndexError, ValueError) as error:
-        raise InputError(f"{path} is damaged: its arrays do not fit its layers.") from error
+@dataclass(frozen=True, eq=False)
+class Conversion:
+    """Attributes:
+    facts: The conventions that its layers state.
+    masked: Whether its recurrent layers skip padding.
+    relays_mask: Whether that mask is needed again after the first of them.
+    tags: Whether it has an output for each step.
+    needs_length: Whether it holds only at the length of the model's input.
+    """
 
-    statement = partial(_stated, path, chain, facts, _input_length(layers))
-    return StoredTensors(chain.converted.tensors, statement)
+    tensors: Tensors
+    facts: dict[str, Any]
+    masked: bool
+    relays_mask: bool
+    tags: bool
+    needs_length: bool
 
 
-def _stated(
-    path: Path, chain: "_Chain", facts: dict[str, Any], length: int | None, card: ModelCard
-) -> ModelCard:
-    stated = {
-        name: value for name, value in facts.items() if card.conventions.basis(name) != "given"
-    }
-    vocabulary, conventions = card.vocabulary, card.conventions.updated("read", stated)
-    if chain.masked:
-        if conventions.pad_to is not None:
-            raise InputError(f"{path} masks its padding, so leave out --pad-to.")
-        conventions = conventions.updated("read", {"pad_to": None})
-        if (embedding := chain.converted.tensors.get("embedding.weight")) is not None:
-            vocabulary = _with_masked_row(vocabulary, len(embedding), path)
-    elif length and vocabulary.padding_row is not None:
-        conventions = conventions.completed("inferred", {"pad_to": length})
-    if conventions.pad_to is not None:  # as keras.utils.pad_sequences does by default
-        conventions = conventions.completed("assumed", {"pad_side": "left", "truncate": "left"})
-    return replace(card, vocabulary=vocabulary, conventions=conventions)
+def convert(model: KerasLayer, length: int | None) -> Conversion:
+    """Or raises an InputError that says what stands in the way. Only convolutions may branch."""
+    layers = [_unwrapped(layer) for layer in model.layers if layer.kind not in MASK_OPERATIONS]
+    kinds, head, chain = [layer.kind for layer in layers], 0, _Chain()
+    if len(model.inputs) > 1 or model.outputs != (Link(layers[-1].name),):
+        raise InputError("it has more than one input or output")
+    if {"Conv1D", "Conv2D"} & set(kinds) and "Dense" in kinds and not set(RECURRENT) & set(kinds):
+        head = kinds.index("Dense")
+        chain.add_convolutions(*pooled_banks(layers[: head + 1], length))
+    for layer in layers[head:]:
+        chain.add(layer)
+    for before, layer in pairwise(layers[head:]):
+        if layer.reads != (before.name,):
+            raise InputError(f"it branches near its layer {before.name!r}")
+    for layer in model.layers:
+        _require_plain_calls(layer, chain.masked)
+    needs_length = bool({"MaxPooling1D", "MaxPooling2D"} & set(kinds))
+    facts = chain.conventions()
+    relays = len(chain.converted.cells) > 1 or facts.get("readout") == "mean"
+    tensors = chain.converted.tensors
+    return Conversion(tensors, facts, chain.masked, relays, chain.is_sequence, needs_length)
+
+
+def _unwrapped(layer: KerasLayer) -> KerasLayer:
+    """A dense layer or an activation acts on each step, with this wrapper or without it."""
+    inner = layer.config["layer"] if layer.kind == "TimeDistributed" else layer
+    if inner.kind not in ("Dense", "Activation", *IDLE_WHEN_PREDICTING):
+        return layer
+    return replace(layer, kind=inner.kind, config=inner.config | {"name": layer.name})
+
+
+def _require_plain_calls(layer: KerasLayer, masked: bool) -> None:
+    """The only further argument may be the mask that the first layer makes."""
+    plain = ("training", "mask") if masked else ("training",)
+    for call in layer.calls:
+        is_usual = layer.kind != "ops.NotEqual" or np.array_equal(call.args[1], 0)
+        others = [name for name, x in call.kwargs.items() if x is not None and name not in plain]
+        if others or not is_usual or len(layer.calls) > 1:
+            raise InputError(f"its layer {layer.name!r} is shared, or is given further arguments")
 
 
 class _Chain:
@@ -93,34 +103,35 @@ class _Chain:
         self.converted = ConvertedLayers()
         self.masked = False
         self._facts: dict[str, Any] = {"readout": "last"}
-        self._is_sequence = True
+        self.is_sequence = True
         self._activations: list[Any] = ["linear"]  # before the first dense layer, and after each
 
     def add(self, layer: KerasLayer) -> None:
         kind, config, begun = layer.kind, layer.config, bool(self.converted.tensors)
         if kind in IDLE_WHEN_PREDICTING:
             return
+        is_body = self.is_sequence and not self.converted.denses
         if kind == "Embedding" and not begun:
             self.converted.add_embedding(*layer.arrays)
             self.masked = config.get("mask_zero", False)
         elif kind == "Masking" and not begun:
             self.masked = True
-        elif kind in (*_BLOCKS, "Bidirectional") and self._is_sequence:
+        elif kind in (*_BLOCKS, "Bidirectional") and is_body:
             self._add_recurrent(layer)
-        elif kind in _POOLINGS and self._is_sequence and self.converted.cells:
+        elif kind in _POOLINGS and is_body and self.converted.cells:
             if kind == "GlobalMaxPooling1D" and self._facts.get("directions", "concat") != "concat":
                 raise InputError("it takes a maximum over merged directions")
-            self._facts["readout"], self._is_sequence = _POOLINGS[kind], False
-        elif kind == "Dense" and not self._is_sequence:
+            self._facts["readout"], self.is_sequence = _POOLINGS[kind], False
+        elif kind == "Dense" and (self.converted.cells or self.converted.convolutions):
             kernel, *bias = layer.arrays
             self.converted.add_dense(kernel.T, bias[0] if bias else np.zeros_like(kernel[0]))
             self._activations.append(config["activation"])
-        elif kind in ("Activation", "ReLU", "Softmax") and not self._is_sequence:
+        elif kind in ("Activation", "ReLU", "Softmax") and not is_body:
             if self._activations[-1] != "linear":
                 raise InputError("it has two activations in a row")
             self._activations[-1] = config.get("activation", kind.lower())
         else:
-            raise InputError(f"its {kind} layer {config.get('name')!r} is not supported there")
+            raise no_counterpart(layer)
         _require_plain(config)
 
     def add_convolutions(self, embedding: Floats | None, banks: list[Bank]) -> None:
@@ -129,12 +140,12 @@ class _Chain:
         for bank in banks:
             self.converted.add_convolution(bank.kernel.transpose(2, 1, 0), bank.bias)
         self._facts = {"readout": "max", "conv_padding": banks[0].padding}
-        self._is_sequence, self._activations = False, [banks[0].activation]
+        self.is_sequence, self._activations = False, [banks[0].activation]
 
     def conventions(self) -> dict[str, Any]:
         if not self.converted.denses:
             raise InputError("it has no Dense layer after its recurrent ones")
-        *inner, last = map(str, self._activations)
+        *inner, last = (getattr(each, "kind", each) for each in self._activations)
         outputs = len(self.converted.tensors[f"fc.{self.converted.denses - 1}.bias"])
         closing = ("sigmoid",) if outputs == 1 else ("softmax", "log_softmax")
         unknown = [name for name in inner if name not in _ACTIVATIONS]
@@ -145,18 +156,24 @@ class _Chain:
         if self.converted.convolutions:
             modules = (name.rpartition(".")[0] for name in self.converted.tensors)
             facts["order"] = tuple(dict.fromkeys(modules))
+        if self.is_sequence:
+            del facts["readout"]
         return facts | ({"head_activation": between} if between else {})
 
     def _add_recurrent(self, layer: KerasLayer) -> None:
         kind, configs = layer.kind, [layer.config]
         if self._facts.get("directions", "concat") != "concat":
             raise InputError("it merges directions below its top layer")
+        if self.converted.cells and (kind == "Bidirectional") != ("directions" in self._facts):
+            raise InputError("only some of its layers read in both directions")
         if kind == "Bidirectional":
-            forward, backward = layer.config["layer"], layer.config.get("backward_layer")
-            kind, merge = kind_of(forward), layer.config["merge_mode"]
-            if kind not in _BLOCKS or kind_of(backward or forward) != kind or merge not in _MERGES:
+            forward, merge = layer.config["layer"], layer.config["merge_mode"]
+            kind, backward = forward.kind, layer.config.get("backward_layer") or forward
+            if kind not in _BLOCKS or backward.kind != kind or merge not in _MERGES:
                 raise InputError(f"its Bidirectional layer joins {kind} by {merge!r}")
-            configs = [forward["config"], (backward or forward)["config"]]
+            configs = [forward.config, backward.config]
+            if backward.config["units"] != forward.config["units"]:
+                raise InputError("its two directions differ in size")
             self._facts["directions"] = _MERGES[merge]
         if configs[0].get("go_backwards"):
             raise InputError(f"its layer {configs[0]['name']!r} reads backwards")
@@ -166,7 +183,7 @@ class _Chain:
         each = len(layer.arrays) // len(configs)
         directions = [_direction(layer.arrays[n * each :][:each]) for n in range(len(configs))]
         self.converted.add_recurrent(first, directions, _BLOCKS[kind])
-        self._is_sequence = configs[0]["return_sequences"]
+        self.is_sequence = configs[0]["return_sequences"]
 
 
 def _cell(kind: str, config: dict[str, Any]) -> Cell:
@@ -174,7 +191,7 @@ def _cell(kind: str, config: dict[str, Any]) -> Cell:
     if kind == "SimpleRNN" and config["activation"] == "relu":
         return "relu"
     if config["activation"] != "tanh":
-        raise InputError(f"its layer {config['name']!r} has activation={config['activation']!r}")
+        raise InputError(f"its layer {config['name']!r} has an activation other than tanh")
     if kind == "GRU":
         return "gru" if config.get("reset_after") else "gru-paper"
     return "lstm" if kind == "LSTM" else "rnn"
@@ -191,20 +208,3 @@ def _require_plain(config: dict[str, Any]) -> None:
     for name, plain in _PLAIN_SETTINGS.items():
         if config.get(name, plain) != plain:
             raise InputError(f"its layer {config.get('name')!r} has {name}={config[name]!r}")
-
-
-def _input_length(layers: list[KerasLayer]) -> int | None:
-    config = layers[0].config
-    shape = config.get("batch_shape") or config.get("batch_input_shape")
-    return shape[1] if shape else None
-
-
-def _with_masked_row(vocabulary: Vocabulary, rows: int, path: Path) -> Vocabulary:
-    if 0 not in vocabulary.rows:
-        return vocabulary
-    if len(vocabulary) != rows - 1:
-        raise InputError(
-            f"{path} masks row 0 of its {rows} embedding rows as padding. Give the other "
-            f"{rows - 1} symbols, or begin the vocabulary with <pad>."
-        )
-    return Vocabulary(("<pad>", *vocabulary.tokens))

@@ -19,9 +19,10 @@ from seqaudit.models.formats.checkpoint import is_trained_encoder, read_checkpoi
 from seqaudit.models.formats.contents import Arrays, EncoderFile, StoredTensors, UserFunction
 from seqaudit.models.formats.detection import format_of
 from seqaudit.models.formats.hub import HubModel, is_transformer_pair
-from seqaudit.models.formats.keras_layers import read_keras
+from seqaudit.models.formats.keras_model import read_keras
 from seqaudit.models.formats.live_module import module_program
 from seqaudit.models.formats.onnx_file import read_onnx
+from seqaudit.models.formats.tflite_file import read_tflite
 from seqaudit.models.formats.user_class import module_with_weights
 from seqaudit.models.formats.wrappers import unwrap
 
@@ -59,7 +60,9 @@ def _read_file(path: Path, card: ModelCard) -> tuple[object, ModelCard]:
     if stored == "onnx":
         return read_onnx(path), card
     if stored in ("keras", "hdf5"):
-        return read_keras(path, stored == "keras"), card
+        return read_keras(path, stored == "keras", card)
+    if stored == "tflite":
+        return read_tflite(path), card
     if stored == "safetensors" and is_trained_encoder(path):
         return EncoderFile(path), card
     return unwrap(read_checkpoint(path), card, path)
