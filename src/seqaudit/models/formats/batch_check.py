@@ -18,6 +18,12 @@ _BY_LENGTH = "A batch of mixed lengths does not give what its words give alone, 
 _NEVER_ALONE = "It fails on a batch of one word, so small batches are filled up with copies."
 
 
+def token_rows(card: ModelCard) -> list[int]:
+    """Those that trial words are made of. With `--prepare`, the symbols include the padding."""
+    pad = card.conventions.padding_row(card.vocabulary)
+    return [row for row in card.symbols.rows if row != pad] or card.symbols.rows
+
+
 def random_words(runner: Runner, rows: list[int]) -> Ints:
     return np.random.default_rng(1).choice(rows, (_WORDS, runner.length or runner.safe_length + 6))
 
@@ -25,7 +31,7 @@ def random_words(runner: Runner, rows: list[int]) -> Ints:
 def padded_words(runner: Runner, card: ModelCard) -> Ints:
     """Of mixed lengths, in no order. They are whole if there is nothing to pad them with."""
     ids, pad = (
-        random_words(runner, card.symbols.rows),
+        random_words(runner, token_rows(card)),
         card.conventions.padding_row(card.vocabulary),
     )
     if pad is None:
@@ -53,7 +59,7 @@ def mended(runner: Runner, card: ModelCard) -> tuple[Runner, tuple[str, ...]]:
     """The fastest way to run it that gives each word its own answer, and a note of any change."""
     if runner.batch is not None:
         return runner, ()
-    singly, ids = replace(runner, batch=1), random_words(runner, card.symbols.rows)
+    singly, ids = replace(runner, batch=1), random_words(runner, token_rows(card))
     alone = attempt(singly, ids)
     if alone is None:
         return replace(runner, batch=_FILLED_BATCH), (_NEVER_ALONE,)

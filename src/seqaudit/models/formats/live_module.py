@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from seqaudit.core.errors import InputError
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.vocabularies import WrongVocabulary
-from seqaudit.models.formats.batch_check import agree, attempt, mended, random_words
+from seqaudit.models.formats.batch_check import agree, attempt, mended, random_words, token_rows
 from seqaudit.models.formats.contents import Program
 from seqaudit.models.formats.module_calls import ModuleCalls
 from seqaudit.models.formats.module_copy import ModuleCopy, unwrapped
@@ -43,15 +43,21 @@ class LiveModule:
         self.is_convolutional = is_convolutional(self._copy.tensors)
 
         self._calls = ModuleCalls(self._copy, card, source)
-        call = self._call_from_a_fresh_state()
+        self._tables = [table.num_embeddings for table in token_tables(self._copy.module)]
+        try:
+            call = self._call_from_a_fresh_state()
+        except InputError as error:
+            if self._tables and len(card.vocabulary) > self._tables[0]:
+                raise self._misfit(f"the embedding has {self._tables[0]} rows") from error
+            raise
         self._check_vocabulary(call)
-        self._ids = random_words(call.runner, card.symbols.rows)
+        self._ids = random_words(call.runner, token_rows(card))
         self._check_randomness(call)
         runner, notes = mended(call.runner, card)
         self.assumptions += (*call.assumptions, *notes)
         self.caveats += (*call.caveats, *self._calls.doubts_on_padding(runner))
         if runner.length is None and self._copy.is_on_cpu:  # a GPU does not survive a bad index
-            limit = position_limit(runner, self._copy.tensors, card.symbols.rows[0])
+            limit = position_limit(runner, self._copy.tensors, token_rows(card)[0])
             if limit is not None:
                 self._calls.most_tokens = limit
                 self.assumptions += (f"It has positions for at most {limit} tokens.",)
@@ -93,7 +99,7 @@ class LiveModule:
         return self._calls.find()
 
     def _keeps_state(self, call: Call) -> bool:
-        ids = random_words(call.runner, self._card.symbols.rows)[:2]
+        ids = random_words(call.runner, token_rows(self._card))[:2]
         fresh = call.runner(ids)
         with self._copy.remembering():
             attempt(call.runner, ids)
@@ -103,16 +109,16 @@ class LiveModule:
     def _check_vocabulary(self, call: Call) -> None:
         vocabulary, runner = self._card.vocabulary, call.runner
         if runner.one_hot is None:
-            sizes = [table.num_embeddings for table in token_tables(self._copy.module)]
-            what = "the embedding has {} rows"
-        else:
-            sizes, what = [self._calls.width], "the module takes vectors of {}"
-        if sizes and runner.numbers is None and not any(map(vocabulary.fits, sizes)):
-            raise WrongVocabulary(
-                f"The alphabet has {len(vocabulary)} symbols, but {what.format(sizes[0])}. List "
-                "every token in --vocab, special ones too, or give the first one's row with "
-                "--first-row."
-            )
+            if self._tables and not any(map(vocabulary.fits, self._tables)):
+                raise self._misfit(f"the embedding has {self._tables[0]} rows")
+        elif runner.numbers is None and not vocabulary.fits(self._calls.width):
+            raise self._misfit(f"the module takes vectors of {self._calls.width}")
+
+    def _misfit(self, size: str) -> WrongVocabulary:
+        return WrongVocabulary(
+            f"The alphabet has {len(self._card.vocabulary)} symbols, but {size}. List every token "
+            "in --vocab, special ones too, or give the first one's row with --first-row."
+        )
 
     def _check_randomness(self, call: Call) -> None:
         """Every call puts the random streams back, so chance shows only between seeds."""

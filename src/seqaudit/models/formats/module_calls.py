@@ -13,7 +13,13 @@ from seqaudit.core.errors import InputError, listing
 from seqaudit.core.words import Floats, Ints
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.formats import module_arguments as arguments
-from seqaudit.models.formats.batch_check import ONE_AT_A_TIME, agree, attempt, padded_words
+from seqaudit.models.formats.batch_check import (
+    ONE_AT_A_TIME,
+    agree,
+    attempt,
+    padded_words,
+    token_rows,
+)
 from seqaudit.models.formats.calling import AXES, Runner
 from seqaudit.models.formats.module_copy import ModuleCopy, scores_in
 from seqaudit.models.formats.module_sizes import input_widths, lengths_taken, token_tables
@@ -106,7 +112,7 @@ class ModuleCalls:
         forms = [form for form in self._forms(fill) if form.axes != "unbatched"]
         if token_tables(self._copy.module):
             forms = [form for form in forms if form.one_hot is None]
-        taken = lengths_taken(forms, self._card.symbols.rows[-1])
+        taken = lengths_taken(forms, token_rows(self._card)[-1])
         if taken is None or taken in ((1, None), (1, 1)):
             return None
         least, most = taken

@@ -18,13 +18,14 @@ _WIDEST_RANGE = 64  # pooling makes a few neighbouring lengths fit the same head
 
 
 def token_tables(module: nn.Module) -> list[nn.Embedding | nn.EmbeddingBag]:
-    """Without those of positions and of segments, unless there are no others."""
+    """Those that are named for positions or for segments come last."""
     kinds = nn.Embedding | nn.EmbeddingBag
     tables = {name: part for name, part in module.named_modules() if isinstance(part, kinds)}
-    own = [
-        v for k, v in tables.items() if not POSITIONS_NAME.search(k) and not SEGMENTS_NAME.search(k)
-    ]
-    return own or list(tables.values())
+
+    def rank(name: str) -> tuple[bool, bool]:
+        return bool(POSITIONS_NAME.search(name)), bool(SEGMENTS_NAME.search(name))
+
+    return [tables[name] for name in sorted(tables, key=rank)]
 
 
 def input_widths(module: nn.Module) -> list[int]:

@@ -13,7 +13,13 @@ from torch import Tensor
 
 from seqaudit.core.words import Floats, Ints
 from seqaudit.models.conventions.card import ModelCard
-from seqaudit.models.formats.batch_check import ONE_AT_A_TIME, agree, attempt, random_words
+from seqaudit.models.formats.batch_check import (
+    ONE_AT_A_TIME,
+    agree,
+    attempt,
+    random_words,
+    token_rows,
+)
 from seqaudit.models.formats.calling import Runner
 from seqaudit.models.formats.loop_stepper import loop_stepper
 
@@ -92,9 +98,9 @@ def looped(cells: Iterable[OneStep], card: ModelCard) -> Loop | None:
     """The first of these that can be run, in batches if it allows them."""
     slow = None
     for cell, form in _forms(cells, card):
-        ids = random_words(form, card.symbols.rows)[:, :3]
+        ids = random_words(form, token_rows(card))[:, :3]
         alone = attempt(_runner(cell, form), ids)
-        if alone is None or (len(card.symbols.rows) > 1 and not np.ptp(alone, axis=0).any()):
+        if alone is None or (len(token_rows(card)) > 1 and not np.ptp(alone, axis=0).any()):
             continue
         for batched in (replace(cell, axis=-2), replace(cell, axis=0)):
             if agree(attempt(_runner(batched, form), ids), alone):

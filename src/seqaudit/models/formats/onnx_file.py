@@ -88,6 +88,7 @@ class OnnxFile:
         return False
 
     def feed(self, x: Any, values: Mapping[str, Any], axes: Axes) -> dict[str, Any]:
+        x = np.ascontiguousarray(x.swapaxes(1, 2)) if self.tokens.is_turned else x
         feed = {self.tokens.name: x.astype(self.tokens.dtype)}
         for each in self.others:
             value = _laid_out(values[each.name], each, role_of(each, self.tokens), axes)

@@ -6,7 +6,7 @@ Names, types and uses in the graph tell. The order of the inputs only breaks a t
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -42,6 +42,7 @@ class GraphInput:
     table: The matrix whose rows it picks, as a TensorProto.
     rows: How many values it can take, if the graph tells.
     role: What its name or its use says that it is, unless that is the tokens.
+    is_turned: Whether a convolution reads it as it is, so that its last two axes are swapped.
     """
 
     name: str
@@ -50,6 +51,7 @@ class GraphInput:
     table: Any = None
     rows: int | None = None
     role: Role | None = None
+    is_turned: bool = False
 
     @property
     def is_float(self) -> bool:
@@ -80,7 +82,11 @@ def graph_inputs(graph: Any, declared: Sequence[Any]) -> list[GraphInput]:
             constants[node.output[0]] = constants[node.input[0]]
     inputs = [_described(each, _uses(each.name, readers), constants) for each in declared]
     tokens = max(inputs, key=lambda each: each.likeness)
-    return [tokens, *(each for each in inputs if each is not tokens)]
+    inputs.remove(tokens)
+    if len(tokens.sizes) == 3 and any(node.op_type == "Conv" for node, _ in readers[tokens.name]):
+        batch, width, length = tokens.sizes
+        tokens = replace(tokens, sizes=(batch, length, width), is_turned=True)
+    return [tokens, *inputs]
 
 
 def _uses(name: str, readers: dict[str, list[tuple[Any, int]]]) -> list[tuple[Any, int]]:

@@ -11,7 +11,7 @@ import numpy as np
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Bools, Floats, Ints
 from seqaudit.models.conventions.card import ModelCard
-from seqaudit.models.formats.batch_check import agree, random_words
+from seqaudit.models.formats.batch_check import agree, random_words, token_rows
 from seqaudit.models.formats.calling import Runner, first_that_works
 
 Fill = Callable[[Ints], dict[str, Any]]
@@ -131,7 +131,7 @@ def find_call(
     source: str,
 ) -> Call:
     """The first of the forms that works, with the fillings that best hide padding."""
-    rows, tried, failures = card.symbols.rows, list[_Tried](), []
+    rows, tried, failures = token_rows(card), list[_Tried](), []
     for way in islice(product(*(each.fillings for each in inputs)), _MOST_WAYS):
         fill = filler(inputs, way, card)
         try:
@@ -147,7 +147,21 @@ def find_call(
             break
     if not tried:
         raise failures[0]
-    return _explained(max(tried, key=lambda each: each.merit), tried, inputs)
+    call = _explained(max(tried, key=lambda each: each.merit), tried, inputs)
+    pad = card.conventions.padding_row(card.vocabulary)
+    return call._replace(runner=_refusing_blanks(call.runner, pad))
+
+
+def _refusing_blanks(runner: Runner, pad: int | None) -> Runner:
+    """A mask that hides everything often gives NaN, which would pass for broken weights."""
+
+    def call(x: Any, ids: Ints) -> Floats:
+        outputs = runner.call(x, ids)
+        if (ids == pad).all(axis=1).any() and np.isnan(outputs).any():
+            raise ValueError("it has no answer for a word that is all padding")
+        return outputs
+
+    return replace(runner, call=call)
 
 
 def _explained(best: _Tried, tried: list[_Tried], inputs: Sequence[SideInput]) -> Call:
