@@ -9,6 +9,7 @@ from seqaudit.automata.formats.counter_json import machine_from_dict
 from seqaudit.automata.languages import builtin_language
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
+from seqaudit.core.ties import NEAR_TIE
 from seqaudit.extraction.counter_machines.sweep import sweep_counts
 from seqaudit.extraction.oracle import Oracle
 from seqaudit.extraction.reference import Domain, MachineReference
@@ -72,16 +73,28 @@ def first_failures(result):
     return {tuple(own["offsets"]): own["first_failure"] for own in variants}
 
 
-@pytest.mark.parametrize("name", ["anbn-lstm10", "anbn-gru10"])
-def test_first_failures_agree_with_brute_force(shared, name):
+def smallest_n(holds):
+    return int(holds.argmax()) + 1 if holds.any() else None
+
+
+@pytest.mark.parametrize(("name", "ties"), [("anbn-lstm10", {}), ("anbn-gru10", {-1: 59})])
+def test_first_failures_agree_with_brute_force(shared, name, ties):
     model = trained(shared, name)
     result = seqaudit.check(model, "anbn", max_faults=3, max_length=400, budget=120).to_dict()
     spelt = ["".join(fault["word"]) for fault in result["faults"]]
-    for (_, offset), first in first_failures(result).items():
+    for variant in result["sweeps"][0]["variants"]:
+        offset, first = variant["offsets"][1], variant["first_failure"]
         words = ["a" * n + "b" * (n + offset) for n in range(1, 200)]
-        wrong = model.scores(model.alphabet.encode(words)).argmax(1) != (offset == 0)
-        assert first == (wrong.argmax() + 1 if wrong.any() else None)
-        assert first is None or words[first - 1] in spelt
+        scores = model.scores(model.alphabet.encode(words))
+        error = (scores[:, 1] - scores[:, 0]) * (1 if offset else -1)
+        clear, tie = smallest_n(error >= NEAR_TIE), smallest_n(abs(error) < NEAR_TIE)
+        assert (variant["first_clear_failure"], variant["first_near_tie"]) == (clear, tie)
+        assert tie == ties.get(offset)
+        # The GRU's margin at 59 is 5e-6, and its sign is the processor's to choose.
+        assert first in (clear, tie or clear)
+        assert first is None or (
+            words[first - 1] in spelt and variant["near_tie"] == (first == tie)
+        )
 
 
 def test_an_exact_counter_is_tried_to_ten_thousand_in_linear_work():

@@ -105,7 +105,11 @@ def test_from_compiling_to_the_report(cli, open_report):
 
 @pytest.mark.parametrize(
     ("name", "counters", "ranges"),
-    [("anbn-lstm10", 1, range(0)), ("anbn-gru10", 0, [58]), ("parens-lstm50", 0, range(6, 13))],
+    [
+        ("anbn-lstm10", 1, range(0)),
+        ("anbn-gru10", 0, [58, 59]),  # 59 is a near-tie
+        ("parens-lstm50", 0, range(6, 13)),
+    ],
 )
 def test_trained_networks(shared, name, counters, ranges):
     folder = shared / "networks" / "trained" / name
@@ -113,3 +117,6 @@ def test_trained_networks(shared, name, counters, ranges):
     result = seqaudit.counters(folder / "model.safetensors", alphabet=alphabet, **PATIENT).to_dict()
     assert len(result["counters"]) == counters
     assert [own["range"] in ranges for own in result["imitations"]] == [True] * (1 - counters)
+    if name == "anbn-gru10":
+        turning = result["imitations"][0]["turning"]
+        assert (turning["first_near_tie"], turning["first_clear_failure"]) == (59, 60)

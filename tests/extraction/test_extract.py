@@ -118,8 +118,11 @@ def test_more_than_two_classes_give_a_moore_machine(method):
 
 
 def test_an_abstraction_that_settles_too_early_is_not_said_to_fit():
-    target = random_automaton(8, Alphabet.of("ab"), np.random.default_rng(1), classes=4)
-    result = extract(compile_machine(target, "gru"), method="weiss")
+    # Compiled states can lie right on an SVM's boundary, where rounding picks the side. This target
+    # settles before any SVM is fitted, and a ReLU network holds its states exactly.
+    target = random_automaton(8, Alphabet.of("ab"), np.random.default_rng(21), classes=4)
+    result = extract(compile_machine(target, "relu"), method="weiss")
+    assert target.minimized().size == 8
     assert (result["stop_reason"], len(result["automaton"]["transitions"])) == ("settled", 7)
     assert result["exceptions"] and not result["fits"]
 

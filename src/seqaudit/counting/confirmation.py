@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from seqaudit.core.words import Bools, Words
+from seqaudit.core.ties import NEAR_TIE
+from seqaudit.core.words import Bools, Floats, Words
 from seqaudit.counting.network import Network
-from seqaudit.counting.records import Band, Turning
+from seqaudit.counting.records import Band, Turn, Turning
 from seqaudit.counting.selection import varied
 from seqaudit.counting.shapes import Shape
 from seqaudit.counting.trials import Trials
@@ -53,21 +54,30 @@ def turning(network: Network, shapes: list[Shape], deepest: int) -> Turning | No
     """For a shape whose last run ends in a change of verdict: after how many cycles, by depth."""
     openers = [shape for shape in shapes if not shape.edited and not shape.glue[-1]]
     for shape in openers[:_CURVE_CANDIDATES]:
-        few = _turns(network, shape, [2, 3, 4])
+        few = [turn.at for turn in _turns(network, shape, [2, 3, 4])]
         if None not in few and few[0] - few[1] == few[1] - few[2] < 0:  # type: ignore[operator]
             depths = list(range(2, deepest + 1))
             return Turning(shape, depths, _turns(network, shape, depths))
     return None
 
 
-def _turns(network: Network, shape: Shape, depths: list[int]) -> list[int | None]:
+def _turns(network: Network, shape: Shape, depths: list[int]) -> list[Turn]:
     last = shape.cycles[-1]
     heads = Words.of([shape.word(depth)[: -depth * len(last)] for depth in depths])
     endings = Words.of([last * (2 * depth + 4) for depth in depths])
     states = network.after(network.start(len(depths)), heads)
-    verdicts = network.logits_along(states, endings).argmax(1)
-    turns = []
-    for own in np.split(verdicts, endings.prefix_starts()[1:]):
-        changes = np.flatnonzero(own[1:] != own[1])
-        turns.append(int(changes[0]) + 1 if len(changes) else None)
-    return turns
+    logits = network.logits_along(states, endings)
+    return [_turn(own[1:]) for own in np.split(logits, endings.prefix_starts()[1:])]
+
+
+def _turn(logits: Floats) -> Turn:
+    """`logits` are those after one symbol of the last run, after two, and so on."""
+    verdicts, ranked = logits.argmax(1), np.sort(logits, axis=1)
+    changed, tied = verdicts != verdicts[0], ranked[:, -1] - ranked[:, -2] < NEAR_TIE
+    # If the first verdict is itself in doubt, so is every change from it.
+    latest = None if tied[0] else _first(changed & ~tied)
+    return Turn(_first(changed), _first(changed | tied), latest)
+
+
+def _first(holds: Bools) -> int | None:
+    return int(holds.argmax()) + 1 if holds.any() else None

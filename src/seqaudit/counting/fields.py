@@ -7,7 +7,7 @@ import numpy as np
 
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.counting.network import Unit
-from seqaudit.counting.records import Count
+from seqaudit.counting.records import Count, Turning
 from seqaudit.counting.shapes import Shape
 
 
@@ -36,8 +36,20 @@ def count_fields(count: Count, units: Sequence[Unit], alphabet: Alphabet) -> dic
         "reach": count.reach,
         "shape": shape_fields(count.shape, alphabet),
         "edits": [band._asdict() for band in count.bands],
-        "turning": turning
-        and {"depths": turning.depths, "turns": turning.turns, "expected": turning.expected},
+        "turning": turning and _turning_fields(turning),
+    }
+
+
+def _turning_fields(turning: Turning) -> dict[str, Any]:
+    first, clear = turning.first_failure, turning.first_clear_failure
+    return {
+        "depths": turning.depths,
+        "turns": [turn.at for turn in turning.turns],
+        "expected": turning.expected,
+        "first_failure": first,
+        "near_tie": first and first != clear,
+        "first_near_tie": turning.first_near_tie,
+        "first_clear_failure": clear,
     }
 
 

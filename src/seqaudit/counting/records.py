@@ -1,5 +1,7 @@
 """What a search for counters found."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -47,23 +49,57 @@ class Saturation(NamedTuple):
     level: float | None
 
 
+class Turn(NamedTuple):
+    """How many symbols of a shape's last run it takes to change the verdict; None if none do.
+
+    Attributes:
+        earliest, latest: The same, had the near-ties fallen one way or the other.
+    """
+
+    at: int | None
+    earliest: int | None
+    latest: int | None
+
+    def may_be(self, wanted: int) -> bool:
+        return (self.earliest or math.inf) <= wanted <= (self.latest or math.inf)
+
+
 class Turning(NamedTuple):
-    """How many symbols of a shape's last run it takes to change the verdict, at each depth."""
+    """Where the verdict turns at each depth."""
 
     shape: Shape
     depths: list[int]
-    turns: list[int | None]
+    turns: list[Turn]
 
     @property
     def expected(self) -> list[int]:
         """The line through the two smallest depths."""
-        first, second = self.turns[0] or 0, self.turns[1] or 0
+        first, second = self.turns[0].at or 0, self.turns[1].at or 0
         return [first + (second - first) * at for at in range(len(self.depths))]
 
     @property
     def exact_up_to(self) -> int:
-        off = [turn != line for turn, line in zip(self.turns, self.expected, strict=True)]
-        return self.depths[off.index(True) - 1 if any(off) else -1]
+        first = self.first_failure
+        return self.depths[-1 if first is None else self.depths.index(first) - 1]
+
+    @property
+    def first_failure(self) -> int | None:
+        return self._first(lambda turn, line: turn.at != line)
+
+    @property
+    def first_clear_failure(self) -> int | None:
+        """The first depth that is off the line however its near-ties fall."""
+        return self._first(lambda turn, line: not turn.may_be(line))
+
+    @property
+    def first_near_tie(self) -> int | None:
+        """The first depth that a near-tie puts on or off the line, before any clear failure."""
+        unsure = self._first(lambda turn, line: not turn.earliest == turn.latest == line)
+        return None if unsure == self.first_clear_failure else unsure
+
+    def _first(self, holds: Callable[[Turn, int], bool]) -> int | None:
+        rows = zip(self.depths, self.turns, self.expected, strict=True)
+        return next((depth for depth, turn, line in rows if holds(turn, line)), None)
 
 
 @dataclass(frozen=True, eq=False)

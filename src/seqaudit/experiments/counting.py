@@ -124,7 +124,7 @@ def _trial(task: _Task, cell: str, seed: int, setting: Setting) -> dict[str, Any
         "training_accuracy": _accuracy(model, machine, words),
         "counters": [fields for is_counter, fields in found if is_counter],
         "imitations": [fields for is_counter, fields in found if not is_counter],
-        "first_failure": _first_failures(model, machine, rng),
+        **_first_failures(model, machine, rng),
         "trace": trace_fields(network, task.plotted, survey.counts),
     }
     if task.is_contrast:
@@ -137,17 +137,23 @@ def _trial(task: _Task, cell: str, seed: int, setting: Setting) -> dict[str, Any
 @torch.inference_mode()
 def _first_failures(
     model: Classifier, machine: Machine, rng: np.random.Generator
-) -> dict[str, int]:
-    """The smallest n for each kind of fault that occurs, and how far n was tried."""
+) -> dict[str, Any]:
+    """The smallest n for each kind of fault, how far n was tried, and which are near-ties."""
     lockstep = Lockstep(Oracle(model, Budget()), MachineReference(machine, model.labels), Domain())
     findings = find_faults(lockstep, Words.of([]), rng, max_faults=100, max_rounds=0)
     if findings.stop_reason == "interrupted":
         raise KeyboardInterrupt
     if not findings.sweeps:
-        return {}
+        return {"first_failure": {}, "near_ties": []}
     sweep = findings.sweeps[0]
-    failed = sorted((v["first_failure"], v["kind"]) for v in sweep["variants"] if v["kind"])
-    return {"tried_to": sweep["tried_to"], **{kind: n for n, kind in reversed(failed)}}
+    failed = [variant for variant in sweep["variants"] if variant["kind"]]
+    failed.sort(key=lambda variant: (variant["first_failure"], variant["near_tie"]))
+    firsts = {variant["kind"]: variant for variant in reversed(failed)}
+    smallest = {kind: variant["first_failure"] for kind, variant in firsts.items()}
+    return {
+        "first_failure": {"tried_to": sweep["tried_to"], **smallest},
+        "near_ties": [kind for kind, variant in firsts.items() if variant["near_tie"]],
+    }
 
 
 def _accuracy(model: Classifier, machine: Machine, words: Words) -> float:

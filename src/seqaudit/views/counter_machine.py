@@ -10,6 +10,7 @@ import numpy as np
 from seqaudit.automata.counter import CounterMachine
 from seqaudit.automata.formats.counter_json import counter_from_dict
 from seqaudit.automata.notation import symbol_set_label
+from seqaudit.core.ties import NEAR_TIE
 from seqaudit.views import phrases
 from seqaudit.views.document import Block, Figure, Inline, Section, Span, Table, Text
 from seqaudit.views.drawing import draw_graph, state_colour
@@ -102,14 +103,15 @@ def sweep_section(sweeps: list[dict[str, Any]], separator: str) -> Section:
             if (n := variant["first_failure"]) is None
             else f"{n:,}",
             variant["kind"] or "",
-            "" if n is None else f"{variant['margin']:.2g}",
+            _margin_text(variant),
         ]
         for sweep in sweeps
         for variant in sweep["variants"]
     ]
     table = Table(["Words", "Smallest failing n", "Kind", "Margin"], rows, 16)
     note = Text("Every smaller n was tried, as far as --within and --max-length admit its word.")
-    return Section("First failures", [table, note] if rows else [])
+    ties = [Text(sentence) for sweep in sweeps for sentence in _near_ties(sweep, separator)]
+    return Section("First failures", [table, note, *ties] if rows else [])
 
 
 def sweep_sentence(sweeps: list[dict[str, Any]], separator: str) -> list[str | Span]:
@@ -128,8 +130,45 @@ def sweep_sentence(sweeps: list[dict[str, Any]], separator: str) -> list[str | S
             f" and first {verbs.get(variant['kind'], 'misjudges')} ",
             Span(_variant_text(sweep, variant, separator)),
             f" at n = {variant['first_failure']:,}",
+            *([" (a near-tie)"] if _is_near_tie(variant) else []),
         ]
     return [" It" + str(parts[0]).removeprefix(" and"), *parts[1:], "."]
+
+
+def sweep_caveat(sweeps: list[dict[str, Any]], separator: str) -> list[str | Span]:
+    """On the first family's earliest near-tie, to follow another sentence."""
+    sentences = _near_ties(sweeps[0], separator) if sweeps else []
+    return [" ", *sentences[0]] if sentences else []
+
+
+def near_tie_sentence(words: str, onset: dict[str, Any], tried_to: int) -> list[str | Span]:
+    """`onset` is a sweep's variant or a count's turning. Earlier results lack its fields."""
+    if (tie := onset.get("first_near_tie")) is None:
+        return []
+    ending = f"there is no clear failure up to n = {tried_to:,}."
+    if clear := onset["first_clear_failure"]:
+        ending = f"the first clear failure is at n = {clear:,}."
+    doubt = f", n = {tie:,} is a near-tie, which may fall the other way on other hardware; "
+    return ["On ", Span(words), doubt + ending]
+
+
+def _near_ties(sweep: dict[str, Any], separator: str) -> list[list[str | Span]]:
+    tied = [variant for variant in sweep["variants"] if variant.get("first_near_tie")]
+    return [
+        near_tie_sentence(_variant_text(sweep, variant, separator), variant, sweep["tried_to"])
+        for variant in sorted(tied, key=lambda variant: variant["first_near_tie"])
+    ]
+
+
+def _is_near_tie(variant: dict[str, Any]) -> bool:
+    """By the margin, which results without `near_tie` have too."""
+    return variant["margin"] is not None and variant["margin"] < NEAR_TIE
+
+
+def _margin_text(variant: dict[str, Any]) -> str:
+    if _is_near_tie(variant):
+        return f"{variant['margin']:.1e}, a near-tie"
+    return "" if variant["margin"] is None else f"{variant['margin']:.2g}"
 
 
 def _variant_text(sweep: dict[str, Any], variant: dict[str, Any], separator: str) -> str:

@@ -46,7 +46,12 @@ def find_faults(
     sweeps: list[Sweep] = []
     try:
         largest_n = LARGEST_N if max_rounds is None else LARGEST_N // 10
-        sweep_counts(lockstep, sweeps, collection.pin, max_faults, largest_n)
+        try:
+            sweep_counts(lockstep, sweeps, collection.confirm, max_faults, largest_n)
+        finally:
+            for sweep in sweeps:
+                for onset in sweep.failures.values():
+                    collection.pin(onset.faults)
         stop_reason = _search(
             lockstep, search, examples, collection, max_faults, max_rounds, max_work
         )
@@ -146,13 +151,15 @@ class _Collection:
                 self._seen.add(word)
             self._in_hand = self._in_hand[1:]
 
-    def pin(self, word: Code) -> Fault | None:
-        """Confirm a word as it is, as a family of its own that no other can crowd out."""
+    def confirm(self, word: Code) -> Fault | None:
+        """Confirm a word as it is. The search then leaves it alone."""
         self._seen.add(word)
-        if fault := confirm(self._lockstep, word, unexamined(word)):
-            self._families[word] = [(fault, None)]
-            self._pinned.add(fault)
-        return fault
+        return confirm(self._lockstep, word, unexamined(word))
+
+    def pin(self, faults: list[Fault]) -> None:
+        """Keep faults as a family of their own that no other can crowd out."""
+        self._families[faults[0].word] = [(fault, None) for fault in faults]
+        self._pinned.update(faults)
 
     def rescue(self) -> None:
         """Keep the find that was being worked on when time ran out, if there is no other."""

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from seqaudit.core.budget import StopReason
+from seqaudit.core.ties import NEAR_TIE
 from seqaudit.core.words import Label, Word
-
-NEAR_TIE = 0.01
-"""Below this margin, other hardware or another batch size may well give the other answer."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +60,10 @@ class Fault:
             return "false accept" if self.model else "false reject"
         return "wrong class"
 
+    @property
+    def is_near_tie(self) -> bool:
+        return self.margin < NEAR_TIE
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "word": list(self.word),
@@ -70,7 +72,7 @@ class Fault:
             "expected": self.expected,
             "margin": self.margin,
             "kind": self.kind,
-            "near_tie": self.margin < NEAR_TIE,
+            "near_tie": self.is_near_tie,
             "astray": list(self.astray),
             "trace": as_lists(self.trace),
         }

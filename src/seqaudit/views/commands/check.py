@@ -2,7 +2,7 @@ from typing import Any
 
 from seqaudit.automata.formats.json_table import from_dict
 from seqaudit.views import phrases
-from seqaudit.views.counter_machine import sweep_section, sweep_sentence
+from seqaudit.views.counter_machine import sweep_caveat, sweep_section, sweep_sentence
 from seqaudit.views.document import Document, Inline, Section, Text, Tone, spans_of
 from seqaudit.views.faults import case_blocks, coverage, first_case, search_summary, tally
 from seqaudit.views.positions import judged_sentences, with_tag_names
@@ -27,6 +27,7 @@ def document(result: dict[str, Any]) -> Document:
         sections.append(state_map_section(result, automaton, "fault"))
     conclusion, tone = _conclusion(result, separator)
     conclusion = [*spans_of(conclusion), *sweep_sentence(sweeps, separator)]
+    conclusion += sweep_caveat(sweeps, separator)
     conclusion += filter(None, [judged_sentences(result)])
     return Document(title_of(result), conclusion, tone, sections + provenance_sections(result))
 

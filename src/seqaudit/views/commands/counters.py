@@ -3,7 +3,7 @@ from typing import Any
 
 from seqaudit.views import phrases
 from seqaudit.views.charts import BLUE, GREY, chart
-from seqaudit.views.counter_machine import shape_text, units_phrase
+from seqaudit.views.counter_machine import near_tie_sentence, shape_text, units_phrase
 from seqaudit.views.document import Block, Document, Figure, Inline, Section, Span, Table, Text
 from seqaudit.views.provenance import provenance_sections, title_of
 from seqaudit.views.unit_traces import paint_units
@@ -42,12 +42,14 @@ def _conclusion(result: dict[str, Any], separator: str) -> list[str | Span]:
             if count["turning"] and count["range"] < count["turning"]["depths"][-1]:
                 shape = Span(shape_text(count["shape"], separator))
                 parts += [" On ", shape, f" it is exact up to n = {count['range']}."]
+            parts += _caveat(count, separator)
     elif imitations:
         count = max(imitations, key=lambda count: count["range"])
         parts += [
             "No counter was found, only units that track a bounded depth. On ",
             Span(shape_text(count["shape"], separator)),
             f" it keeps pace up to n = {count['range']}, in {_place(count)}; {_evidence(count)}.",
+            *_caveat(count, separator),
         ]
     else:
         parts.append(
@@ -59,6 +61,15 @@ def _conclusion(result: dict[str, Any], separator: str) -> list[str | Span]:
             " Its cells keep every value within [-1, 1], so they cannot count without end."
         )
     return parts + [" The search ran out of time; try a larger --budget."] * (stop == "budget")
+
+
+def _caveat(count: Count, separator: str) -> list[str | Span]:
+    """On a near-tie that the range rests on, to follow another sentence."""
+    if not (turning := count["turning"]):
+        return []
+    words = shape_text(count["shape"], separator)
+    sentence = near_tie_sentence(words, turning, turning["depths"][-1])
+    return [" ", *sentence] if sentence else []
 
 
 def _place(count: Count) -> str:
@@ -151,6 +162,7 @@ def _turning_figure(count: Count, separator: str) -> Figure:
         words,
         f", how far the last run goes before the verdict changes. The two "
         f"agree up to n = {count['range']}.",
+        *_caveat(count, separator),
     ]
     return Figure(lambda: chart(paint, 7, 2.8), caption)
 

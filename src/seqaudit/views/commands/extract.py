@@ -3,7 +3,12 @@ from typing import Any
 
 from seqaudit.automata.formats.json_table import from_dict
 from seqaudit.views import phrases
-from seqaudit.views.counter_machine import counter_rule_section, size_phrase, sweep_section
+from seqaudit.views.counter_machine import (
+    counter_rule_section,
+    size_phrase,
+    sweep_caveat,
+    sweep_section,
+)
 from seqaudit.views.document import Document, Section, Span, Text, Tone
 from seqaudit.views.faults import case_blocks, first_case, search_summary, tally
 from seqaudit.views.positions import judged_sentences, with_tag_names
@@ -25,6 +30,8 @@ def document(result: dict[str, Any]) -> Document:
         return probabilistic_document(result)
     result = result | {"exceptions": with_tag_names(result["exceptions"], result["model"])}
     conclusion, tone = _conclusion(result)
+    separator = phrases.separator_of(result["model"]["alphabet"])
+    conclusion += sweep_caveat(result.get("sweeps", []), separator)
     conclusion += filter(None, [judged_sentences(result)])
     sections = extraction_sections(result) + provenance_sections(result)
     return Document(title_of(result), conclusion, tone, sections)

@@ -39,7 +39,7 @@ def _table(rows: list[Row]) -> Table:
             str(row["seed"]),
             phrases.percent(row["training_accuracy"]),
             _counts(row),
-            *(_failure(row["first_failure"], kind) for kind in kinds),
+            *(_failure(row, kind) for kind in kinds),
             *map(phrases.percent, row.get("accuracy", [])),
         ]
         for row in rows
@@ -47,8 +47,12 @@ def _table(rows: list[Row]) -> Table:
     return Table(columns, lines, len(lines))
 
 
-def _failure(found: dict[str, int], kind: str) -> str:
-    return f"{found[kind]:,}" if kind in found else f"none to {found['tried_to']:,}"
+def _failure(row: Row, kind: str) -> str:
+    found = row["first_failure"]
+    if kind not in found:
+        return f"none to {found['tried_to']:,}"
+    remark = ", a near-tie" if kind in row.get("near_ties", []) else ""
+    return f"{found[kind]:,}{remark}"
 
 
 def _counts(row: Row) -> str:
