@@ -50,19 +50,20 @@ class Network:
 def networks(group="*", names=()):
     """The networks of `trained`, `outside` or both; only those whose names begin with `names`."""
     folders = sorted(path for path in SHARED.glob(f"networks/{group}/*") if path.is_dir())
+    folders = [folder for folder in folders if folder.parent.name != "published"]
     if not folders:
         raise SystemExit(f"No networks under {SHARED}. Point SEQAUDIT_SHARED to their folder.")
     found = list(map(Network, folders))
     return [network for network in found if network.name.startswith(tuple(names) or "")]
 
 
-def measure(*arguments):
+def measure(*arguments, statuses=(0,)):
     """The seconds and peak megabytes of Python with these arguments, start-up included."""
     began = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     child = subprocess.Popen([sys.executable, *map(str, arguments)], **quiet)
     _, status, usage = os.wait4(child.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) not in statuses:
         raise SystemExit(f"{arguments} ended with status {os.waitstatus_to_exitcode(status)}.")
     megabytes = usage.ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)
     return time.perf_counter() - began, megabytes

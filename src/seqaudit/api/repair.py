@@ -9,6 +9,7 @@ from seqaudit.api.proof_result import LONGEST_BUDGET, ProofResult, open_lockstep
 from seqaudit.api.result import Fields
 from seqaudit.api.spec import name_of
 from seqaudit.core.errors import InputError, listing
+from seqaudit.core.files import Content
 from seqaudit.corpora.examples import ExampleSource
 from seqaudit.models.compute.batches import full_precision
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
@@ -91,7 +92,7 @@ class Certified(NamedTuple):
 
     model: RecurrentClassifier
     fields: Fields
-    files: Mapping[str, str | bytes]
+    files: Mapping[str, Content]
     conclusion: str
 
 

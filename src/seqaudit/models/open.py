@@ -46,6 +46,8 @@ def open_model(given: object, request: Request | None = None) -> Opened:
 
     source = locate(given, request.revision)
     card, origin = request.card_for(source.origin, source.path)
+    if request.logits is not None and card.task == "acceptor" and source.path:
+        card = replace(card, task="classifier")  # the outputs, and no name in the file, then tell
 
     contents, card = read_contents(source.found, card, origin.source)
     if isinstance(contents, FunctionModel) and request.task is None:
@@ -90,6 +92,8 @@ def _as_users_type(network: Classifier, request: Request) -> Model:
         alphabet = request.vocabulary.alphabet if request.vocabulary else None
         return RetypedModel(network, prepare, alphabet, request.conventions.split)
     rules = network.card.text_rules
+    if rules.makes_pieces and rules.split == "tokenizer":
+        return RetypedModel(network, rules.symbols, None)
     if rules.makes_pieces:
         characters = sorted(set("".join(network.alphabet.symbols)))
         return RetypedModel(network, rules.symbols, Alphabet.of(characters))

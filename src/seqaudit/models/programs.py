@@ -95,7 +95,11 @@ class ProgramNetwork(Network):
 
     def build(self, card: ModelCard, origin: Description) -> Classifier:
         program = self._running(card)
-        origin = origin.assuming(*program.assumptions).doubting(*program.caveats)
+        origin = origin.assuming(*program.assumptions)
+        if card.conventions.were_verified:  # the user's outputs have then checked how it is called
+            origin = origin.assuming(*program.caveats)
+        else:
+            origin = origin.doubting(*program.caveats)
         words, outputs = self._trial(program, with_unknown(card))
         if len(words) > 1 and not np.ptp(outputs, axis=0).any():
             origin = origin.doubting(

@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from seqaudit.core.errors import InputError
-from seqaudit.core.words import Floats, Ints, Word, spans
+from seqaudit.core.words import Floats, Ints, Word
 from seqaudit.models.capabilities.doubts import UnknownCount
 from seqaudit.models.capabilities.exact_sentences import refusal_of
 from seqaudit.models.capabilities.model import Description
@@ -26,6 +26,7 @@ class Answers:
         refusals: Why each row could not be read, or None.
         symbols: Each row's, if there is an answer for each.
         cut: How many of the rows were read only in part.
+        is_cut_first: Whether it is a long row's first symbols that have no answer, and not its last.
     """
 
     texts: Sequence[Text]
@@ -35,10 +36,17 @@ class Answers:
     refusals: list[str | None]
     symbols: list[Word] | None = None
     cut: int = 0
+    is_cut_first: bool = False
 
     @property
     def starts(self) -> Ints:
         return self.counts.cumsum() - self.counts
+
+    def answered(self, row: int) -> slice:
+        """Which symbols of a row have an answer."""
+        assert self.symbols is not None
+        count, length = int(self.counts[row]), len(self.symbols[row])
+        return slice(length - count, length) if self.is_cut_first else slice(0, count)
 
 
 class Answerer(ABC):
@@ -113,14 +121,27 @@ class EverySymbol(Answerer):
         is_read = np.array([refusal is None for refusal in refusals])
         read = words[is_read]
         scores = model.symbol_scores(read) if len(read) else np.zeros((0, len(self.labels)))
-        answered = np.minimum(read.lengths, model.longest or read.longest)
-        scores = scores[spans(read.lengths.cumsum() - read.lengths, answered)]
+        is_answered, owners = model.answered(read), np.arange(len(read)).repeat(read.lengths)
+        answered, scores = (
+            np.bincount(owners[is_answered], minlength=len(read)),
+            scores[is_answered],
+        )
+        is_cut_first = (
+            bool(len(read)) and not is_answered[read.lengths.cumsum() - read.lengths].all()
+        )
         probabilities = _softmax(scores[:, ::-1] if tagger.is_turned else scores)
         counts = np.zeros(len(texts), np.int64)
         counts[is_read] = answered
         cut = int((answered < read.lengths).sum())
         return Answers(
-            texts, counts, probabilities.argmax(1), probabilities, refusals, symbols, cut
+            texts,
+            counts,
+            probabilities.argmax(1),
+            probabilities,
+            refusals,
+            symbols,
+            cut,
+            is_cut_first,
         )
 
     def describe(self) -> Description:

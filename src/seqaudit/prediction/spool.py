@@ -74,10 +74,10 @@ def _as_rows(answers: Answers, labels: Sequence[str]) -> list[dict[str, Any]]:
         elif answers.symbols is None:
             row["label"], row["probabilities"] = names[start], probabilities[start]
         else:
-            unanswered = [None] * (len(answers.symbols[at]) - count)
             row["symbols"] = list(answers.symbols[at])
-            row["label"] = [*names[start : start + count], *unanswered]
-            row["probabilities"] = [*probabilities[start : start + count], *unanswered]
+            for field, values in (("label", names), ("probabilities", probabilities)):
+                row[field] = [None] * len(row["symbols"])
+                row[field][answers.answered(at)] = values[start : start + count]
         rows.append(row)
     return rows
 
@@ -105,7 +105,7 @@ def _cells(row: dict[str, Any], per_symbol: bool, classes: int, extras: list[str
 def _spaced(value: Any) -> Any:
     if not isinstance(value, list):
         return value
-    return " ".join(str(each) for each in value if each is not None)
+    return " ".join("_" if each is None else str(each) for each in value)
 
 
 def _as_lines(rows: list[list[Any]]) -> str:

@@ -48,6 +48,8 @@ class LabelTally:
                 if count and cell.strip():
                     self.misaligned += 1
                 continue
+            if answers.symbols is not None:
+                labels = labels[answers.answered(row)]
             for pair in zip(labels, chosen[starts[row] : starts[row] + count], strict=False):
                 if pair not in self.pairs:
                     self.examples[pair] = answers.texts[row]

@@ -16,6 +16,7 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.words import Ints, Label, Words
 from seqaudit.extraction.reference import Domain, Reference, label_key
 from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.tagger import Tagger
 from seqaudit.models.compute.cells import CORE_CELLS
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.models.recurrent.weights import RecurrentWeights
@@ -110,7 +111,9 @@ def finite_form(reference: Reference, model: Classifier, longest: int | None) ->
 
 def provable(model: Classifier) -> RecurrentClassifier:
     """The model, if it is of a kind that proofs cover."""
-    if not isinstance(model, RecurrentClassifier):
+    if isinstance(model, Tagger):
+        problem = "it answers at each position"
+    elif not isinstance(model, RecurrentClassifier):
         problem = "its layers are not known"
     elif model.weights.backward:
         problem = "it is bidirectional"

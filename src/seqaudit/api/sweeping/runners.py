@@ -13,7 +13,7 @@ import joblib
 from seqaudit.api.sweeping.jobs import Job
 from seqaudit.api.sweeping.worker import Outcome, Site, run_job
 from seqaudit.core.errors import InputError
-from seqaudit.models.formats.extras import import_extra
+from seqaudit.core.extras import import_extra
 
 Runner = Callable[[Sequence[Job]], Iterator[Outcome]]
 

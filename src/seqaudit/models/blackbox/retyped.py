@@ -103,7 +103,8 @@ class RetypedClassifier(Classifier):
         summary = network.description.summary.removesuffix(", by queries")
         self.description = replace(network.description, summary=f"{summary}, by queries")
         try:
-            self.reads_empty_word = bool(model.tokenize("")) or network.reads_empty_word
+            is_fed = bool(model.tokenize("")) or network.reads_empty_word
+            self.reads_empty_word = is_fed and bool(np.isfinite(model.text_scores([""])).all())
         except InputError:
             self.reads_empty_word = False
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Words, spans
-from seqaudit.models.capabilities.classifier import log_probabilities
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.compute.batches import by_length
@@ -16,7 +15,7 @@ from seqaudit.models.conventions.assumptions import card_assumptions, guesses
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.framing import as_rows
 from seqaudit.models.conventions.token_classifier import TokenClassifier
-from seqaudit.models.formats.calling import Runner
+from seqaudit.models.formats.calling import Runner, as_logits
 
 _BATCH_SYMBOLS = 2**14
 
@@ -53,18 +52,6 @@ def run_tokens(
     if each_step:
         order = spans((tokens.lengths.cumsum() - tokens.lengths)[order], tokens.lengths[order])
     return np.concatenate(parts)[np.argsort(order)]
-
-
-def as_logits(outputs: Floats, card: ModelCard, source: str) -> Floats:
-    """In the model's own order of classes, from raw outputs of the kind that the card states."""
-    is_single = outputs.shape[1] == 1
-    if np.isnan(outputs).any():
-        raise InputError(f"{source} gave NaN for a word. If it was a long one, set --max-length.")
-    if card.conventions.outputs == "logits":
-        return np.pad(outputs, ((0, 0), (1, 0))) if is_single else outputs
-    if outputs.min() < 0 or outputs.max() > 1:
-        raise InputError(f"{source} gave a probability outside 0 to 1. Set --outputs logits.")
-    return log_probabilities(np.hstack([1 - outputs, outputs]) if is_single else outputs)
 
 
 def trial_words(card: ModelCard, lengths: Sequence[int], each: int) -> Words:

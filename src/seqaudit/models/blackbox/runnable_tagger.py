@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Self
 
 from seqaudit.core.words import Floats, Words
-from seqaudit.models.blackbox.runnable import as_logits, run_tokens
+from seqaudit.models.blackbox.runnable import run_tokens
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.conventions.assumptions import card_assumptions, guesses
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.token_tagger import TokenTagger
-from seqaudit.models.formats.calling import Runner
+from seqaudit.models.formats.calling import Runner, as_logits
 
 
 class RunnableTagger(TokenTagger):

@@ -145,6 +145,6 @@ def guesses(card: ModelCard) -> tuple[str, ...]:
     if not guessed:
         return ()
     flags = as_flags({name: getattr(c, name) for name in guessed})
-    if "verified" in (c.basis("pad_to"), c.basis("bos")):
+    if c.were_verified:
         return (f"The words of --logits leave part of how the model is run open ({flags}).",)
     return (f"How the model is run is partly a guess ({flags}), which --logits can check.",)

@@ -214,6 +214,11 @@ class Conventions:
             raise InputError(f"{', '.join(idle)} cannot be applied to {what}.")
 
     @property
+    def were_verified(self) -> bool:
+        """Whether the user's own outputs have confirmed what is put around a word."""
+        return "verified" in (self.basis("pad_to"), self.basis("bos"))
+
+    @property
     def reads_zeros(self) -> bool:
         return ZEROS in (self.pad, self.unknown)
 

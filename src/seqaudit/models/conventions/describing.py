@@ -144,9 +144,10 @@ def _prepared(
     samples += request.vocabulary.alphabet.symbols[:3] if request.vocabulary else ()
     # A module may take only this length, and may want to be told where the padding is.
     length = prepare.fixed_length([*samples, "a", "A", "1"])
-    pad = card.conventions.pad or "0"
-    held = {"bos": None, "eos": None, "pad": pad, "pad_to": length, "number_offset": 0.0}
-    return replace(card, conventions=card.conventions.updated("read", held))
+    held = {"bos": None, "eos": None, "pad_to": length, "number_offset": 0.0}
+    return replace(
+        card, conventions=card.conventions.updated("read", held).completed("assumed", {"pad": "0"})
+    )
 
 
 def _candidates(

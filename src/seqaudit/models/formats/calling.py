@@ -8,6 +8,7 @@ import numpy as np
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Ints
+from seqaudit.models.capabilities.classifier import log_probabilities
 from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.conventions.card import ModelCard
 
@@ -140,3 +141,15 @@ def _try(runner: Runner, rows: list[int]) -> None:
         raise ValueError("the same word got different outputs")
     if runner.per_step and len(rows) > 1 and np.ptp(together, axis=0).max() < 1e-6:
         raise ValueError("only the last token matters")
+
+
+def as_logits(outputs: Floats, card: ModelCard, source: str) -> Floats:
+    """In the model's own order of classes, from raw outputs of the kind that the card states."""
+    is_single = outputs.shape[1] == 1
+    if np.isnan(outputs).any():
+        raise InputError(f"{source} gave NaN for a word. If it was a long one, set --max-length.")
+    if card.conventions.outputs == "logits":
+        return np.pad(outputs, ((0, 0), (1, 0))) if is_single else outputs
+    if outputs.min() < 0 or outputs.max() > 1:
+        raise InputError(f"{source} gave a probability outside 0 to 1. Set --outputs logits.")
+    return log_probabilities(np.hstack([1 - outputs, outputs]) if is_single else outputs)

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import torch
 
 from seqaudit.core.errors import InputError
+from seqaudit.core.extras import import_extra
 from seqaudit.core.files import sha256_of
 from seqaudit.models.formats.borrowing import borrowed
-from seqaudit.models.formats.extras import import_extra
 
 # In the order in which transformers looks for them. An index names the files of the shards.
 _WEIGHT_FILES = (

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from seqaudit.core.errors import InputError
+from seqaudit.core.extras import import_extra
 from seqaudit.core.files import parse_json
 from seqaudit.core.words import Floats
 from seqaudit.models.formats.detection import MAX_CHECKPOINT_BYTES
-from seqaudit.models.formats.extras import import_extra
 from seqaudit.models.formats.keras_builtins import AS_FUNCTION, CarriesCode
 from seqaudit.models.formats.keras_graph import (
     MAX_DEPTH,

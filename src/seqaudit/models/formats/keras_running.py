@@ -17,8 +17,8 @@ import numpy as np
 import torch
 
 from seqaudit.core.errors import InputError
+from seqaudit.core.extras import import_extra
 from seqaudit.core.words import Floats
-from seqaudit.models.formats.extras import import_extra
 from seqaudit.models.formats.keras_builtins import IDLE_WHEN_PREDICTING, OLD_HARD_SIGMOID
 from seqaudit.models.formats.keras_file import KerasFile
 from seqaudit.models.formats.keras_graph import Call, KerasLayer, Link, with_links

@@ -10,10 +10,9 @@ from torch import Tensor
 
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Floats, Ints, Words
-from seqaudit.models.capabilities.classifier import log_probabilities
 from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.conventions.card import ModelCard
-from seqaudit.models.formats.calling import Runner
+from seqaudit.models.formats.calling import Runner, as_logits
 
 if TYPE_CHECKING:
     from seqaudit.models.formats.one_step import OneStep
@@ -108,14 +107,16 @@ class LoopStepper(Stepper):
             for at in range(0, len(rows), _CHUNK):
                 x = torch.from_numpy(self._form.arrange(rows[at : at + _CHUNK, None])[:, 0])
                 outputs, new = self._cell.advance(x, states[at : at + _CHUNK, : self._width])
-                parts.append(torch.cat([new, torch.from_numpy(self._as_logits(outputs))], 1))
+                parts.append(
+                    torch.cat(
+                        [
+                            new,
+                            torch.from_numpy(as_logits(outputs.numpy(), self._card, "The model")),
+                        ],
+                        1,
+                    )
+                )
         return torch.cat(parts)
-
-    def _as_logits(self, outputs: Tensor) -> Floats:
-        values, is_single = outputs.numpy(), outputs.shape[1] == 1
-        if self._card.conventions.outputs == "logits":
-            return np.pad(values, ((0, 0), (1, 0))) if is_single else values
-        return log_probabilities(np.hstack([1 - values, values]) if is_single else values)
 
     def _logits(self, states: Tensor) -> Tensor:
         return states[:, self._width :]

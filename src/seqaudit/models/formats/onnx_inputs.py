@@ -12,9 +12,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from seqaudit.core.extras import import_extra
 from seqaudit.core.words import Bools, Floats
 from seqaudit.models.formats import side_inputs as sides
-from seqaudit.models.formats.extras import import_extra
 from seqaudit.models.formats.side_inputs import (
     POSITIONS_NAME,
     SEGMENTS_NAME,

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from seqaudit.core.errors import InputError
-from seqaudit.models.formats.extras import import_extra
+from seqaudit.core.extras import import_extra
 
 _MOST_BYTES = 2**31 - 1  # protobuf's own limit
 

@@ -46,9 +46,13 @@ def read_contents(found: object, card: ModelCard, name: str) -> tuple[object, Mo
     if not isinstance(found, Path | Mapping) or not isinstance(contents, StoredTensors):
         raise InputError(f"--module needs a file of torch weights to load, which {name} is not.")
     module = module_with_weights(card.conventions.module, contents.tensors, card, name)
-    if card.task == "language-model":
-        return _read_module(module, card, name)
-    return module_program(module, name), card
+    if card.task != "language-model":
+        return module_program(module, name), card
+    stored, card = unwrap(dict(module.state_dict()), card, name)
+    assumptions = (*module.assumptions, *stored.assumptions, _FROM_WEIGHTS)
+    return replace(
+        stored, assumptions=assumptions, caveats=(*module.caveats, *stored.caveats)
+    ), card
 
 
 def _read_file(path: Path, card: ModelCard) -> tuple[object, ModelCard]:

@@ -220,6 +220,11 @@ def guessed_padding(
 ) -> tuple[str, ...]:
     """A caveat, if nothing says which id of `--prepare` pads. `stated` is the network's word."""
     names = [each.name for each in inputs if each.marks_padding]
-    if not names or not card.conventions.prepare or card.conventions.pad != "0" or stated == 0:
+    if (
+        not names
+        or not card.conventions.prepare
+        or not card.conventions.is_open("pad")
+        or stated == 0
+    ):
         return ()
     return (f"For the input {names[0]!r}, the id 0 is taken to be padding (see --pad).",)

@@ -10,8 +10,7 @@ import numpy as np
 
 from seqaudit.core.errors import InputError
 from seqaudit.corpora.pickles import StandIn
-from seqaudit.corpora.vocabulary import Vocabulary
-from seqaudit.corpora.vocabulary_files import vocabulary_from
+from seqaudit.corpora.vocabulary import Vocabulary, vocabulary_from
 
 Containers = Mapping[str, Mapping[Any, Any]]
 """The dicts, lists and objects of a checkpoint, by their dotted paths."""

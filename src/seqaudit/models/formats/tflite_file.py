@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from seqaudit.core.errors import InputError
+from seqaudit.core.extras import import_extra
 from seqaudit.core.words import Floats, Ints
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.settling.choices import InputKind
 from seqaudit.models.formats.contents import Program
-from seqaudit.models.formats.extras import import_extra
 from seqaudit.models.formats.keras_input import KerasInput
 from seqaudit.models.formats.keras_program import QueriedProgram
 from seqaudit.models.formats.tflite_graph import TfliteGraph

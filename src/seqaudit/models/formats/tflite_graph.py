@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.models.formats.extras import import_extra
+from seqaudit.core.extras import import_extra
 
 _KEEP_VALUES = ("QUANTIZE", "DEQUANTIZE", "RESHAPE", "SQUEEZE")
 _LOOKUPS = {"GATHER": (1, 0), "GATHER_ND": (1, 0), "EMBEDDING_LOOKUP": (0, 1)}

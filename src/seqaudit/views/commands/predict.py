@@ -66,7 +66,7 @@ def _conclusion(result: Fields) -> str:
     if result["has_labels"] and not accuracy and not events:
         sentences.append("The data's labels could not be matched to its answers: see the notes.")
     if result["cut"]:
-        sentences.append(f"It read only the start of {phrases.count(result['cut'], 'long row')}.")
+        sentences.append(f"It read only part of {phrases.count(result['cut'], 'long row')}.")
     if skipped:
         first = result["skipped"]["first"]
         sentences.append(f"It cannot read {phrases.count(skipped, 'other')}, such as {first}")
