@@ -58,7 +58,7 @@ class Convolution(nn.Module):
         )
 
     def forward(self, ids):
-        return self.fc(self.conv(self.embedding(ids).mT).relu().amax(2))
+        return self.fc(self.conv(self.embedding(ids).transpose(1, 2)).relu().amax(2))
 
 
 def further_forms(folder):

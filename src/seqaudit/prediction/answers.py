@@ -26,7 +26,7 @@ class Answers:
         refusals: Why each row could not be read, or None.
         symbols: Each row's, if there is an answer for each.
         cut: How many of the rows were read only in part.
-        is_cut_first: Whether it is a long row's first symbols that have no answer, and not its last.
+        is_cut_first: Whether a long row's first symbols have no answer, and not its last.
     """
 
     texts: Sequence[Text]

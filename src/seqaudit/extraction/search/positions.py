@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from seqaudit.core.budget import OutOfTime
+from seqaudit.core.ties import NEAR_TIE
 from seqaudit.core.words import Bools, Floats, Ints, Words
-from seqaudit.extraction.faults.records import NEAR_TIE
 from seqaudit.extraction.oracle import Oracle
 from seqaudit.extraction.reference import Domain, Reference
 from seqaudit.extraction.search.exhaustive import ExhaustiveSearch

@@ -69,6 +69,8 @@ class RetypedModel(Model):
         """The network, and the tokens of these texts as its words."""
         if isinstance(self.tokenize, Prepare) and not self.network.takes_numbers:
             self._check_ids(self.tokenize.name, texts, tokens)
+        if isinstance(self.tokenize, Prepare):
+            self._check_lengths(self.tokenize.name, texts, tokens)
         try:
             return self.network.covering(tokens)
         except UnknownSymbol as error:
@@ -78,6 +80,16 @@ class RetypedModel(Model):
     def _of_characters(self) -> "RetypedClassifier":
         """Any text is its characters, exactly as it was typed."""
         return RetypedClassifier(self, Alphabet((" ",)), is_spaced=False)
+
+    def _check_lengths(self, name: str, texts: Sequence[str], tokens: Sequence[Word]) -> None:
+        """The function does the padding, so seqaudit must never add any."""
+        length = self.network.card.conventions.pad_to
+        for text, word in zip(texts, tokens, strict=True):
+            if length is not None and len(word) != length:
+                raise InputError(
+                    f"{name} gave {len(word):,} ids for {text!r:.80}, but the network takes "
+                    f"{length:,}. Pad and cut each text to that length."
+                )
 
     def _check_ids(self, name: str, texts: Sequence[str], tokens: Sequence[Word]) -> None:
         rows, has_zeros = len(self.network.vocabulary), self.network.unknown_token is not None

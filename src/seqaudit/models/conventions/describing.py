@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.corpora.outputs import KnownOutputs, open_outputs
@@ -143,8 +144,9 @@ def _prepared(
     samples = [str(each.word) for each in known.examples[:3]] if known else []
     samples += request.vocabulary.alphabet.symbols[:3] if request.vocabulary else ()
     # A module may take only this length, and may want to be told where the padding is.
-    length = prepare.fixed_length([*samples, "a", "A", "1"])
-    held = {"bos": None, "eos": None, "pad_to": length, "number_offset": 0.0}
+    held: dict[str, Any] = {"bos": None, "eos": None, "number_offset": 0.0}
+    if lengths := prepare.lengths([*samples, "a", "A", "1"]):
+        held["pad_to"] = min(lengths) if len(lengths) == 1 else None
     return replace(
         card, conventions=card.conventions.updated("read", held).completed("assumed", {"pad": "0"})
     )

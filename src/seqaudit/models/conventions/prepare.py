@@ -34,12 +34,13 @@ class Prepare:
             f"{self.name} returned {ids!r:.60}, where a list of token ids was expected."
         )
 
-    def fixed_length(self, samples: Iterable[str]) -> int | None:
-        """The length of all its results, if a short text and a very long one give the same."""
+    def lengths(self, samples: Iterable[str]) -> set[int]:
+        """Those of its results for short and very long texts. Empty if it takes no sample."""
         for sample in samples:
             with suppress(InputError):
                 glue = " " if len(sample) > 1 else ""
                 lengths = {len(self(glue.join([sample] * n))) for n in _TRIED_REPEATS}
-                lengths.add(len(self(" ".join([sample] * _TRIED_REPEATS[-1]))))
-                return min(lengths) or None if len(lengths) == 1 else None
-        return None
+                with suppress(InputError):
+                    lengths.add(len(self(" ".join([sample] * _TRIED_REPEATS[-1]))))
+                return lengths
+        return set()
