@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Ints
@@ -27,6 +27,7 @@ Grouping = Literal["padded", "one length", "alone", "unsteady"]
 
 _TOLERANCE = 2e-5  # of the largest output. Rounding stays under a tenth of this.
 _TRIAL_TOKENS = 24
+_TRIAL_VOCABULARY = 2000
 _NOTES: dict[Grouping, str] = {
     "one length": "Padding changes this model's outputs, so a batch holds texts of one length.",
     "alone": "This model's outputs did not hold in a batch, so each text is run alone.",
@@ -194,8 +195,10 @@ def trial_texts(network: Any, tokenizer: Any, limit: int, source: str) -> Tokeni
 
 def ordinary_tokens(network: Any, tokenizer: Any) -> list[int]:
     """Not special, if it has such. The last come first, as spare rows are often the first."""
-    count = min(token_count(network) or len(tokenizer), len(tokenizer), 2000)
-    tokens = set(range(count))
+    # A network of the user's own may not say which of its tables holds the tokens.
+    tables = [len(each.weight) for each in network.modules() if isinstance(each, nn.Embedding)]
+    rows = token_count(network) or max(tables, default=_TRIAL_VOCABULARY)
+    tokens = set(range(min(rows, len(tokenizer), _TRIAL_VOCABULARY)))
     return sorted(tokens - set(tokenizer.all_special_ids) or tokens, reverse=True)
 
 

@@ -36,7 +36,8 @@ class TextTagger(TextReader, Tagger):
         if most < NO_LIMIT:
             self.longest = most - tokenizer.num_special_tokens_to_add()
             self.description = self.description.assuming(
-                f"The model reads {most} tokens, so only {self.longest} symbols get an answer."
+                f"The model reads {most} tokens, so only {self.longest} symbols get an answer. "
+                "If they have more pieces than that, the rest is read as a text of its own."
             )
 
     def symbol_scores(self, words: Words) -> Floats:
