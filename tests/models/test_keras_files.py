@@ -230,3 +230,10 @@ def test_bare_weights_and_a_file_cut_short_are_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:3000])
     with pytest.raises(InputError, match="damaged"):
         load(path, alphabet="abc")
+
+
+def test_an_older_keras_is_not_trusted_to_run_a_model(tmp_path, monkeypatch):
+    path = saved(built([L.Embedding(3, 2), L.GRU(2, "relu"), L.Dense(2)]), tmp_path)
+    monkeypatch.setattr(keras, "__version__", "3.11.3")
+    with pytest.raises(InputError, match=r"needs Keras 3\.16"):
+        load(path, alphabet="abc")

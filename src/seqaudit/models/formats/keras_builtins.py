@@ -66,6 +66,10 @@ class CarriesCode(InputError):
     """Its message completes a sentence that begins with the file's name."""
 
 
+def release_of(text: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", text)[:3]))
+
+
 def kind_of(entry: dict[str, Any]) -> str:
     """The name of a built-in layer, or `ops.` and that of an operation. All else is refused."""
     kind, module = str(entry["class_name"]), entry.get("module", "keras") or "custom"

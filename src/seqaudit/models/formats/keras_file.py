@@ -17,7 +17,7 @@ from seqaudit.core.extras import import_extra
 from seqaudit.core.files import parse_json
 from seqaudit.core.words import Floats
 from seqaudit.models.formats.detection import MAX_CHECKPOINT_BYTES
-from seqaudit.models.formats.keras_builtins import AS_FUNCTION, CarriesCode
+from seqaudit.models.formats.keras_builtins import AS_FUNCTION, CarriesCode, release_of
 from seqaudit.models.formats.keras_graph import (
     MAX_DEPTH,
     MAX_LAYERS,
@@ -103,7 +103,7 @@ def _text(value: str | bytes) -> str:
 
 
 def _version(text: str, path: Path) -> tuple[int, ...]:
-    version = tuple(map(int, re.findall(r"\d+", text)[:3]))
+    version = release_of(text)
     if version < (2,):
         raise InputError(f"{path} is from Keras {text:.20}. Load it in Keras 2, and save it again.")
     return version

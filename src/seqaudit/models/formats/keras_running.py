@@ -19,11 +19,16 @@ import torch
 from seqaudit.core.errors import InputError
 from seqaudit.core.extras import import_extra
 from seqaudit.core.words import Floats
-from seqaudit.models.formats.keras_builtins import IDLE_WHEN_PREDICTING, OLD_HARD_SIGMOID
+from seqaudit.models.formats.keras_builtins import (
+    IDLE_WHEN_PREDICTING,
+    OLD_HARD_SIGMOID,
+    release_of,
+)
 from seqaudit.models.formats.keras_file import KerasFile
 from seqaudit.models.formats.keras_graph import Call, KerasLayer, Link, with_links
 from seqaudit.models.formats.keras_masks import layer_of
 
+_OLDEST_RELEASE = (3, 16)  # some earlier ones give other averages on torch than on TensorFlow
 _OPERATION_MODULES = ("numpy", "nn", "core")
 _SIZES = ("units", "filters", "input_dim", "output_dim", "num_heads", "key_dim", "value_dim")
 
@@ -65,10 +70,10 @@ def _import_keras() -> Any:
     if "keras" not in sys.modules:
         os.environ["KERAS_BACKEND"] = "torch"
     keras = import_extra("keras", "keras", "Running this Keras model")
-    if not hasattr(keras, "ops"):
+    if release_of(keras.__version__) < _OLDEST_RELEASE:
         raise InputError(
-            "This model is run by Keras 3, but this Python has Keras 2. Use seqaudit in an "
-            'environment of its own, with: pip install ".[keras]"'
+            f"This model needs Keras 3.16 or later, and not {keras.__version__}. In seqaudit's "
+            'folder, run: pip install ".[keras]"'
         )
     return keras
 
