@@ -17,7 +17,8 @@ from seqaudit.views.document import Block, Figure, Text
 
 MOST_DRAWN_STATES = 64
 _MOST_DRAWN_EDGES = 320
-_TANGLED_FROM = 80  # edges
+_TANGLED_ON_A_PAGE = 80  # edges
+_TANGLED_IN_A_FILE = 160  # where a reader can zoom in
 _MOST_EDGES_A_STATE = 4
 _LABEL_WIDTH = 14
 _WIDEST_ROW = 9  # states along the longest path of a left-to-right drawing
@@ -39,17 +40,23 @@ def shown_states(automaton: Automaton) -> list[int]:
 
 
 def is_drawable(automaton: Automaton) -> bool:
-    return automaton.size <= MOST_DRAWN_STATES and len(_edges(automaton)) <= _MOST_DRAWN_EDGES
+    if automaton.size > MOST_DRAWN_STATES:
+        return False
+    return len(_edges(automaton)) <= _most_edges(automaton, _TANGLED_IN_A_FILE)
+
+
+def _most_edges(automaton: Automaton, tangled: int) -> int:
+    """Nobody can follow many arrows between few states, and Graphviz takes seconds over them."""
+    return min(_MOST_DRAWN_EDGES, max(tangled, _MOST_EDGES_A_STATE * automaton.size))
 
 
 def automaton_block(automaton: Automaton) -> Block:
-    if not is_drawable(automaton):
+    if automaton.size > MOST_DRAWN_STATES:
         return Text(f"With {automaton.size:,} states, the automaton is too large to draw.")
-    # Nobody can follow such a drawing, and Graphviz takes seconds over each.
     edges = len(_edges(automaton))
-    if edges > max(_TANGLED_FROM, _MOST_EDGES_A_STATE * automaton.size):
+    if edges > _most_edges(automaton, _TANGLED_ON_A_PAGE):
         return Text(
-            f"With {automaton.size} states and {edges} arrows, the automaton is too tangled to "
+            f"With {automaton.size} states and {edges:,} arrows, the automaton is too tangled to "
             "draw here."
         )
     notes = ["Double circles accept."] if automaton.is_acceptor else []
