@@ -8,6 +8,7 @@ validation:
 nav:
   - Overview: index.md
   - Questions:
+      - Its own answers: predict.md
       - The rule: extract.md
       - Faults: check.md
       - Proof and repair: proof.md

@@ -44,6 +44,7 @@ RUNS = {
     "encoder": "train --data inputs/reviews.csv --task autoencoder --hidden 4 --epochs 1",
     "inspect": "inspect train",
     "card": "card train",
+    "predict": "predict cnn --data inputs/reviews.csv",
     "extract": "extract compile --max-length 6",
     "counter-rule": "extract counting --max-exceptions 1",
     "probabilistic-rule": "extract language-model --max-states 2 --max-length 4 --max-exceptions 1",

@@ -20,7 +20,7 @@ def fields_of(folder):
     return json.loads((Path(folder) / "result.json").read_text())
 
 
-@pytest.fixture(params=sorted(path.name for path in STORED.iterdir()))
+@pytest.fixture(params=sorted(path.name for path in STORED.glob("format-*")))
 def release(request, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(STORED / request.param, tmp_path / "stored"))
 

@@ -236,3 +236,22 @@ def test_the_cases_of_masking_and_pooling(shared):
         model = load(folder / file, alphabet="abc")
         scores = model.scores(model.alphabet.encode(list(known)))
         np.testing.assert_allclose(scores, list(known.values()), atol=1e-4)
+
+
+@pytest.mark.parametrize("length", [None, 67])
+def test_outputs_settle_whether_the_first_batch_was_padded(tmp_path, length):
+    network = keras.Sequential([L.Embedding(4, 3), L.GRU(4), L.Dense(3, "softmax")])
+    network(np.ones((2, 67)))
+    inputs = padded(length, "post") if length else [ids(word, first=1) for word in WORDS]
+    known = dict(zip(WORDS, probabilities(randomised(network), inputs).tolist(), strict=True))
+    model = load(saved(network, tmp_path), vocab=FROM_ONE, logits=known)
+    assert_same_probabilities(model, network, inputs)
+
+
+@pytest.mark.parametrize(("length", "guess"), [(6, "--pad a"), (None, "--pad-to none")])
+def test_a_guess_at_the_padding_is_stated_and_costs_no_symbol(tmp_path, length, guess):
+    network = built([L.Embedding(3, 3), L.GRU(4), L.Dense(2, "softmax")], (length,), True)
+    model = load(saved(network, tmp_path), alphabet="abc")
+    assert model.alphabet.symbols == ("a", "b", "c") and guess in model.description.caveats[0]
+    inputs = [([0] * 6 + ids(word))[-6:] if length else ids(word) for word in WORDS]
+    assert_same_probabilities(model, network, inputs)

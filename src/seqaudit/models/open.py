@@ -49,7 +49,7 @@ def open_model(given: object, request: Request | None = None) -> Opened:
     if request.logits is not None and card.task == "acceptor" and source.path:
         card = replace(card, task="classifier")  # the outputs, and no name in the file, then tell
 
-    contents, card = read_contents(source.found, card, origin.source)
+    contents, card = read_contents(source.found, card, origin.source, request.logits is not None)
     if isinstance(contents, FunctionModel) and request.task is None:
         card = replace(card, task=contents.card.task)  # it may be given its symbols only now
     found = family_of(contents, card, _for_family(request, contents), origin)

@@ -122,7 +122,7 @@ def provable(model: Classifier) -> RecurrentClassifier:
     elif others := {layer.cell for layer in model.weights.layers} - set(CORE_CELLS):
         problem = f"it has the cell {min(others)!r}"
     elif not model.weights.is_stepwise:
-        problem = "it reads words padded or cut to a fixed length"
+        problem = "it reads words padded or cut to a fixed length (--pad-to 0 lifts that)"
     elif model.weights.readout in ("mean", "max"):
         problem = "it pools over all its steps"
     else:

@@ -141,6 +141,7 @@ def guesses(card: ModelCard) -> tuple[str, ...]:
     guessed = [name for name in names if name in c.bases and c.is_open(name)]
     if not c.prepare:
         guessed += [*_idle_tokens(card)]
+        guessed += ["pad_to"] if c.basis("pad_to") == "inferred" else []
         guessed += ["pad_side"] if c.pad_to and c.is_open("pad_side") else []
     if not guessed:
         return ()

@@ -85,11 +85,9 @@ class ModelCard:
     @property
     def _framing_tokens(self) -> tuple[str | None, ...]:
         conventions = self.conventions
-        return (
-            conventions.bos,
-            conventions.eos,
-            conventions.pad if conventions.pad != ZEROS else None,
-        )
+        # A symbol that is only assumed to serve as padding too can still be typed.
+        is_set_aside = conventions.pad != ZEROS and conventions.basis("pad") != "assumed"
+        return conventions.bos, conventions.eos, conventions.pad if is_set_aside else None
 
     def _untypeable(self) -> list[str]:
         """Tokens that the text rules never produce. A fault that held one would be no fault."""

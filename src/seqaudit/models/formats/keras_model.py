@@ -26,12 +26,14 @@ _TABLE_SIZES = {
 
 
 def read_keras(
-    path: Path, zipped: bool, card: ModelCard
+    path: Path, zipped: bool, card: ModelCard, has_outputs: bool
 ) -> tuple[StoredTensors | Program, ModelCard]:
     file = read_keras_file(path, zipped)
     try:
         file, card, caveats = without_text_layer(file, card, str(path))
         fed, step = _input_of(file, str(path))
+        if has_outputs and fed.firmness == "first batch":  # which is then worth trying first
+            fed = replace(fed, firmness="likely")
         return _contents(file, fed, step, card.conventions, caveats), card
     except InputError:
         raise

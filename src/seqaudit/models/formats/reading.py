@@ -35,10 +35,16 @@ def holds_word_vectors(path: Path) -> bool:
     return suffix_of(path) in _VECTOR_SUFFIXES
 
 
-def read_contents(found: object, card: ModelCard, name: str) -> tuple[object, ModelCard]:
-    """One of the kinds in `contents`, a rule, or an object that needs no reading."""
+def read_contents(
+    found: object, card: ModelCard, name: str, has_outputs: bool
+) -> tuple[object, ModelCard]:
+    """One of the kinds in `contents`, a rule, or an object that needs no reading.
+
+    Args:
+        has_outputs: Whether the user's own outputs will check what is guessed.
+    """
     if isinstance(found, Path):
-        contents, card = _read_file(found, card)
+        contents, card = _read_file(found, card, has_outputs)
     else:
         contents, card = _read_object(found, card, name)
     if card.conventions.module is None:
@@ -55,7 +61,7 @@ def read_contents(found: object, card: ModelCard, name: str) -> tuple[object, Mo
     ), card
 
 
-def _read_file(path: Path, card: ModelCard) -> tuple[object, ModelCard]:
+def _read_file(path: Path, card: ModelCard, has_outputs: bool) -> tuple[object, ModelCard]:
     if suffix_of(path) in (".npy", ".npz"):
         return Arrays(_read_arrays(path)), card
     if suffix_of(path) in _RULE_SUFFIXES:
@@ -64,7 +70,7 @@ def _read_file(path: Path, card: ModelCard) -> tuple[object, ModelCard]:
     if stored == "onnx":
         return read_onnx(path), card
     if stored in ("keras", "hdf5"):
-        return read_keras(path, stored == "keras", card)
+        return read_keras(path, stored == "keras", card, has_outputs)
     if stored == "tflite":
         return read_tflite(path), card
     if stored == "safetensors" and is_trained_encoder(path):

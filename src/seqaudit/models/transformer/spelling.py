@@ -7,6 +7,7 @@ from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Word
 from seqaudit.models.capabilities.model import NoSymbols
+from seqaudit.models.conventions.alignment import is_spaced
 from seqaudit.models.conventions.card import ModelCard
 
 
@@ -45,8 +46,7 @@ def spelling_of(card: ModelCard, texts: Sequence[str], is_tagger: bool) -> Spell
             return Spelling(alphabet, alphabet.separator, skips_spaces=not alphabet.separator)
         return Spelling(alphabet, " " if split == "words" else "")
     if split is None:
-        spaced = sum(len(text.split()) > 1 for text in texts)
-        split = "words" if is_tagger or 2 * spaced >= len(texts) else "characters"
+        split = "words" if is_tagger or is_spaced(texts, None) else "characters"
     symbols = {symbol for text in texts for symbol in (text.split() if split == "words" else text)}
     if not symbols:
         raise NoSymbols(

@@ -63,7 +63,9 @@ def _conclusion(result: dict[str, Any]) -> Inline:
         f"This is {'an' if kind == 'encoder' else 'a'} {kind} ({summary}), which {applying} can "
         "examine."
     ]
-    if result["lacks_symbols"]:
+    if result["lacks_symbols"] and kind.startswith("Transformer"):
+        parts.append(" For extract and check, pick its words with --symbols or --examples.")
+    elif result["lacks_symbols"]:
         count = f"its {result['rows']:,} symbols" if result["rows"] else "its symbols"
         where = " for extract and check" * (kind == "black-box classifier")
         parts.append(f" It does not name {count}, so you must{where}.")

@@ -46,7 +46,8 @@ def frames_in_turn(
 
 def usual_frames(card: ModelCard, longest: int, pads: Iterable[str] = ()) -> list[Choice]:
     """With the start and end tokens that the vocabulary names, and the padding as it stands."""
-    return _frames(card, _named_ends(card) | {"pad_to": []}, longest, list(pads))
+    unpadded = [None] if card.conventions.basis("pad_to") == "inferred" else []
+    return _frames(card, _named_ends(card) | {"pad_to": unpadded}, longest, list(pads))
 
 
 def with_cuts(card: ModelCard, frame: Choice, longest: int) -> list[Choice]:
@@ -73,7 +74,9 @@ def _frames(
     frames = []
     for frame in choices(card.conventions, options):
         if frame["pad_to"] is None:
-            frames.append(frame)
+            # Words that turn out not to be padded are not cut to that length either.
+            is_idle = card.conventions.pad_to and not card.conventions.truncate_to
+            frames.append(frame | {"truncate": "none"} if is_idle else frame)
         else:
             frames += [cut for each in paddings for cut in with_cuts(card, frame | each, longest)]
     return frames

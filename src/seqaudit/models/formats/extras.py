@@ -1,5 +1,0 @@
-"""Libraries that only some forms of model need."""
-
-from seqaudit.core.extras import import_extra
-
-__all__ = ["import_extra"]
