@@ -20,8 +20,8 @@ from seqaudit.automata.sampling import uniform_words
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Words
-from seqaudit.counting.network import Network, may_count
-from seqaudit.counting.survey import quick_counters
+from seqaudit.instruments.counting.network import Network, may_count
+from seqaudit.instruments.counting.survey import quick_counters
 from seqaudit.models.recurrent.compile.hiding import hide_among
 from seqaudit.models.recurrent.compile.machines import compile_machine
 

@@ -13,8 +13,8 @@ from peer import WALKS, NetworkSUL, learn
 
 import seqaudit
 from seqaudit.automata.formats.json_table import from_dict
-from seqaudit.corpora.examples import open_examples
-from seqaudit.extraction.learning.sample import balanced_agreement
+from seqaudit.data.examples import open_examples
+from seqaudit.instruments.extraction.learning.sample import balanced_agreement
 
 NAMES = ("email", "ipv4", "date", "random30a", "random100a")
 GIVEN = 200

@@ -13,7 +13,7 @@ from common import SHARED, measure, print_header, print_row
 from sklearn.cluster import MeanShift
 
 import seqaudit
-from seqaudit.decisions.filters.families import mean_shift
+from seqaudit.instruments.filters.families import mean_shift
 
 REVIEWS = SHARED / "data/sentiment/mr"
 

@@ -17,8 +17,8 @@ from common import geometric_mean, networks, print_header, print_row
 from peer import WALKS, NetworkSUL, Stop, dfa_of, learn
 
 import seqaudit
-from seqaudit.api.spec import open_spec
 from seqaudit.automata.automaton import Automaton
+from seqaudit.commands.common.spec import open_spec
 
 LIMIT = 10.0
 

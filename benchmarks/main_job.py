@@ -8,12 +8,12 @@ import sys
 from common import networks, print_header, print_row
 
 import seqaudit
-from seqaudit.api.spec import open_spec
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.compare import shortest_difference
 from seqaudit.automata.formats.json_table import from_dict
-from seqaudit.views import phrases
-from seqaudit.views.document import plain_text
+from seqaudit.commands.common.spec import open_spec
+from seqaudit.reporting import phrases
+from seqaudit.reporting.document import plain_text
 
 
 def rule_of(result, target):

@@ -10,8 +10,8 @@ from common import networks, print_header, print_row
 
 import seqaudit
 from seqaudit.automata.formats.json_table import from_dict
-from seqaudit.corpora.examples import open_examples
-from seqaudit.extraction.learning.sample import balanced_agreement
+from seqaudit.data.examples import open_examples
+from seqaudit.instruments.extraction.learning.sample import balanced_agreement
 
 NAMES = ("tomita3", "random10a", "date", "email")
 

@@ -21,7 +21,7 @@ from common import SHARED, print_header, print_row
 from torch import nn
 
 import seqaudit
-from seqaudit.corpora.pairs import read_pairs
+from seqaudit.data.pairs import read_pairs
 from seqaudit.models.open import open_model
 from seqaudit.models.transformer import passes
 

@@ -12,8 +12,8 @@ from common import print_header, print_row
 import seqaudit
 from seqaudit.automata.probabilistic import ProbabilisticAutomaton, random_probabilistic
 from seqaudit.core.alphabet import Alphabet
-from seqaudit.extraction.probabilistic.sample import Sample
-from seqaudit.extraction.probabilistic.scores import score
+from seqaudit.instruments.extraction.probabilistic.sample import Sample
+from seqaudit.instruments.extraction.probabilistic.scores import score
 
 
 def cycle():

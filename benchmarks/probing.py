@@ -16,17 +16,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 import seqaudit
-from seqaudit.api.probe import cache_folder
-from seqaudit.corpora.corpus import read_corpus
-from seqaudit.corpora.splits import DEV, TEST, TRAIN
+from seqaudit.commands.probe.run import cache_folder
+from seqaudit.data.corpus import read_corpus
+from seqaudit.data.splits import DEV, TEST, TRAIN
+from seqaudit.instruments.probing.catalogue import Catalogue
+from seqaudit.instruments.probing.controls import control_task
+from seqaudit.instruments.probing.linear import PENALTIES
+from seqaudit.instruments.probing.scores import Probe, scored
+from seqaudit.instruments.probing.splits import split_text
+from seqaudit.instruments.probing.subject import Subject, Vectors
 from seqaudit.models.capabilities.encoder import Pooling
 from seqaudit.models.open import open_model
-from seqaudit.probing.catalogue import Catalogue
-from seqaudit.probing.controls import control_task
-from seqaudit.probing.linear import PENALTIES
-from seqaudit.probing.scores import Probe, scored
-from seqaudit.probing.splits import split_text
-from seqaudit.probing.subject import Subject, Vectors
 
 MODEL = "hf:distilbert/distilbert-base-uncased"
 TREEBANK = sorted(SHARED.glob("data/ud/en_ewt-ud-*.conllu.gz"))

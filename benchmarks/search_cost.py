@@ -19,14 +19,14 @@ import torch
 from common import networks, print_header, print_row
 
 import seqaudit
-from seqaudit.api.spec import open_reference
+from seqaudit.commands.common.spec import open_reference
 from seqaudit.core.budget import Budget, OutOfTime
 from seqaudit.core.words import Words
-from seqaudit.corpora.examples import open_examples
-from seqaudit.extraction.oracle import Oracle
-from seqaudit.extraction.reference import Domain
-from seqaudit.extraction.search.lockstep import Lockstep
-from seqaudit.extraction.search.schedule import Search
+from seqaudit.data.examples import open_examples
+from seqaudit.instruments.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.reference import Domain
+from seqaudit.instruments.extraction.search.lockstep import Lockstep
+from seqaudit.instruments.extraction.search.schedule import Search
 from seqaudit.models.compute.batches import full_precision
 
 NETWORK = networks("trained", ["email-lstm100"])[0]

@@ -18,8 +18,8 @@ from pathlib import Path
 
 from lemminflect import getAllInflections, getAllLemmas
 
-from seqaudit.corpora.lexicon import BUNDLED, read_lexicon
-from seqaudit.decisions.stress.english import FUNCTION_WORDS, UNIVERSAL_TAGS
+from seqaudit.data.lexicon import BUNDLED, read_lexicon
+from seqaudit.instruments.stress.english import FUNCTION_WORDS, UNIVERSAL_TAGS
 
 PARTS = {"noun": "noun", "verb": "verb", "adj": "adjective", "adv": "adverb"}
 KEY_TYPES = {"n": 1, "v": 2, "a": 3, "r": 4, "s": 5}

@@ -3,8 +3,7 @@
 import itertools
 
 import numpy as np
-from hypothesis import settings
-from hypothesis import strategies as st
+from hypothesis import settings, strategies as st
 
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.compare import shortest_difference

@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import torch
 
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.compute.head import Dense
 from seqaudit.models.recurrent.classifier import RecurrentClassifier

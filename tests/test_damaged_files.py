@@ -11,8 +11,6 @@ import pytest
 from machines import network, regex
 
 from seqaudit import InputError
-from seqaudit.api.sweeping.jobs import rows_of
-from seqaudit.api.sweeping.plan import read_plan
 from seqaudit.automata.formats.att import to_att
 from seqaudit.automata.formats.counter_json import counter_to_json, read_machine
 from seqaudit.automata.formats.dot import to_dot
@@ -20,20 +18,22 @@ from seqaudit.automata.formats.json_table import to_json
 from seqaudit.automata.formats.probabilistic import read_probabilistic
 from seqaudit.automata.from_regex import automaton_from_regex
 from seqaudit.automata.languages import builtin_language
+from seqaudit.commands.sweep.jobs import rows_of
+from seqaudit.commands.sweep.plan import read_plan
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.files import read_text
-from seqaudit.corpora.corpus import read_corpus
-from seqaudit.corpora.examples import open_examples
-from seqaudit.corpora.labelled import Columns, read_labelled
-from seqaudit.corpora.lexicon import read_lexicon
-from seqaudit.corpora.outputs import open_outputs
-from seqaudit.corpora.pairs import read_pairs
-from seqaudit.corpora.task_data import read_task
-from seqaudit.corpora.vocabulary_files import read_vocabulary
-from seqaudit.corpora.word_vectors import read_word_vectors
+from seqaudit.data.corpus import read_corpus
+from seqaudit.data.examples import open_examples
+from seqaudit.data.labelled import Columns, read_labelled
+from seqaudit.data.lexicon import read_lexicon
+from seqaudit.data.outputs import open_outputs
+from seqaudit.data.pairs import read_pairs
+from seqaudit.data.task_data import read_task
+from seqaudit.data.vocabulary_files import read_vocabulary
+from seqaudit.data.word_vectors import read_word_vectors
+from seqaudit.instruments.proof.certificate import read_certificate
+from seqaudit.instruments.syntax.treebank.templates import parse_templates
 from seqaudit.models.conventions.card_file import read_card
-from seqaudit.proof.certificate import read_certificate
-from seqaudit.syntax.treebank.templates import parse_templates
 
 MUTATIONS = 150
 AB = Alphabet.of("ab")

@@ -13,7 +13,7 @@ from torch import nn
 import seqaudit
 from seqaudit.automata.languages import builtin_language
 from seqaudit.core.budget import Budget, progress_to
-from seqaudit.extraction.variation import all_words
+from seqaudit.instruments.extraction.variation import all_words
 from seqaudit.models.recurrent.compile.machines import compile_machine
 
 

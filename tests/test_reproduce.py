@@ -28,7 +28,9 @@ def hurried(monkeypatch):
 @pytest.mark.parametrize("name", experiment_names())
 def test_every_experiment_names_its_source_and_has_a_view(name):
     assert experiment_named(name).SOURCE and experiment_named(name).__doc__
-    assert callable(import_module(f"seqaudit.views.experiments.{name.replace('-', '_')}").sections)
+    assert callable(
+        import_module(f"seqaudit.commands.reproduce.views.{name.replace('-', '_')}").sections
+    )
 
 
 @pytest.mark.parametrize("name", ["random-dfas", "lists-or-dicts", "parentheses", "email"])

@@ -9,8 +9,8 @@ import pytest
 
 import seqaudit
 from seqaudit.automata.formats.probabilistic import read_probabilistic
-from seqaudit.views import command_names
-from seqaudit.views.headlines import headlines_of
+from seqaudit.commands.base.catalogue import result_names as command_names
+from seqaudit.commands.common.dict_headlines import headlines_of
 
 STORED = Path(__file__).parent / "stored"
 RESULTS = sorted(path.parent for path in STORED.glob("*/*/result.json"))

@@ -7,7 +7,7 @@ import seqaudit
 from seqaudit import InputError
 from seqaudit.cli.main import main
 from seqaudit.core.budget import progress_to
-from seqaudit.corpora.examples import open_examples
+from seqaudit.data.examples import open_examples
 
 TINY = ["--hidden", 8, "--embedding", 4, "--batch-size", 16]
 NAMES = {"vowel": ["aa", "ae", "ea", "ee", "aea", "eae"], "stop": ["tk", "kt", "tt", "kk", "tkt"]}

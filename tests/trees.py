@@ -2,7 +2,7 @@
 
 from random import Random
 
-from seqaudit.corpora.conllu import parse_conllu
+from seqaudit.data.conllu import parse_conllu
 
 _PENN = {
     "NN": ("NOUN", "Number=Sing"),

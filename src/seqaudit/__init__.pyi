@@ -1,59 +1,32 @@
-from .api.assertion import assert_conforms
-from .api.card import card
-from .api.check import check
-from .api.compile import compile
-from .api.context import context
-from .api.counters import counters
-from .api.cues import cues
-from .api.demo import demo
-from .api.extract import extract
-from .api.filters import filters
-from .api.inspect import inspect
-from .api.load import load
-from .api.omit import omit
-from .api.pairs import pairs
-from .api.predict import predict
-from .api.probe import probe
-from .api.prove import prove
-from .api.repair import repair
-from .api.report import report
-from .api.reproduce import reproduce
-from .api.stress import stress
-from .api.sweep import sweep
-from .api.train import train
-from .api.treebank import treebank
-from .api.verify import verify
-from .core.errors import InputError
-from .models.blackbox.calls import batched
+# The public names. A name with a folder under commands/ is a command, for every part of seqaudit.
+from .commands.base.result import Result as Result
+from .commands.card.run import CardResult as CardResult, card as card
+from .commands.check.assertion import assert_conforms as assert_conforms
+from .commands.check.run import check as check
+from .commands.common.load import load as load
+from .commands.compile.run import compile as compile
+from .commands.context.run import context as context
+from .commands.counters.run import counters as counters
+from .commands.cues.run import cues as cues
+from .commands.demo.run import demo as demo
+from .commands.extract.run import extract as extract
+from .commands.filters.run import filters as filters
+from .commands.inspect.run import inspect as inspect
+from .commands.omit.run import omit as omit
+from .commands.pairs.run import pairs as pairs
+from .commands.predict.run import predict as predict
+from .commands.probe.run import probe as probe
+from .commands.prove.run import prove as prove
+from .commands.repair.run import repair as repair
+from .commands.report.run import report as report
+from .commands.reproduce.run import reproduce as reproduce
+from .commands.stress.run import stress as stress
+from .commands.sweep.run import sweep as sweep
+from .commands.train.run import train as train
+from .commands.treebank.run import treebank as treebank
+from .commands.verify.run import verify as verify
+from .core.errors import InputError as InputError
+from .models.blackbox.calls import batched as batched
 
 __version__: str
-
-__all__ = [
-    "InputError",
-    "assert_conforms",
-    "batched",
-    "card",
-    "check",
-    "compile",
-    "context",
-    "counters",
-    "cues",
-    "demo",
-    "extract",
-    "filters",
-    "inspect",
-    "load",
-    "omit",
-    "pairs",
-    "predict",
-    "probe",
-    "prove",
-    "repair",
-    "report",
-    "reproduce",
-    "stress",
-    "sweep",
-    "train",
-    "treebank",
-    "verify",
-]
+__all__: list[str]

@@ -4,8 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from automata.fa.dfa import DFA
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from machines import automata, quick, regex, words_up_to
 
 from seqaudit.automata.compare import shortest_difference

@@ -6,8 +6,7 @@ from itertools import accumulate, product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from seqaudit import InputError
 from seqaudit.automata.counter import CounterMachine

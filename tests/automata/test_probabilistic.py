@@ -2,8 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from seqaudit import InputError
 from seqaudit.automata.formats import read_automaton
@@ -14,7 +13,7 @@ from seqaudit.automata.formats.probabilistic import (
 )
 from seqaudit.automata.probabilistic import random_probabilistic
 from seqaudit.core.alphabet import Alphabet
-from seqaudit.extraction.variation import all_words
+from seqaudit.instruments.extraction.variation import all_words
 
 COIN = {
     "kind": "probabilistic",

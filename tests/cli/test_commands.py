@@ -74,7 +74,7 @@ def test_bad_input_exits_with_2_and_no_traceback(cli, model, arguments, message)
 
 
 def test_a_bug_exits_with_3(cli, model, monkeypatch):
-    monkeypatch.setattr("seqaudit.api.check.find_faults", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("seqaudit.commands.check.run.find_faults", lambda *_, **__: 1 / 0)
     run = cli("check", model, "--spec", "tomita1")
     assert (run.status, "bug in seqaudit" in run.err) == (3, True)
 

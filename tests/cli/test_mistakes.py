@@ -9,7 +9,7 @@ import torch
 from models.sources import Network
 
 import seqaudit
-from seqaudit.views.commands.sweep import _summary
+from seqaudit.commands.sweep.view import _summary
 
 TOKENS = ["a", "b", "<bos>", "<eos>"]
 

@@ -4,7 +4,7 @@ import pytest
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import parse_json, read_text, write_atomically
-from seqaudit.core.intervals import wilson_interval
+from seqaudit.core.shares import wilson_interval
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -10,10 +10,10 @@ from seqaudit.automata.languages import builtin_language
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
 from seqaudit.core.ties import NEAR_TIE
-from seqaudit.extraction.counter_machines.sweep import sweep_counts
-from seqaudit.extraction.oracle import Oracle
-from seqaudit.extraction.reference import Domain, MachineReference
-from seqaudit.extraction.search.lockstep import Lockstep
+from seqaudit.instruments.extraction.counter_machines.sweep import sweep_counts
+from seqaudit.instruments.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.reference import Domain, MachineReference
+from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.models.recurrent.compile.hiding import hide_among
 from seqaudit.models.recurrent.compile.machines import compile_machine
 

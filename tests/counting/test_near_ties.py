@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import seqaudit
-from seqaudit.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.oracle import Oracle
 
 RIGHT, WRONG, CLEARLY_WRONG = -0.004, 0.004, 0.04
 CAVEAT = (

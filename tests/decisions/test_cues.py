@@ -4,10 +4,10 @@ from scipy import stats
 
 import seqaudit
 from seqaudit.core.budget import progress_to
-from seqaudit.corpora.task_data import read_task
-from seqaudit.decisions.cues.findings import find_cues
-from seqaudit.decisions.cues.ngrams import grams_of, tokens_of
-from seqaudit.decisions.cues.search import ChoiceCounter, ClassCounter
+from seqaudit.data.task_data import read_task
+from seqaudit.instruments.cues.findings import find_cues
+from seqaudit.instruments.cues.ngrams import grams_of, tokens_of
+from seqaudit.instruments.cues.search import ChoiceCounter, ClassCounter
 
 WORDS = [f"w{n}" for n in range(60)]
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from seqaudit import InputError
-from seqaudit.corpora.lexicon import BUNDLED, Entry, Lexicon, bundled_lexicon, open_lexicon
-from seqaudit.decisions.stress.editor import Editor
-from seqaudit.decisions.stress.edits import applied
-from seqaudit.decisions.stress.english import article_for
-from seqaudit.decisions.stress.substitutions import Substituter
-from seqaudit.decisions.stress.surface import surface_edits
+from seqaudit.data.lexicon import BUNDLED, Entry, Lexicon, bundled_lexicon, open_lexicon
+from seqaudit.instruments.stress.editor import Editor
+from seqaudit.instruments.stress.edits import applied
+from seqaudit.instruments.stress.english import article_for
+from seqaudit.instruments.stress.substitutions import Substituter
+from seqaudit.instruments.stress.surface import surface_edits
 
 WORDNET = Path("/usr/share/wordnet")
 SMALL = Lexicon(

@@ -13,8 +13,8 @@ from torch import nn
 import seqaudit
 from seqaudit import InputError
 from seqaudit.core.budget import progress_to
-from seqaudit.decisions.filters.families import mean_shift
-from seqaudit.decisions.filters.thresholds import lowest_thresholds
+from seqaudit.instruments.filters.families import mean_shift
+from seqaudit.instruments.filters.thresholds import lowest_thresholds
 
 FILLERS = [f"w{number}" for number in range(12)]
 ADJECTIVES, NOUNS = ["superb", "brilliant", "lovely"], ["gem", "triumph", "<b>&joy"]

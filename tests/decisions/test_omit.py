@@ -10,11 +10,11 @@ from torch.nn.functional import cosine_similarity
 import seqaudit
 from seqaudit import InputError
 from seqaudit.core.budget import progress_to
-from seqaudit.corpora.conllu import parse_conllu
-from seqaudit.corpora.sentence import Sentence
-from seqaudit.decisions.omission import measures
-from seqaudit.decisions.omission.distributions import mean_interval, position_name
-from seqaudit.decisions.omission.items import with_marks_apart, without
+from seqaudit.data.conllu import parse_conllu
+from seqaudit.data.sentence import Sentence
+from seqaudit.instruments.omission import measures
+from seqaudit.instruments.omission.distributions import mean_interval, position_name
+from seqaudit.instruments.omission.items import with_marks_apart, without
 from seqaudit.models.capabilities.symbol_sentences import SymbolSentences
 
 WORDS = ["the", "dog", "cat", "sees", "big", "not", "good", "bad"]

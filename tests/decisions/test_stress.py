@@ -9,10 +9,10 @@ import transformers
 from simulated_gpu import SimulatedGpu
 
 import seqaudit
-from seqaudit.corpora.lexicon import bundled_lexicon
-from seqaudit.decisions.stress.editor import Editor
-from seqaudit.decisions.stress.edits import applied, are_apart
+from seqaudit.data.lexicon import bundled_lexicon
 from seqaudit.experiments import breaking_nli
+from seqaudit.instruments.stress.editor import Editor
+from seqaudit.instruments.stress.edits import applied, are_apart
 
 SENTENCES = ["A happy woman buys a couch.", "Two men watch a movie in the kitchen.", "Hm."]
 

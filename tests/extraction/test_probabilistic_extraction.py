@@ -3,8 +3,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from torch import nn
 
 import seqaudit
@@ -13,9 +12,9 @@ from seqaudit.automata.probabilistic import ProbabilisticAutomaton, random_proba
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Words
-from seqaudit.extraction.probabilistic.learner import learn_probabilistic
-from seqaudit.extraction.probabilistic.sample import Sample, draw
-from seqaudit.extraction.probabilistic.scores import score
+from seqaudit.instruments.extraction.probabilistic.learner import learn_probabilistic
+from seqaudit.instruments.extraction.probabilistic.sample import Sample, draw
+from seqaudit.instruments.extraction.probabilistic.scores import score
 
 AB = Alphabet.of("ab")
 

@@ -16,17 +16,17 @@ from seqaudit.automata.sampling import random_automaton
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Words
-from seqaudit.extraction.faults.finder import find_faults
-from seqaudit.extraction.oracle import Oracle
-from seqaudit.extraction.reference import Domain, MachineReference
-from seqaudit.extraction.sampling import sampler_of
-from seqaudit.extraction.search.lockstep import Lockstep
+from seqaudit.instruments.extraction.faults.finder import find_faults
+from seqaudit.instruments.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.reference import Domain, MachineReference
+from seqaudit.instruments.extraction.sampling import sampler_of
+from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.models.capabilities.queries import QueryStepper
 from seqaudit.models.compute.head import Dense
 from seqaudit.models.conventions.framing import Framing
 from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
-from seqaudit.views.document import Figure, Text
-from seqaudit.views.drawing import automaton_block
+from seqaudit.reporting.document import Figure, Text
+from seqaudit.reporting.drawing import automaton_block
 
 LETTERS = "abcdefgh"
 VOCABULARY = Alphabet.of(f"w{n}" for n in range(5_000))

@@ -16,7 +16,7 @@ import seqaudit
 from seqaudit import InputError
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Words
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.encoder import Pooling
 from seqaudit.models.capabilities.tagger import Tagger
 

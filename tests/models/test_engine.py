@@ -3,15 +3,14 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from models.sources import Network, assert_same_logits, some_words, source_logits
 from torch import nn
 
 from seqaudit import InputError, load
 from seqaudit.core.budget import Budget, OutOfTime
 from seqaudit.core.words import Words
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.compute.cells import CELLS, CellKind
 from seqaudit.models.conventions.card import ModelCard

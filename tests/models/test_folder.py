@@ -6,7 +6,7 @@ from models.sources import Network, assert_same_logits, some_words, source_logit
 from safetensors.torch import load_file
 
 from seqaudit import InputError, load
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import Conventions
 from seqaudit.models.folder import write_model_folder

@@ -10,7 +10,7 @@ import torch
 from models.test_transformers import TEXTS, alone, assert_close, saved, tiny
 
 from seqaudit import InputError
-from seqaudit.api.load import open_any
+from seqaudit.commands.common.load import open_any
 from seqaudit.core.files import sha256_of
 
 CLASSIFIER = "BertForSequenceClassification"

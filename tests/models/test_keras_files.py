@@ -188,7 +188,7 @@ def test_code_is_refused_at_any_depth_before_keras_is_asked(
     tmp_path, monkeypatch, name, layer, cause
 ):
     path = saved(built([L.Embedding(3, 2), layer(), L.Dense(2)], (4,)), tmp_path, name)
-    monkeypatch.setattr("seqaudit.models.formats.keras_running._import_keras", pytest.fail)
+    monkeypatch.setattr("seqaudit.models.formats.keras.running._import_keras", pytest.fail)
     with pytest.raises(InputError, match=rf"{cause}.*file\.py:name"):
         load(path, alphabet="abc")
 

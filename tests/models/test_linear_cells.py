@@ -10,10 +10,10 @@ import seqaudit
 from seqaudit import InputError, load
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Words
-from seqaudit.counting.network import Network as CountingNetwork
+from seqaudit.instruments.counting.network import Network as CountingNetwork
+from seqaudit.instruments.proof.statement import provable
 from seqaudit.models.folder import write_model_folder
 from seqaudit.models.recurrent.forward import OrdinaryForward
-from seqaudit.proof.statement import provable
 
 WORDS = some_words()
 ACTIVATIONS = {

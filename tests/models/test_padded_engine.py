@@ -3,15 +3,14 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from planted import classifier, random_layer
 from simulated_gpu import SimulatedGpu
 
 from seqaudit.automata.sampling import uniform_words
 from seqaudit.core.budget import Budget, OutOfTime
 from seqaudit.core.words import Words
-from seqaudit.extraction.variation import all_words
+from seqaudit.instruments.extraction.variation import all_words
 from seqaudit.models.compute.head import Dense
 from seqaudit.models.conventions.framing import Framing
 from seqaudit.models.recurrent.weights import RecurrentWeights

@@ -9,12 +9,12 @@ from models.sources import Network, assert_same_logits, some_words, source_logit
 from torch import nn
 
 from seqaudit import InputError, load
-from seqaudit.corpora.pickles import StandIn
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.pickles import StandIn
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import Conventions
-from seqaudit.models.formats.torch_file import read_torch_file
-from seqaudit.models.formats.wrappers import unwrap
+from seqaudit.models.formats.checkpoints.torch_file import read_torch_file
+from seqaudit.models.formats.checkpoints.wrappers import unwrap
 
 WORDS = some_words()
 

@@ -4,7 +4,7 @@ import torch
 import transformers
 
 import seqaudit
-from seqaudit.api.load import open_any
+from seqaudit.commands.common.load import open_any
 
 WORDS = ["good", "bad", "do", "n't", "film", ",", ".", "Paris"]
 

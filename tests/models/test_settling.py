@@ -5,8 +5,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from models.sources import Network, assert_same_logits, some_words, source_logits
 from safetensors.torch import save_file
 from torch import nn
@@ -131,7 +130,7 @@ def test_words_that_cannot_tell_conventions_apart_leave_them_open():
     network = lively(readout="mean")
     known = owners_logits(network, words=["a", "b", "c"])
     result = seqaudit.card(network.state_dict(), vocab=TOKENS, logits=known)
-    assert result.to_dict()["settlement"]["undecided"] == ("readout",)
+    assert result.to_dict()["settlement"]["undecided"] == ["readout"]
     assert result.to_dict()["card"]["conventions"]["readout"]["basis"] == "inferred"
     assert "other values of readout would too" in result.conclusion
 

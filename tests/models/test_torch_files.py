@@ -11,7 +11,7 @@ import torch
 from models.sources import Network
 
 from seqaudit import InputError, load
-from seqaudit.models.formats.torch_file import read_torch_file
+from seqaudit.models.formats.checkpoints.torch_file import read_torch_file
 
 
 def some_tensors():

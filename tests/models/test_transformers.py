@@ -10,8 +10,8 @@ from language_models import tokenizer_of
 
 import seqaudit
 from seqaudit import InputError
-from seqaudit.api.load import open_any
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.commands.common.load import open_any
+from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.encoder import Pooling
 from seqaudit.models.capabilities.scorer import Query
 from seqaudit.models.capabilities.tagger import Tagger

@@ -10,8 +10,8 @@ from models.sources import assert_same_logits, some_words
 from safetensors.torch import save_model
 
 from seqaudit import InputError, load
-from seqaudit.api.sweeping.jobs import rows_of
-from seqaudit.api.sweeping.plan import read_plan
+from seqaudit.commands.sweep.jobs import rows_of
+from seqaudit.commands.sweep.plan import read_plan
 from seqaudit.models.formats.python_source import import_object
 
 WORDS = some_words()

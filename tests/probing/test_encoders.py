@@ -7,13 +7,13 @@ from planted import WORDS, classifier, noise, random_layer, sentences, tiny_tran
 
 from seqaudit import InputError
 from seqaudit.core.words import Words
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
+from seqaudit.instruments.probing.cache import VectorCache
 from seqaudit.models.capabilities.encoder import Edit, Pooling
 from seqaudit.models.compute.head import Dense
 from seqaudit.models.conventions.framing import Framing
 from seqaudit.models.open import open_model
 from seqaudit.models.recurrent.weights import RecurrentWeights
-from seqaudit.probing.cache import VectorCache
 
 TEXT = [Sentence(tuple(text.split()), row=n) for n, text in enumerate(sentences(12, 1, (1, 9)))]
 TRANSFORMERS = [

@@ -6,13 +6,13 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from seqaudit.corpora.splits import DEV, TEST, TRAIN
-from seqaudit.probing.code_length import description_length
-from seqaudit.probing.erasers import inlp, leace
-from seqaudit.probing.features import Features
-from seqaudit.probing.linear import LinearProbes
-from seqaudit.probing.scores import Probe, accuracy_interval
-from seqaudit.probing.task import Task
+from seqaudit.data.splits import DEV, TEST, TRAIN
+from seqaudit.instruments.probing.code_length import description_length
+from seqaudit.instruments.probing.erasers import inlp, leace
+from seqaudit.instruments.probing.features import Features
+from seqaudit.instruments.probing.linear import LinearProbes
+from seqaudit.instruments.probing.scores import Probe, accuracy_interval
+from seqaudit.instruments.probing.task import Task
 
 
 def problem(classes, count=4000, width=24, signal=0.5, shares=None, mixed=True):

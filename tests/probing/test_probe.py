@@ -6,7 +6,7 @@ from planted import WORDS, carrier, noise, sentences, tiny_transformer
 
 import seqaudit
 from seqaudit import InputError
-from seqaudit.probing import study
+from seqaudit.instruments.probing import study
 
 TEXTS = sentences(1500)
 

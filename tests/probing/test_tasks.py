@@ -2,18 +2,17 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from planted import sentences
 
 from seqaudit import InputError
-from seqaudit.corpora.conllu import parse_conllu
-from seqaudit.corpora.corpus import read_corpus
-from seqaudit.corpora.splits import TEST, TRAIN
-from seqaudit.probing import label_tasks
-from seqaudit.probing.catalogue import Catalogue
-from seqaudit.probing.controls import control_task
-from seqaudit.probing.splits import split_text
+from seqaudit.data.conllu import parse_conllu
+from seqaudit.data.corpus import read_corpus
+from seqaudit.data.splits import TEST, TRAIN
+from seqaudit.instruments.probing import label_tasks
+from seqaudit.instruments.probing.catalogue import Catalogue
+from seqaudit.instruments.probing.controls import control_task
+from seqaudit.instruments.probing.splits import split_text
 
 
 def task_of(name, data=None, **options):

@@ -1,18 +1,17 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import seqaudit
 from seqaudit import InputError
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
 from seqaudit.experiments import diagnostic_classifiers, sentence_embeddings
 from seqaudit.experiments.support import arithmetic
 from seqaudit.experiments.support.record import Setting
+from seqaudit.instruments.probing import mlp
 from seqaudit.models.capabilities.encoder import Pooling
 from seqaudit.models.capabilities.model import Description
-from seqaudit.probing import mlp
 from seqaudit.training.seq2seq import Seq2Seq, bleu
 
 

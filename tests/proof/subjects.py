@@ -5,7 +5,7 @@ import torch
 from models.sources import Network
 from torch import nn
 
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import Conventions

@@ -3,8 +3,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from proof.subjects import CELLS, classifier, late_fault_tensors, random_model
 
 import seqaudit
@@ -14,11 +13,11 @@ from seqaudit.automata.languages import builtin_language
 from seqaudit.automata.sampling import random_automaton
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
-from seqaudit.extraction.variation import all_words
+from seqaudit.instruments.extraction.variation import all_words
+from seqaudit.instruments.proof.certificate import Proof
+from seqaudit.instruments.proof.prover import Prover, first_graphs
+from seqaudit.instruments.proof.statement import Statement, checked_network
 from seqaudit.models.recurrent.compile.machines import compile_machine
-from seqaudit.proof.certificate import Proof
-from seqaudit.proof.prover import Prover, first_graphs
-from seqaudit.proof.statement import Statement, checked_network
 
 EVERYTHING = "regex:[01]*"
 

@@ -6,15 +6,15 @@ from proof.subjects import classifier, late_fault_tensors, random_model
 from safetensors.torch import load_file, save_file
 
 import seqaudit
-from seqaudit.api.repair import certify
 from seqaudit.automata.languages import builtin_language
 from seqaudit.automata.sampling import random_automaton
+from seqaudit.commands.repair.run import certify
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import progress_to
-from seqaudit.extraction.variation import all_words
+from seqaudit.instruments.extraction.variation import all_words
+from seqaudit.instruments.proof.tuning import closing, retraining
 from seqaudit.models.folder import write_model_folder
 from seqaudit.models.recurrent.compile.machines import compile_machine
-from seqaudit.proof.tuning import closing, retraining
 
 NO_AA = "regex:(b|ab)*a?"
 ENDS_IN_AB = "regex:[ab]*ab"

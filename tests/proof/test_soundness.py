@@ -7,18 +7,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from proof.subjects import ACTIVATIONS, CELLS, classifier, late_fault_tensors, random_model
 from torch import nn
 
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Words
-from seqaudit.proof import checker
-from seqaudit.proof.checker.bounds import EXACT, FLOAT32, Box
-from seqaudit.proof.checker.network import LARGEST_CELL
-from seqaudit.proof.statement import checked_network
-from seqaudit.proof.tuning.smooth import SmoothNetwork
+from seqaudit.instruments.proof import checker
+from seqaudit.instruments.proof.checker.bounds import EXACT, FLOAT32, Box
+from seqaudit.instruments.proof.checker.network import LARGEST_CELL
+from seqaudit.instruments.proof.statement import checked_network
+from seqaudit.instruments.proof.tuning.smooth import SmoothNetwork
 
 
 @st.composite

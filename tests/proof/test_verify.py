@@ -11,7 +11,7 @@ import seqaudit
 from seqaudit.automata.formats.json_table import to_dict, to_json
 from seqaudit.automata.languages import builtin_language
 from seqaudit.core.files import sha256_of
-from seqaudit.extraction.variation import all_words
+from seqaudit.instruments.extraction.variation import all_words
 from seqaudit.models.recurrent.compile.machines import compile_machine
 
 TOMITA3 = builtin_language("tomita3", None)

@@ -7,12 +7,12 @@ from language_models import SENTENCES, WORDS, WordLstm, causal_score, tiny
 
 import seqaudit
 from seqaudit.core.budget import Budget, progress_to
-from seqaudit.corpora.corpus import read_corpus
-from seqaudit.decisions.context.ablations import ABLATIONS
-from seqaudit.decisions.context.stream import stream_of
-from seqaudit.decisions.context.study import Design, Study
+from seqaudit.data.corpus import read_corpus
 from seqaudit.experiments import context as experiment
 from seqaudit.experiments.support.running_text import Recipe
+from seqaudit.instruments.context.ablations import ABLATIONS
+from seqaudit.instruments.context.stream import stream_of
+from seqaudit.instruments.context.study import Design, Study
 from seqaudit.models.capabilities.journal import Journal
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.scorer import Scorer, Tokens
@@ -108,7 +108,9 @@ def test_a_transformers_loss_is_that_of_the_whole_word_after_the_window(kind):
 def test_a_recurrent_models_loss_starts_from_a_fresh_state():
     network = WordLstm()
     words = np.random.default_rng(0).choice([*WORDS.split(), "gnu"], 80).tolist()
-    request = seqaudit.api.load.request_of({"vocab": network.tokens, "language_model": True})
+    request = seqaudit.commands.common.load.request_of(
+        {"vocab": network.tokens, "language_model": True}
+    )
     study = study_of(
         open_model(network, request).model.scorer(), {"text": [" ".join(words)]}, window=5
     )

@@ -6,11 +6,11 @@ from language_models import PAIRS, causal_score, tiny
 
 import seqaudit
 from seqaudit.core.budget import progress_to
-from seqaudit.corpora.pairs_item import Pair
+from seqaudit.data.pairs_item import Pair
 from seqaudit.experiments import bert_syntax
+from seqaudit.instruments.syntax.goldberg import under_protocol
+from seqaudit.instruments.syntax.tallies import Tallies
 from seqaudit.models.open import open_model
-from seqaudit.syntax.goldberg import under_protocol
-from seqaudit.syntax.tallies import Tallies
 
 
 @pytest.fixture(scope="module")

@@ -7,11 +7,9 @@ from trees import basque, conllu, english, trees
 
 import seqaudit
 from seqaudit.core.budget import progress_to
-from seqaudit.corpora.pairs_linzen import read_linzen
-from seqaudit.experiments import basque as basque_experiment
-from seqaudit.experiments import typology
-from seqaudit.experiments.support import agreement_objectives as objectives
-from seqaudit.experiments.support import basque_tasks as tasks
+from seqaudit.data.pairs_linzen import read_linzen
+from seqaudit.experiments import basque as basque_experiment, typology
+from seqaudit.experiments.support import agreement_objectives as objectives, basque_tasks as tasks
 from seqaudit.experiments.support.agreement_data import Lexicon, from_table, from_treebank, splits
 from seqaudit.experiments.support.record import Setting
 from seqaudit.experiments.support.shares import contrast
@@ -21,7 +19,7 @@ from seqaudit.experiments.support.word_networks import (
     train_labeller,
     train_word_predictor,
 )
-from seqaudit.syntax.treebank.variants import Variant
+from seqaudit.instruments.syntax.treebank.variants import Variant
 
 SMALL = Recipe(12, 12, batch=32, rate=0.02, epochs=12, both_ways=True)
 

@@ -2,11 +2,11 @@ import pytest
 from trees import basque, conllu, english, trees
 
 import seqaudit
-from seqaudit.corpora.conllu import parse_conllu
-from seqaudit.corpora.pairs import read_pairs
-from seqaudit.syntax.treebank.items import agreement_items
-from seqaudit.syntax.treebank.nonce import nonce_items
-from seqaudit.syntax.treebank.reading import read_trees
+from seqaudit.data.conllu import parse_conllu
+from seqaudit.data.pairs import read_pairs
+from seqaudit.instruments.syntax.treebank.items import agreement_items
+from seqaudit.instruments.syntax.treebank.nonce import nonce_items
+from seqaudit.instruments.syntax.treebank.reading import read_trees
 
 KEYS = (
     "the/DT/2/det keys/NNS/7/nsubj to/IN/5/case the/DT/5/det door/NN/2/nmod are/VBP/7/cop "

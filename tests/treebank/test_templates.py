@@ -4,8 +4,8 @@ from random import Random
 import pytest
 
 from seqaudit import InputError
-from seqaudit.corpora.pairs import read_pairs
-from seqaudit.syntax.treebank.templates import parse_templates
+from seqaudit.data.pairs import read_pairs
+from seqaudit.instruments.syntax.treebank.templates import parse_templates
 
 LISTS = "noun = dog/dogs, child/children,\n  ox/oxen\nverb = sings/sing, is tall/are tall\n"
 NOUNS = [("dog", "dogs"), ("child", "children"), ("ox", "oxen")]

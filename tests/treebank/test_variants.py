@@ -3,9 +3,9 @@ from itertools import permutations
 import pytest
 from trees import conllu, english, trees
 
-from seqaudit.corpora.conllu import format_conllu, parse_conllu
-from seqaudit.syntax.treebank.reading import read_trees
-from seqaudit.syntax.treebank.variants import Variant
+from seqaudit.data.conllu import format_conllu, parse_conllu
+from seqaudit.instruments.syntax.treebank.reading import read_trees
+from seqaudit.instruments.syntax.treebank.variants import Variant
 
 ORDERS = ["".join(order) for order in permutations("svo")]
 CHASE = (

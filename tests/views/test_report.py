@@ -6,11 +6,12 @@ from rich.console import Console
 
 import seqaudit
 from seqaudit.automata.automaton import Automaton
+from seqaudit.commands.common.dict_views import document_of
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.models.recurrent.compile.machines import compile_machine
-from seqaudit.views import document_of, phrases
-from seqaudit.views.document import plain_text
-from seqaudit.views.terminal import print_document
+from seqaudit.reporting import phrases
+from seqaudit.reporting.document import plain_text
+from seqaudit.reporting.terminal import print_document
 
 
 def section(page, title):

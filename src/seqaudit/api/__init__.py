@@ -1,1 +1,1 @@
-"""One function a command: open the inputs, run the instruments, return a result."""
+"""Kept for programs that import `Result` from here."""

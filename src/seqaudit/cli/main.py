@@ -8,26 +8,14 @@ from importlib import import_module
 from cyclopts import App, CycloptsError, Group, Parameter
 
 import seqaudit
+from seqaudit.cli.flags import function_for
+from seqaudit.commands.base.catalogue import command_names, is_declared, options_of
+from seqaudit.commands.base.options import Question
 from seqaudit.core.errors import InputError
 
-_COMMANDS = {
-    "Start here": ("demo", "inspect", "predict"),
-    "Which rule does it follow, and where does it break it?": ("extract", "check"),
-    "Is it right on every input? Can it be made so?": ("prove", "repair", "verify"),
-    "Does it count? What do its vectors hold?": ("counters", "probe"),
-    "Does it know syntax?": ("pairs", "treebank"),
-    "What does it look at, and which shortcuts does it take?": (
-        "filters",
-        "omit",
-        "context",
-        "stress",
-        "cues",
-    ),
-    "Models, experiments and results": ("train", "compile", "card", "reproduce", "sweep", "report"),
-}
 
-
-def build_app() -> App:
+def build_app(only: str | None = None) -> App:
+    """With `only`, the other commands get no flags, which keeps the start quick."""
     app = App(
         name="seqaudit",
         help=seqaudit.__doc__,
@@ -35,19 +23,22 @@ def build_app() -> App:
         help_format="markdown",
         default_parameter=Parameter(negative=()),
         result_action="return_value",
-        group_commands=Group("Help", sort_key=len(_COMMANDS)),
+        group_commands=Group("Help", sort_key=len(Question)),
     )
-    for place, (heading, names) in enumerate(_COMMANDS.items()):
-        group = Group(heading, sort_key=place)
-        for order, name in enumerate(names):
+    groups = {each: Group(each.value, sort_key=place) for place, each in enumerate(Question)}
+    for order, name in enumerate(command_names()):
+        if is_declared(name):
+            function = function_for(name, with_flags=only in (None, name))
+            app.command(function, group=groups[options_of(name).QUESTION], sort_key=order)
+        else:
             function = getattr(import_module(f"seqaudit.cli.commands.{name}"), name)
-            app.command(function, group=group, sort_key=order)
+            app.command(function, group=groups[Question.MAKING], sort_key=order)
     return app
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
-        app = build_app()
+        app = build_app(next(iter(sys.argv[1:] if arguments is None else arguments), ""))
         command, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
         return command(*bound.args, **bound.kwargs) or 0
     except CycloptsError as error:

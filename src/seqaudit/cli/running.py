@@ -7,27 +7,42 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
+import seqaudit
+from seqaudit.commands.base.catalogue import options_of
+from seqaudit.commands.base.declaring import checked
 from seqaudit.core.budget import progress_to
-
-if TYPE_CHECKING:
-    from seqaudit.api.result import Result
+from seqaudit.core.errors import InputError
 
 RESULTS = Path("seqaudit-results")
 
 _LOG_EVERY = 2.0  # seconds between lines of progress where there is no terminal to redraw
 
 
-def run_command(command: str, out: Path | None, call: Callable[[], "Result"]) -> int:
+def run_declared(command: str, given: dict[str, Any], out: Path | None) -> int:
+    """Run a command on the options of a command line."""
+    declared = options_of(command)
+    options = checked(declared, command, (), given)
+    folder = out or options.default_folder() or new_folder(command)
+    if any(each.name == "checkpoint" for each in fields(declared)):
+        given = given | {"checkpoint": folder}
+    if kept := [name for name in declared.KEEPS if (folder / name).exists()]:
+        what = "a model" if kept[0].endswith(".safetensors") else kept[0]
+        raise InputError(f"{folder} already holds {what}. Choose another folder, or delete it.")
+    return run_command(command, folder, lambda: getattr(seqaudit, command)(**given))
+
+
+def run_command(command: str, out: Path | None, call: Callable[[], Any]) -> int:
     """Run `call`, save its result under `out` or a new folder, and give the exit status."""
     from rich.console import Console
     from rich.text import Text
 
-    from seqaudit.api.result import check_folder
-    from seqaudit.views.terminal import print_document
+    from seqaudit.commands.base.writer import check_folder
+    from seqaudit.reporting.terminal import print_document
 
     check_folder(out or new_folder(command), command)
     with _progress() as show:

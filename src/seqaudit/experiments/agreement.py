@@ -10,10 +10,12 @@ import numpy as np
 
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
-from seqaudit.corpora.pairs_linzen import SUBSET, read_aligned
-from seqaudit.experiments.support import agreement_analyses as analyses
-from seqaudit.experiments.support import agreement_objectives as objectives
-from seqaudit.experiments.support import treebanks
+from seqaudit.data.pairs_linzen import SUBSET, read_aligned
+from seqaudit.experiments.support import (
+    agreement_analyses as analyses,
+    agreement_objectives as objectives,
+    treebanks,
+)
 from seqaudit.experiments.support.agreement_data import (
     Lexicon,
     Split,

@@ -10,8 +10,7 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from seqaudit.core.errors import InputError
-from seqaudit.experiments.support import basque_tasks as tasks
-from seqaudit.experiments.support import treebanks
+from seqaudit.experiments.support import basque_tasks as tasks, treebanks
 from seqaudit.experiments.support.record import Record, Setting
 from seqaudit.experiments.support.shares import Bools, majority, share, spelt
 from seqaudit.experiments.support.word_networks import Ints, Recipe, train_labeller

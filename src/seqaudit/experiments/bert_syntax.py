@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from seqaudit.corpora import pairs_linzen as linzen
-from seqaudit.corpora.pairs import read_pairs
-from seqaudit.corpora.pairs_item import Pair
+from seqaudit.data import pairs_linzen as linzen
+from seqaudit.data.pairs import read_pairs
+from seqaudit.data.pairs_item import Pair
 from seqaudit.experiments.support.agreement_sets import GULORDAVA, MARVIN_LINZEN
 from seqaudit.experiments.support.own_copies import files_among
 from seqaudit.experiments.support.record import Record, Setting
+from seqaudit.instruments.syntax.plan import Plan
+from seqaudit.instruments.syntax.scoring import prepared, score_pairs
+from seqaudit.instruments.syntax.tallies import Tallies
 from seqaudit.models.open import open_model
-from seqaudit.syntax.plan import Plan
-from seqaudit.syntax.scoring import prepared, score_pairs
-from seqaudit.syntax.tallies import Tallies
 
 SOURCE = "Goldberg, Assessing BERT's Syntactic Abilities, arXiv:1901.05287, and its published logs"
 DATA = (GULORDAVA, *linzen.SUBSET, *MARVIN_LINZEN)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from seqaudit.corpora.downloads import PublicFile
-from seqaudit.corpora.lexicon import bundled_lexicon
-from seqaudit.corpora.task_data import TaskData, read_task
-from seqaudit.decisions.stress.cases import Fields, as_suite
-from seqaudit.decisions.stress.editor import Editor
-from seqaudit.decisions.stress.generated import inference_tests
-from seqaudit.decisions.stress.labelled import score_labelled
+from seqaudit.data.downloads import PublicFile
+from seqaudit.data.lexicon import bundled_lexicon
+from seqaudit.data.task_data import TaskData, read_task
 from seqaudit.experiments.support.record import Record, Setting
+from seqaudit.instruments.stress.cases import Fields, as_suite
+from seqaudit.instruments.stress.editor import Editor
+from seqaudit.instruments.stress.generated import inference_tests
+from seqaudit.instruments.stress.labelled import score_labelled
 from seqaudit.models.compute.batches import full_precision
 from seqaudit.models.open import open_model
 

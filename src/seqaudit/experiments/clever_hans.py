@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from seqaudit.core.budget import report_progress
-from seqaudit.corpora.downloads import PublicFile
-from seqaudit.corpora.task_data import SPLITS, TaskData, read_task
-from seqaudit.decisions.cues.findings import find_cues
-from seqaudit.decisions.cues.ngrams import grams_of
-from seqaudit.decisions.cues.search import ChoiceCounter
-from seqaudit.decisions.cues.study import Fields, Options, study_cues
+from seqaudit.data.downloads import PublicFile
+from seqaudit.data.task_data import SPLITS, TaskData, read_task
 from seqaudit.experiments.support.record import Record, Setting
+from seqaudit.instruments.cues.findings import find_cues
+from seqaudit.instruments.cues.ngrams import grams_of
+from seqaudit.instruments.cues.search import ChoiceCounter
+from seqaudit.instruments.cues.study import Fields, Options, study_cues
 
 SOURCE = (
     "Niven and Kao, Probing Neural Network Comprehension of Natural Language Arguments, ACL 2019."

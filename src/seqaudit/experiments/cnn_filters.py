@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from seqaudit.corpora.downloads import PublicFile
-from seqaudit.corpora.labelled import Columns, read_labelled
-from seqaudit.decisions.filters.findings import findings_of
-from seqaudit.decisions.filters.study import USUAL_PURITY, Study
-from seqaudit.decisions.filters.subject import Subject
+from seqaudit.data.downloads import PublicFile
+from seqaudit.data.labelled import Columns, read_labelled
 from seqaudit.experiments.support.record import Record, Setting
+from seqaudit.instruments.filters.findings import findings_of
+from seqaudit.instruments.filters.study import USUAL_PURITY, Study
+from seqaudit.instruments.filters.subject import Subject
 from seqaudit.training.convolution import ConvolutionArchitecture
 from seqaudit.training.loop import fit
 from seqaudit.training.run import CONVOLUTION_ON_DATA, Schedule

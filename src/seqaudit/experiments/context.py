@@ -6,16 +6,16 @@ from typing import Any
 
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
-from seqaudit.corpora.corpus import read_corpus
-from seqaudit.corpora.downloads import PublicFile
-from seqaudit.decisions.context.ablations import ABLATIONS
-from seqaudit.decisions.context.findings import findings_of
-from seqaudit.decisions.context.stream import stream_of
-from seqaudit.decisions.context.study import Design, Study
+from seqaudit.data.corpus import read_corpus
+from seqaudit.data.downloads import PublicFile
 from seqaudit.experiments.sentence_embeddings import DATA as WIKITEXT
 from seqaudit.experiments.support.own_copies import files_among
 from seqaudit.experiments.support.record import Record, Setting
 from seqaudit.experiments.support.running_text import Recipe, train_on_text
+from seqaudit.instruments.context.ablations import ABLATIONS
+from seqaudit.instruments.context.findings import findings_of
+from seqaudit.instruments.context.stream import stream_of
+from seqaudit.instruments.context.study import Design, Study
 from seqaudit.models.capabilities.journal import Journal
 
 SOURCE = (

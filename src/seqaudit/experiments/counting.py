@@ -11,17 +11,17 @@ from seqaudit.automata.machine import Machine
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.words import Code, Words
-from seqaudit.counting.fields import count_fields
-from seqaudit.counting.network import Network
-from seqaudit.counting.survey import survey_counters
-from seqaudit.counting.traces import trace_fields
 from seqaudit.experiments.support.counting_data import members_and_misses, run_words, training_set
 from seqaudit.experiments.support.record import Record, Setting
-from seqaudit.extraction.faults.finder import find_faults
-from seqaudit.extraction.learning.sample import balanced_agreement
-from seqaudit.extraction.oracle import Oracle
-from seqaudit.extraction.reference import Domain, MachineReference
-from seqaudit.extraction.search.lockstep import Lockstep
+from seqaudit.instruments.counting.fields import count_fields
+from seqaudit.instruments.counting.network import Network
+from seqaudit.instruments.counting.survey import survey_counters
+from seqaudit.instruments.counting.traces import trace_fields
+from seqaudit.instruments.extraction.faults.finder import find_faults
+from seqaudit.instruments.extraction.learning.sample import balanced_agreement
+from seqaudit.instruments.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.reference import Domain, MachineReference
+from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.training.loop import fit
 from seqaudit.training.network import Architecture, cell_named

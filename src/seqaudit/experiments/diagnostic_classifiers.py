@@ -8,20 +8,20 @@ import torch
 from torch import Tensor, nn
 
 from seqaudit.core.budget import report_progress
-from seqaudit.corpora.corpus import read_corpus
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.corpus import read_corpus
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.experiments.support import arithmetic
 from seqaudit.experiments.support.probes import probe_top_layer
 from seqaudit.experiments.support.record import Record, Setting
+from seqaudit.instruments.probing.catalogue import Question
+from seqaudit.instruments.probing.label_tasks import function_task
+from seqaudit.instruments.probing.splits import split_text
+from seqaudit.instruments.probing.study import Plan
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.compute.batches import torch_device
 from seqaudit.models.recurrent.encoder import RecurrentEncoder
 from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
-from seqaudit.probing.catalogue import Question
-from seqaudit.probing.label_tasks import function_task
-from seqaudit.probing.splits import split_text
-from seqaudit.probing.study import Plan
 
 SOURCE = (
     "Hupkes, Veldhoen and Zuidema, Visualisation and 'diagnostic classifiers' reveal how recurrent "

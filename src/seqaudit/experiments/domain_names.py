@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from seqaudit.automata.from_regex import automaton_from_regex
-from seqaudit.corpora.downloads import PublicFile
-from seqaudit.corpora.labelled import Columns, read_labelled
+from seqaudit.data.downloads import PublicFile
+from seqaudit.data.labelled import Columns, read_labelled
 from seqaudit.experiments.support.record import Record, Setting
 from seqaudit.experiments.support.steps import Subject, outcome, spelt
 from seqaudit.training.network import Architecture

@@ -18,7 +18,7 @@ from seqaudit.experiments.support.steps import (
     spelt,
     verdict,
 )
-from seqaudit.extraction.extraction import Extraction
+from seqaudit.instruments.extraction.extraction import Extraction
 from seqaudit.training.dataset import Part
 from seqaudit.training.network import Architecture
 from seqaudit.training.run import Schedule

@@ -3,16 +3,16 @@
 from typing import Any
 
 from seqaudit.core.budget import Budget
-from seqaudit.corpora.corpus import read_corpus
-from seqaudit.corpora.downloads import PublicFile
+from seqaudit.data.corpus import read_corpus
+from seqaudit.data.downloads import PublicFile
 from seqaudit.experiments.support.probes import probe_top_layer
 from seqaudit.experiments.support.record import Record, Setting
+from seqaudit.instruments.probing.catalogue import Catalogue
+from seqaudit.instruments.probing.splits import split_text
+from seqaudit.instruments.probing.study import Plan
 from seqaudit.models.capabilities.encoder import Pooling
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.vectors.trained import KINDS
-from seqaudit.probing.catalogue import Catalogue
-from seqaudit.probing.splits import split_text
-from seqaudit.probing.study import Plan
 from seqaudit.training.encoders import Settings, learn
 
 SOURCE = (

@@ -10,14 +10,20 @@ import numpy as np
 
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
-from seqaudit.corpora.conllu import Tree
+from seqaudit.data.conllu import Tree
 from seqaudit.experiments.support import treebanks
 from seqaudit.experiments.support.record import Record, Setting
 from seqaudit.experiments.support.shares import Bools, contrast, majority, share, spelt_contrast
 from seqaudit.experiments.support.word_networks import UNLABELLED, Example, Recipe, train_labeller
-from seqaudit.syntax.treebank.grammar import PLURAL, SINGULAR, Parse
-from seqaudit.syntax.treebank.items import nouns_between
-from seqaudit.syntax.treebank.variants import Case, Order, Variant, arguments_of, verb_of
+from seqaudit.instruments.syntax.treebank.grammar import PLURAL, SINGULAR, Parse
+from seqaudit.instruments.syntax.treebank.items import nouns_between
+from seqaudit.instruments.syntax.treebank.variants import (
+    Case,
+    Order,
+    Variant,
+    arguments_of,
+    verb_of,
+)
 
 SOURCE = (
     "Ravfogel, Goldberg and Linzen, Studying the Inductive Biases of RNNs with Synthetic "

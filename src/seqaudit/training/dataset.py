@@ -8,7 +8,7 @@ import numpy as np
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Bools, Ints, Words
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.conventions.card import Task
 
 END_TOKEN = "<eos>"

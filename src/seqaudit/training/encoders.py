@@ -14,9 +14,9 @@ from seqaudit.core.budget import Budget, OutOfTime, report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.core.extras import import_extra
 from seqaudit.core.words import Ints
-from seqaudit.corpora.corpus import Entry
-from seqaudit.corpora.splits import DEV, TEST, TRAIN
-from seqaudit.corpora.vocabulary import special_role
+from seqaudit.data.corpus import Entry
+from seqaudit.data.splits import DEV, TEST, TRAIN
+from seqaudit.data.vocabulary import special_role
 from seqaudit.models.compute.batches import torch_device
 from seqaudit.models.vectors.trained import Kind, TrainedEncoder
 from seqaudit.training.seq2seq import UNKNOWN, Seq2Seq, bleu

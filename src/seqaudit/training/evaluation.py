@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from seqaudit.automata.probabilistic import Predictor, next_symbols
-from seqaudit.core.intervals import wilson_interval
+from seqaudit.core.shares import wilson_interval
 from seqaudit.core.words import Bools, Floats, Ints
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.training.dataset import UNFINISHED, Dataset, Part

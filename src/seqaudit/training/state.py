@@ -14,7 +14,7 @@ from torch import Tensor
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike, write_atomically
 from seqaudit.core.words import Words
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.training.convolution import ConvolutionArchitecture
 from seqaudit.training.dataset import Dataset, Part
 from seqaudit.training.network import Architecture, build_network

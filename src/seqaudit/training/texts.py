@@ -10,10 +10,10 @@ import numpy as np
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.words import Ints, Word
-from seqaudit.corpora.examples import MAX_WORD_LENGTH, parse_verdict
-from seqaudit.corpora.labelled import Row
-from seqaudit.corpora.splits import TRAIN
-from seqaudit.corpora.vocabulary import Vocabulary, special_role
+from seqaudit.data.examples import MAX_WORD_LENGTH, parse_verdict
+from seqaudit.data.labelled import Row
+from seqaudit.data.splits import TRAIN
+from seqaudit.data.vocabulary import Vocabulary, special_role
 from seqaudit.training.dataset import Dataset
 
 Tokens = Literal["characters", "words"]

@@ -35,7 +35,7 @@ def predict(
     given = {name: value for name, value in locals().items() if name not in ("flags", "out")}
     given |= (flags or ModelFlags()).given()
     import seqaudit
-    from seqaudit.api.predict import refuse_to_replace
+    from seqaudit.commands.predict.run import refuse_to_replace
 
     if out is not None:
         refuse_to_replace(data, out)

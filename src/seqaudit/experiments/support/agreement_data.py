@@ -8,10 +8,10 @@ from random import Random
 from typing import NamedTuple
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.corpora.conllu import Tree
-from seqaudit.corpora.pairs_item import whole_number
-from seqaudit.corpora.pairs_linzen import LinzenItem, linzen_items, linzen_pair
-from seqaudit.syntax.treebank.items import agreement_items
+from seqaudit.data.conllu import Tree
+from seqaudit.data.pairs_item import whole_number
+from seqaudit.data.pairs_linzen import LinzenItem, linzen_items, linzen_pair
+from seqaudit.instruments.syntax.treebank.items import agreement_items
 
 COMMON_NOUNS = ("NN", "NNS")
 PRESENT = ("VBZ", "VBP")

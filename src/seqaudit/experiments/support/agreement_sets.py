@@ -1,6 +1,6 @@
 """Where the agreement sets of Gulordava et al. and of Marvin and Linzen are published."""
 
-from seqaudit.corpora.downloads import PublicFile
+from seqaudit.data.downloads import PublicFile
 
 GULORDAVA = PublicFile(
     "generated.tab",

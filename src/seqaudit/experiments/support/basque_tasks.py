@@ -3,10 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from seqaudit.corpora.conllu import Tree, TreeWord
+from seqaudit.data.conllu import Tree, TreeWord
 from seqaudit.experiments.support.treebanks import MASK, spelling_of
 from seqaudit.experiments.support.word_networks import Example, Token
-from seqaudit.syntax.treebank.grammar import PLURAL, SINGULAR, Parse, is_finite, number_of
+from seqaudit.instruments.syntax.treebank.grammar import (
+    PLURAL,
+    SINGULAR,
+    Parse,
+    is_finite,
+    number_of,
+)
 
 ARGUMENTS = {"Number[erg]": "ergative", "Number[abs]": "absolutive", "Number[dat]": "dative"}
 NUMBERS = (None, SINGULAR, PLURAL)

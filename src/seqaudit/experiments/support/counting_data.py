@@ -7,8 +7,8 @@ from seqaudit.automata.counter_sampling import counter_sampler
 from seqaudit.automata.machine import Machine
 from seqaudit.automata.palindromes import Palindromes
 from seqaudit.core.words import Ints, Words
-from seqaudit.corpora.vocabulary import Vocabulary
-from seqaudit.extraction.variation import edited
+from seqaudit.data.vocabulary import Vocabulary
+from seqaudit.instruments.extraction.variation import edited
 from seqaudit.training.dataset import Dataset, Part
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.corpora.downloads import PublicFile
+from seqaudit.data.downloads import PublicFile
 from seqaudit.experiments.support.treebanks import files_under
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from seqaudit.instruments.probing.catalogue import Question
+from seqaudit.instruments.probing.study import Plan, Row, Study, readable
+from seqaudit.instruments.probing.subject import Subject
 from seqaudit.models.capabilities.encoder import Encoder
-from seqaudit.probing.catalogue import Question
-from seqaudit.probing.study import Plan, Row, Study, readable
-from seqaudit.probing.subject import Subject
 
 
 def probe_top_layer(encoder: Encoder, questions: Sequence[Question], plan: Plan) -> list[Row]:

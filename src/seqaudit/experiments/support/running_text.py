@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
-from seqaudit.corpora.vocabulary_files import open_vocabulary
+from seqaudit.data.vocabulary_files import open_vocabulary
 from seqaudit.models.capabilities.scorer import Scorer
 from seqaudit.models.compute.batches import torch_device
 from seqaudit.models.conventions.request import Request

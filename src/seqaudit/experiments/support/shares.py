@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binomtest  # type: ignore[import-untyped]
 
-from seqaudit.core.intervals import wilson_interval
+from seqaudit.core.shares import wilson_interval
 
 Bools = NDArray[np.bool_]
 Share = dict[str, Any]

@@ -14,11 +14,11 @@ from seqaudit.automata.machine import VERDICTS, Machine
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Words
 from seqaudit.experiments.support.record import Setting
-from seqaudit.extraction.extraction import Extraction, extract_automaton
-from seqaudit.extraction.faults.finder import find_faults
-from seqaudit.extraction.oracle import Oracle
-from seqaudit.extraction.reference import Domain, MachineReference
-from seqaudit.extraction.search.lockstep import Lockstep
+from seqaudit.instruments.extraction.extraction import Extraction, extract_automaton
+from seqaudit.instruments.extraction.faults.finder import find_faults
+from seqaudit.instruments.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.reference import Domain, MachineReference
+from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.training.dataset import Dataset
 from seqaudit.training.evaluation import judge_classifier

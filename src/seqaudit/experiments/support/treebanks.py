@@ -7,9 +7,9 @@ from pathlib import Path
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import existing_file
-from seqaudit.corpora.conllu import Tree
-from seqaudit.corpora.downloads import PublicFile
-from seqaudit.syntax.treebank.reading import read_trees
+from seqaudit.data.conllu import Tree
+from seqaudit.data.downloads import PublicFile
+from seqaudit.instruments.syntax.treebank.reading import read_trees
 
 PARTS = ("train", "dev", "test")
 MASK = ("<verb>",)

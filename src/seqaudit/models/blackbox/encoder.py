@@ -9,7 +9,7 @@ import torch
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
 from seqaudit.models.blackbox.calls import call_on_each
 from seqaudit.models.capabilities.encoder import Encoded, Encoder, Layer, Pooling, fingerprint_of
 from seqaudit.models.capabilities.model import Description

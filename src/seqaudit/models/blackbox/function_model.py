@@ -9,7 +9,7 @@ import numpy as np
 from torch import nn
 
 from seqaudit.core.errors import InputError
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
 from seqaudit.models.blackbox.calls import call_on_each, plain
 from seqaudit.models.blackbox.encoder import FunctionEncoder
 from seqaudit.models.blackbox.function_tagger import FunctionTagger

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Bools, Floats, Ints
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.model import Capability, Model
 
 Layer = int | str

@@ -8,7 +8,7 @@ import numpy as np
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.words import Bools
-from seqaudit.corpora.examples import parse_verdict
+from seqaudit.data.examples import parse_verdict
 from seqaudit.models.capabilities.sentences import SentenceClassifier
 
 _INFERENCES = {

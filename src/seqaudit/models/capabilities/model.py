@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from seqaudit.core.errors import InputError
 
 if TYPE_CHECKING:
-    from seqaudit.corpora.sentence import Sentence
+    from seqaudit.data.sentence import Sentence
     from seqaudit.models.capabilities.classifier import Classifier
     from seqaudit.models.capabilities.encoder import Encoder, Pooling
     from seqaudit.models.capabilities.scorer import Scorer

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from seqaudit.automata.machine import VERDICTS
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.words import Floats, Label
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.conventions.conventions import CONVENTIONS, TEXT_RULES, ZEROS, Conventions
 from seqaudit.models.conventions.text import TextRules
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike, parse_json, read_text
-from seqaudit.corpora.vocabulary import vocabulary_from
+from seqaudit.data.vocabulary import vocabulary_from
 from seqaudit.models.conventions.card import CARD_FORMAT, ModelCard, Task
 from seqaudit.models.conventions.conventions import Basis, Conventions
 

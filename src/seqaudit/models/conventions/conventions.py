@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.compute.cells import CELLS, Cell
 from seqaudit.models.compute.head import Activation, Readout
 from seqaudit.models.conventions.framing import Cut, Framing, Side

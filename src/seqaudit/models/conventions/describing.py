@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.corpora.outputs import KnownOutputs, open_outputs
-from seqaudit.corpora.vocabulary import Vocabulary, is_number
+from seqaudit.data.outputs import KnownOutputs, open_outputs
+from seqaudit.data.vocabulary import Vocabulary, is_number
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Description, NoSymbols
 from seqaudit.models.conventions import vocabularies

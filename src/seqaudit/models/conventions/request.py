@@ -7,8 +7,8 @@ from typing import Any
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike
-from seqaudit.corpora.outputs import OutputSource
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.outputs import OutputSource
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.capabilities.model import Description, NoSymbols
 from seqaudit.models.conventions.card import ModelCard, Task, card_beside
 from seqaudit.models.conventions.conventions import Conventions, flag

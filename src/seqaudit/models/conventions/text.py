@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Word
-from seqaudit.corpora.tokenizer_files import loaded_tokenizer
+from seqaudit.data.tokenizer_files import loaded_tokenizer
 
 Case = Literal["keep", "lower", "upper"]
 Accents = Literal["keep", "strip"]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Self
 
 from seqaudit.core.words import Word, Words
-from seqaudit.corpora.vocabulary import Vocabulary, is_number
+from seqaudit.data.vocabulary import Vocabulary, is_number
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import ZEROS

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from seqaudit.core.errors import InputError
-from seqaudit.corpora.vocabulary import MAX_ROWS, Vocabulary
-from seqaudit.corpora.vocabulary_files import read_vocabulary
+from seqaudit.data.vocabulary import MAX_ROWS, Vocabulary
+from seqaudit.data.vocabulary_files import read_vocabulary
 
 _USUAL_NAMES = (
     *("*vocab*", "*alphabet*", "*stoi*", "*itos*", "*token*", "*char*"),

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from seqaudit.core.words import Floats, Words
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.model import Capability, Description
 from seqaudit.models.capabilities.queries import QueryStepper

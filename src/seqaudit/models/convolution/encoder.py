@@ -9,7 +9,7 @@ import torch
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Words
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.encoder import (
     Edit,
     Encoded,

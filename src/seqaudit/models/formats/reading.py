@@ -13,18 +13,18 @@ from seqaudit.automata.formats import probabilistic
 from seqaudit.automata.formats.counter_json import read_machine
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import parse_json, read_text
-from seqaudit.corpora.records import suffix_of
+from seqaudit.data.records import suffix_of
 from seqaudit.models.conventions.card import ModelCard
-from seqaudit.models.formats.checkpoint import is_trained_encoder, read_checkpoint
+from seqaudit.models.formats.checkpoints.reading import is_trained_encoder, read_checkpoint
+from seqaudit.models.formats.checkpoints.wrappers import unwrap
 from seqaudit.models.formats.contents import Arrays, EncoderFile, StoredTensors, UserFunction
 from seqaudit.models.formats.detection import format_of
 from seqaudit.models.formats.hub import HubModel, is_transformer_pair
-from seqaudit.models.formats.keras_model import read_keras
-from seqaudit.models.formats.live_module import module_program
-from seqaudit.models.formats.onnx_file import read_onnx
-from seqaudit.models.formats.tflite_file import read_tflite
-from seqaudit.models.formats.user_class import module_with_weights
-from seqaudit.models.formats.wrappers import unwrap
+from seqaudit.models.formats.keras.model import read_keras
+from seqaudit.models.formats.modules.live_module import module_program
+from seqaudit.models.formats.modules.user_class import module_with_weights
+from seqaudit.models.formats.onnx.file import read_onnx
+from seqaudit.models.formats.tflite.file import read_tflite
 
 _VECTOR_SUFFIXES = (".vec", ".txt", ".w2v", ".glove")
 _RULE_SUFFIXES = (".json", ".dot", ".gv", ".att")

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.compute.head import Dense, Readout, build_head
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import ALWAYS_STATED, Conventions

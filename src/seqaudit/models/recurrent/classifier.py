@@ -9,8 +9,8 @@ from torch import Tensor
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Code, Floats, Ints, Words
-from seqaudit.corpora.sentence import Sentence
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.sentence import Sentence
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.model import Capability, Description
 from seqaudit.models.capabilities.queries import QueryStepper

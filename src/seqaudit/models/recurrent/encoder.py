@@ -9,8 +9,8 @@ from torch import Tensor
 
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Floats, Words, spans
-from seqaudit.corpora.sentence import Sentence
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.sentence import Sentence
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.capabilities.encoder import (
     Edit,
     Encoded,

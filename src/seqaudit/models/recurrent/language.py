@@ -10,7 +10,7 @@ from seqaudit.automata.probabilistic import Predictor
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Ints, Words
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.compute.batches import torch_device
 from seqaudit.models.compute.head import apply_head

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from seqaudit.core.words import Floats, Words
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.language import PredictorAcceptor
 from seqaudit.models.capabilities.model import Capability

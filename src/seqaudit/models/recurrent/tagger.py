@@ -11,7 +11,7 @@ from torch import Tensor
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Words, spans
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
 from seqaudit.models.blackbox.runnable import trial_words
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.model import Capability, Description

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from seqaudit.core.errors import listing
 from seqaudit.core.words import Floats, Word, Words
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.model import Capability

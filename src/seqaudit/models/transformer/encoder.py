@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Bools, Floats, spans
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.encoder import (
     Edit,
     Encoded,

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.model import Capability, Description, Model

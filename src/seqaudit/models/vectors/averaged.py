@@ -10,7 +10,7 @@ import torch
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Bools, Floats, Ints
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.encoder import Encoded, Encoder, Pooling, fingerprint_of
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.pieces import Ranges, pooled

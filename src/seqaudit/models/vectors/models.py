@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from seqaudit.corpora.sentence import Sentence
-from seqaudit.corpora.word_vectors import read_word_vectors
+from seqaudit.data.sentence import Sentence
+from seqaudit.data.word_vectors import read_word_vectors
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.model import Capability, Description, Model
 from seqaudit.models.vectors.averaged import AveragedVectors, spellings

@@ -9,7 +9,7 @@ import torch
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, spans
-from seqaudit.corpora.sentence import Sentence
+from seqaudit.data.sentence import Sentence
 from seqaudit.models.blackbox.encoder import by_layer
 from seqaudit.models.capabilities.encoder import Encoded, Encoder, Pooling
 from seqaudit.models.capabilities.model import Description

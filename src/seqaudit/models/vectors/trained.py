@@ -13,7 +13,7 @@ from torch import Tensor
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import parse_json
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.recurrent.encoder import RecurrentEncoder

@@ -8,8 +8,8 @@ import numpy as np
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Ints, Words
-from seqaudit.corpora.examples import parse_verdict
-from seqaudit.corpora.outputs import KnownOutputs
+from seqaudit.data.examples import parse_verdict
+from seqaudit.data.outputs import KnownOutputs
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import Outputs
 

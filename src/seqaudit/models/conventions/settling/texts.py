@@ -12,8 +12,8 @@ import numpy as np
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Ints, Word, Words
-from seqaudit.corpora.examples import Written
-from seqaudit.corpora.vocabulary import special_role
+from seqaudit.data.examples import Written
+from seqaudit.data.vocabulary import special_role
 from seqaudit.models.capabilities.tagger import UNANSWERED
 from seqaudit.models.conventions.alignment import Alignment, is_spaced
 from seqaudit.models.conventions.card import ModelCard

@@ -11,7 +11,7 @@ from seqaudit.automata.counter import CounterMachine
 from seqaudit.automata.machine import Machine
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats
-from seqaudit.corpora.vocabulary import Vocabulary
+from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.compute.cells import CORE_CELLS, Cell
 from seqaudit.models.conventions.card import ModelCard

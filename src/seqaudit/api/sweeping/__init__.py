@@ -1,1 +1,0 @@
-"""The parts of `sweep`: the file, the jobs that it stands for, running them, and their table."""

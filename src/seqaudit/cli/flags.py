@@ -1,0 +1,80 @@
+"""A command's declared options as a function whose signature the command line's parser reads."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import Field
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from cyclopts import Group, Parameter
+
+from seqaudit.cli.running import run_declared
+from seqaudit.commands.base.catalogue import options_of
+from seqaudit.commands.base.declaring import default_of, flag_of, in_order, type_of
+from seqaudit.commands.base.options import Flag
+
+_OUT_HELP = "The results' folder. Default: a new one in `seqaudit-results/`."
+
+
+def function_for(name: str, *, with_flags: bool = True) -> Callable[..., int]:
+    """Without its flags, it is only good for a line of `seqaudit --help`."""
+    options = options_of(name)
+    taken = [each for each in in_order(options) if with_flags and flag_of(each).place != "python"]
+    titles = {_title(flag_of(each)): None for each in taken if flag_of(each).group != "Run"}
+    titles["Run"] = None  # which every command has, and which comes last
+    groups = {title: Group(title, sort_key=place) for place, title in enumerate(titles)}
+    parameters = sorted((_parameter(each, groups) for each in taken), key=lambda each: each.kind)
+    out = Annotated[Path | None, Parameter(group=groups["Run"], help=_OUT_HELP)]
+    parameters.append(
+        inspect.Parameter("out", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=out)
+    )
+    signature = inspect.Signature(parameters)
+
+    def call(*arguments: Any, **keywords: Any) -> int:
+        given = dict(signature.bind(*arguments, **keywords).arguments)
+        out = given.pop("out", None)
+        return run_declared(name, {k: v for k, v in given.items() if v is not None}, out)
+
+    call.__signature__ = signature  # type: ignore[attr-defined]
+    call.__annotations__ = {each.name: each.annotation for each in parameters}
+    call.__name__, call.__doc__ = name, options.__doc__
+    return call
+
+
+def _title(flag: Flag) -> str:
+    return flag.group or "Options"
+
+
+def _parameter(field: "Field[Any]", groups: dict[str, Group]) -> inspect.Parameter:
+    flag, default = flag_of(field), default_of(field)
+    kind = flag.typed or _typed_form(type_of(field))
+    if flag.several:
+        kind = list[kind]  # type: ignore[valid-type]
+    # A default that only Python could write, such as True for a folder, is left to Python.
+    is_plain = isinstance(default, kind) if kind in (str, Path) else not flag.several
+    if default is not inspect.Parameter.empty and (default is None or not is_plain):
+        kind, default = kind | None, None
+    settings = Parameter(
+        help=flag.help,
+        group=groups[_title(flag)],
+        alias=flag.alias,
+        consume_multiple=flag.several,
+        allow_leading_hyphen=flag.hyphen,
+    )
+    is_argument = flag.place == "argument"
+    place = inspect.Parameter.POSITIONAL_ONLY if is_argument else inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(
+        field.name, place, default=default, annotation=Annotated[kind, settings]
+    )
+
+
+def _typed_form(kind: Any) -> Any:
+    """A number, a switch or a choice stays as it is. Anything else is typed as text."""
+    is_union = get_origin(kind) in (Union, UnionType)
+    members = [each for each in (get_args(kind) if is_union else [kind]) if each is not NoneType]
+    if get_origin(members[0]) is Literal or (
+        len(members) == 1 and members[0] in (bool, int, float)
+    ):
+        return members[0]
+    return str

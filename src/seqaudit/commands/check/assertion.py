@@ -1,0 +1,55 @@
+"""`assert_conforms`: an audit as one line of a test suite."""
+
+from typing import Unpack
+
+from seqaudit.commands.check.run import check
+from seqaudit.commands.common.dict_result import Result
+from seqaudit.commands.common.load import ModelKeywords
+from seqaudit.commands.common.positions_view import place_of, with_tag_names
+from seqaudit.commands.prove.run import prove
+from seqaudit.data.examples import ExampleSource
+from seqaudit.reporting import phrases
+from seqaudit.reporting.document import plain_text
+
+
+def assert_conforms(
+    model: object,
+    spec: object,
+    *,
+    proof: bool = False,
+    examples: ExampleSource | None = None,
+    threshold: float | None = None,
+    max_length: int | None = None,
+    within: object | None = None,
+    budget: float = 10,
+    seed: int = 0,
+    **model_options: Unpack[ModelKeywords],
+) -> Result:
+    """Raise `AssertionError`, with the fault shown, if a model contradicts a specification.
+
+    Args:
+        proof: Also fail unless `prove` succeeds. By default any model can be tested, and passing
+            means only that `check` found nothing within the budget.
+
+    The other arguments are those of `check`.
+    """
+    __tracebackhide__ = True  # pytest then points at the caller's line
+    shared = {"examples": examples, "threshold": threshold, "max_length": max_length}
+    options = {**shared, "within": within, "budget": budget, "seed": seed, **model_options}
+    if proof:
+        result: Result = prove(model, spec, **options)  # type: ignore[arg-type]
+    else:
+        result = check(model, spec, max_faults=1, **options)  # type: ignore[arg-type]
+    fields = result.to_dict()
+    if fields["stop_reason"] == "interrupted":
+        raise KeyboardInterrupt
+    if not result.exit_status:
+        return result
+    separator = phrases.separator_of(fields["model"]["alphabet"])
+    lines = [
+        f"  {plain_text(phrases.word(case['word'], separator))}{place_of(case)}: the model says "
+        f"{phrases.label(case['model'])} (margin {case['margin']:.2f}), "
+        f"expected {phrases.label(case['expected'])}"
+        for case in with_tag_names(fields["faults"], fields["model"])
+    ]
+    raise AssertionError("\n".join([result.conclusion, *lines]))

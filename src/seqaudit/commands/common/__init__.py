@@ -1,0 +1,1 @@
+"""What several commands share: how they open their inputs, and parts of their views."""

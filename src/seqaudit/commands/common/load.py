@@ -1,0 +1,153 @@
+"""`load`: open a model once, to use it in several calls."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypedDict, Unpack
+
+from seqaudit.core.errors import InputError, listing
+from seqaudit.core.files import PathLike
+from seqaudit.data.outputs import OutputSource
+from seqaudit.data.vocabulary_files import VocabularySource, open_vocabulary
+from seqaudit.models.blackbox.function_model import FunctionModel
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.model import Model
+from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.conventions.card import Task
+from seqaudit.models.conventions.conventions import CONVENTIONS, Conventions, split_commas
+from seqaudit.models.conventions.request import Request
+from seqaudit.models.formats.python_source import import_object, split_reference
+from seqaudit.models.open import open_model
+
+Names = str | Sequence[str]
+
+_TASKS: dict[str, Task] = {
+    "language_model": "language-model",
+    "tagger": "tagger",
+    "next_event": "next-event",
+}
+
+
+class ModelKeywords(TypedDict, total=False):
+    """How to read a MODEL. Every function that takes a model takes these too."""
+
+    alphabet: Names | None
+    symbols: Names | None
+    vocab: VocabularySource | None
+    classes: Names | None
+    accept: int | str | None
+    card: PathLike | None
+    logits: OutputSource | None
+    language_model: bool | None
+    tagger: bool | None
+    next_event: bool | None
+    module: str | None
+    revision: str | None
+    prepare: str | Callable[[str], Any] | None
+    case: str | None
+    accents: str | None
+    delete: str | None
+    split: str | None
+    unknown: str | None
+    first_row: int | None
+    entry: str | None
+    ignore: Names | None
+    order: Names | None
+    embedding_scale: float | None
+    max_norm: float | None
+    number_offset: float | None
+    cell: str | None
+    bos: str | None
+    eos: str | None
+    pad: str | None
+    pad_to: int | None
+    pad_side: str | None
+    truncate: str | None
+    truncate_to: int | None
+    conv_padding: str | int | None
+    readout: str | None
+    directions: str | None
+    state_activation: str | None
+    head_activation: Names | None
+    output_activation: str | None
+    outputs: str | None
+
+
+@full_precision()
+def load(model: object, **options: Unpack[ModelKeywords]) -> Any:
+    """Open a model, to give it to several commands.
+
+    What had to be assumed is listed in its `description.assumptions`. A classifier whose symbols
+    are known also has `alphabet`, `labels` and `scores`.
+
+    Args:
+        model: Whatever any command takes: a torch, safetensors, ONNX, Keras or TFLite file, a model
+            folder, a rule, word vectors, `hf:NAME_OR_FOLDER`, `file.py:name`, an `nn.Module`, a
+            state dict, or a function.
+        alphabet: One-character symbols in embedding order, such as `"01"`.
+        symbols: Longer symbols, as a list or with commas between them.
+        vocab: A vocabulary file, a list of tokens, or a mapping from token to embedding row.
+        classes: A name for each output.
+        accept: Which of two classes accepts: its name, 0 or 1.
+        card: A model card to use in place of the one beside the weights.
+        logits: A few words with your own code's outputs, as a table or a mapping. They settle
+            the conventions that you do not give.
+        language_model: The outputs predict the next token.
+        tagger: There is an answer for each symbol.
+        next_event: The classes are symbols, and at each position the answer is the next one.
+        module: `file.py:Class(ARGS)`, your own class, into which the file's weights are loaded.
+        prepare: Your own function, or `file.py:function`, from a text to the token ids that the
+            network is fed.
+        revision: The branch, tag or commit of a Hugging Face model.
+
+    The other options are conventions, such as `readout="mean"` or `bos="<s>"`. Each has the name of
+    a flag that `seqaudit card --help` explains.
+    """
+    opened = open_any(model, options)
+    # A module that is given no symbols is nearly always a slip, which should show at once.
+    is_module = isinstance(opened, FunctionModel) and opened.is_module
+    has_symbols = any(options.get(name) is not None for name in ("alphabet", "symbols", "vocab"))
+    is_ready = not opened.lacks_symbols and "classifier" in opened.capabilities
+    if is_module or has_symbols or is_ready:
+        return opened.classifier()
+    return opened
+
+
+@full_precision()
+def open_any(model: object, options: Mapping[str, Any]) -> Model:
+    return open_model(model, request_of(options)).model
+
+
+@full_precision()
+def open_classifier(model: object, options: Mapping[str, Any]) -> Classifier:
+    return open_any(model, options).classifier()
+
+
+def request_of(options: Mapping[str, Any]) -> Request:
+    if unknown := sorted(options.keys() - ModelKeywords.__optional_keys__):
+        raise InputError(f"There is no option named {listing(unknown)}.")
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    tasks = [task for name, task in _TASKS.items() if given.get(name)]
+    if len(tasks) > 1:
+        raise InputError("Give only one of --language-model, --tagger and --next-event.")
+    prepare = None
+    if "prepare" in given:
+        prepare, given["prepare"] = _function_and_name(given["prepare"])
+    return Request(
+        open_vocabulary(given.get("alphabet"), given.get("vocab"), given.get("symbols")),
+        Conventions.of("given", **{name: given[name] for name in CONVENTIONS if name in given}),
+        given.get("card"),
+        tuple(map(str, split_commas(given.get("classes", ())))) or None,
+        given.get("logits"),
+        tasks[0] if tasks else None,
+        given.get("first_row"),
+        prepare,
+        given.get("revision"),
+    )
+
+
+def _function_and_name(given: object) -> tuple[Callable[[str], Any], str]:
+    function, name = given, getattr(given, "__name__", type(given).__name__)
+    if isinstance(given, str) and (reference := split_reference(given)):
+        function, name = import_object(*reference), given
+    if not callable(function):
+        raise InputError(f"--prepare takes a function, as file.py:function, not {given!r:.60}.")
+    return function, name

@@ -1,0 +1,86 @@
+"""Curves of probes: by layer, and by sentence length."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from seqaudit.commands.probe.claims import CONTROLS, Fields
+from seqaudit.reporting.charts import BLUE, GREEN, GREY, ORANGE, Chart
+
+COLOURS = (BLUE, ORANGE, GREEN, "#7c3aed", "#b8860b", "#0e7490", "#be185d")
+
+_CONTROL_COLOURS = dict(zip(CONTROLS, (GREY, *COLOURS[1:]), strict=True))
+_PANELS_IN_A_ROW = 3
+
+ByModel = Mapping[str, Sequence[Fields]]
+
+
+def layers_chart(by_model: ByModel, task: Fields) -> Chart:
+    """A panel for each model, on one scale: the probe with its interval, and its controls."""
+
+    def paint(canvas: Any) -> None:
+        for axes, rows in _panels(canvas, by_model, "Accuracy" if task["classes"] else "R²"):
+            at, scores = range(len(rows)), [row["score"] for row in rows]
+            errors = [
+                [abs(row["interval"][side] - row["score"]) for row in rows] for side in (0, 1)
+            ]
+            axes.errorbar(at, scores, errors, color=BLUE, marker="o", capsize=3, label="Probe")
+            for name in (name for name in CONTROLS if name in rows[0]["baselines"]):
+                values = [row["baselines"][name] for row in rows]
+                places = at if len(rows) > 1 else (-0.4, 0.4)
+                looks = {"color": _CONTROL_COLOURS[name], "label": CONTROLS[name]}
+                axes.plot(places, values * (1 + (len(rows) == 1)), "--", **looks)
+        _legend(canvas)
+
+    return Chart(paint, height=_height(by_model))
+
+
+def damage_chart(by_model: ByModel) -> Chart:
+    def paint(canvas: Any) -> None:
+        for axes, rows in _panels(canvas, by_model, "Damage (KL, nats)"):
+            found = [row["erasure"] for row in rows]
+            axes.plot([x["damage"] for x in found], "o-", color=ORANGE, label="Property erased")
+            points = [(at, y) for at, x in enumerate(found) for y in x["random_damage"]]
+            axes.plot(*zip(*points, strict=True), "x", color=GREY, label="Random directions erased")
+        _legend(canvas)
+
+    return Chart(paint, height=_height(by_model))
+
+
+def length_chart(curves: Mapping[str, Sequence[Fields]], label: str) -> Chart:
+    def paint(canvas: Any) -> None:
+        axes = canvas.subplots()
+        for at, (name, points) in enumerate(curves.items()):
+            lengths, values = ([point[key] for point in points] for key in ("length", "value"))
+            axes.plot(lengths, values, "o-", color=COLOURS[at % len(COLOURS)], label=f" {name}")
+        axes.set(xlabel="Sentence length", ylabel=label)
+        _legend(canvas)
+
+    return Chart(paint, height=2.8)
+
+
+def _panels(canvas: Any, by_model: ByModel, label: str) -> list[tuple[Any, Sequence[Fields]]]:
+    columns = min(len(by_model), _PANELS_IN_A_ROW)
+    grid = canvas.subplots(-(-len(by_model) // columns), columns, sharey=True, squeeze=False)
+    for axes in grid.flat[len(by_model) :]:
+        axes.remove()
+    for axes, (name, rows) in zip(grid.flat, by_model.items(), strict=False):
+        ticks = range(0, len(rows), -(-len(rows) // 13))
+        axes.set_xticks(ticks, [str(rows[at]["layer"]) for at in ticks])
+        axes.set(xlabel="Layer", xlim=(-0.5, len(rows) - 0.5))
+        axes.set_title(name if len(name) < 42 else f"…{name[-40:]}", fontsize=9)
+    grid[0, 0].set_ylabel(label)
+    return list(zip(grid.flat, by_model.values(), strict=False))
+
+
+def _height(by_model: ByModel) -> float:
+    return 0.6 + 2.7 * -(-len(by_model) // _PANELS_IN_A_ROW)
+
+
+def _legend(canvas: Any) -> None:
+    lines = {
+        name: line
+        for axes in canvas.axes
+        for line, name in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    columns = 2 if max(map(len, lines)) > 30 else min(len(lines), 7)
+    canvas.legend(lines.values(), lines.keys(), loc="outside lower center", ncols=columns)

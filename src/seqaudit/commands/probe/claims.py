@@ -1,0 +1,94 @@
+"""The sentences that say what a probe's controls allow one to conclude."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from seqaudit.reporting import phrases
+
+Fields = dict[str, Any]
+
+CONTROLS = {
+    "majority": "Majority",
+    "untrained": "Untrained",
+    "words_alone": "Words alone",
+    "permuted": "Permuted",
+    "random_words": "Random words",
+    "norm_alone": "Norm alone",
+    "control_task": "Control task",
+}
+
+# For each control: its name in a sentence, and what follows if the probe does not beat it.
+_READINGS = {
+    "untrained": ("an untrained model", "nothing shows that training put it there"),
+    "words_alone": ("the words alone", "it may be no more than which words occur"),
+    "permuted": ("permuted sentences", "it was not shown to rest on natural word order"),
+    "random_words": ("sentences of random words", "it was not shown to rest on which words occur"),
+    "norm_alone": ("the vector's norm alone", "the norm may be enough to explain it"),
+    "control_task": ("random labels of words", "the probe may just be memorising words"),
+}
+
+
+def score(value: float, task: Fields) -> str:
+    return phrases.percent(value) if task["metric"] == "accuracy" else f"{round(value, 3) + 0:.3f}"
+
+
+def bounds(row: Fields, task: Fields) -> str:
+    return " to ".join(score(value, task) for value in row["interval"])
+
+
+def claim(finding: Fields, row: Fields, task: Fields, model: Fields, layers: int) -> str:
+    """`row` is that of the finding's layer, which is one of `layers`."""
+    where = f"layer {row['layer']} of " * (layers > 1 or row["layer"] != 0) + model["name"]
+    value = f"{score(row['score'], task)} ({bounds(row, task)})"
+    if task["metric"] == "accuracy":
+        measured = (
+            f"{value}, against {score(row['baselines']['majority'], task)} for the majority class"
+        )
+    else:
+        measured = f"R² {value}"
+    probe = "An MLP probe" if task["probe"] == "mlp" else "A linear probe"
+    if not finding["decodable"]:
+        return (
+            f"{probe} finds no sign of {task['name']} in {model['name']}: its best layer scores "
+            f"{measured}. That does not show that it is absent or unused."
+        )
+
+    def named(name: str) -> str:
+        return f"{_READINGS[name][0]} ({score(row['baselines'][name], task)})"
+
+    parts = [f"{probe} reads {task['name']} from {where}: {measured}."]
+    if beaten := [named(name) for name in _READINGS if name in finding["beats"]]:
+        parts.append(f"That beats {_joined(beaten)}.")
+    parts += [
+        f"It does not clearly beat {named(name)}, so {reading}."
+        for name, (_, reading) in _READINGS.items()
+        if name in finding["does_not_beat"]
+    ]
+    return " ".join([*parts, _use(finding, task, model)])
+
+
+def _use(finding: Fields, task: Fields, model: Fields) -> str:
+    if (use := finding["use"]) is None:
+        can_erase = model["own_task"] and task["unit"] != "pair"
+        return f"Whether the model uses it was not tested{' (see --erase)' * bool(can_erase)}."
+    what = model["own_task"]
+    if use["used"]:
+        rest = f", but not at {_layers(use['unused'])}" if use["unused"] else ""
+        return (
+            f"Erasing it harms {what} more than erasing as many random directions at "
+            f"{_layers(use['used'])}{rest}: the model uses it, or something correlated with it."
+        )
+    if use["unclear"]:
+        return f"Erasing it at {_layers(use['unclear'])} leaves open whether the model uses it."
+    return (
+        f"Erasing it at {_layers(use['unused'])} harms {what} no more than erasing as many random "
+        "directions: it is there, with no sign that the model uses it."
+    )
+
+
+def _layers(layers: Sequence[object]) -> str:
+    return f"layer{'s' * (len(layers) > 1)} {_joined(list(map(str, layers)))}"
+
+
+def _joined(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

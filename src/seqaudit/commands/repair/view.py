@@ -1,0 +1,105 @@
+from typing import Any
+
+from seqaudit.commands.common import proof_view as proof
+from seqaudit.commands.common.dict_provenance import provenance_sections, title_of
+from seqaudit.commands.common.faults_view import case_blocks, first_case, search_summary
+from seqaudit.reporting import phrases
+from seqaudit.reporting.document import (
+    Block,
+    Document,
+    Folded,
+    Inline,
+    Section,
+    Span,
+    Table,
+    Text,
+    Tone,
+)
+
+Fields = dict[str, Any]
+
+_GROUPS = {"examples": "The examples", "typical": "Drawn words", "long": "Longer drawn words"}
+
+
+def document(result: Fields) -> Document:
+    separator = phrases.separator_of(result["model"]["alphabet"])
+    before = case_blocks(result["faults_before"], result["families_before"], separator)
+    after = case_blocks(result["faults"], result["families"], separator)
+    if result["outcome"] != "proved":
+        after.append(Text(search_summary(result["search"])))
+    sections = [
+        Section("Before and after", _comparison(result, separator)),
+        proof.proof_section(result["proof"]),
+        Section("How far the weights moved", _movement(result)),
+        Section("Faults after" if result["faults"] else "Search", after),
+        proof.attempt_section(result, separator),
+        Section("Faults before", before * (result["method"] != "unchanged"), in_terminal=False),
+        proof.spec_section(result),
+    ]
+    conclusion, tone = _conclusion(result, separator)
+    return Document(title_of(result), conclusion, tone, sections + provenance_sections(result))
+
+
+def _conclusion(result: Fields, separator: str) -> tuple[Inline, Tone]:
+    authority, unchanged = proof.authority_of(result), result["method"] == "unchanged"
+    if result["outcome"] == "proved":
+        opening = "Proved with no change: the" if unchanged else "Repaired and proved: the new"
+        return f"{opening} model {proof.claim(result['proof'], authority)}", "good"
+    opening = "Interrupted. " if result["stop_reason"] == "interrupted" else ""
+    if unchanged:
+        opening += "Not repaired: no better weights were found, so the saved ones are those given. "
+    else:
+        opening += f"Improved, but not proved: {_gain(result)}. "
+    reason = proof.attempt_summary(result)
+    if result["faults"]:
+        fault = first_case(result["faults"], separator, authority)
+        return [f"{opening}The model is still wrong. ", *fault, f" {reason}".rstrip()], "bad"
+    return f"{opening}A search finds no fault in it. {reason}".rstrip(), "neutral"
+
+
+def _gain(result: Fields) -> str:
+    groups = result["agreement"]
+    before, after = (sum(group[when]["wrong"] for group in groups) for when in ("before", "after"))
+    if after < before:
+        total = sum(group["words"] for group in groups)
+        return f"of {total:,} test words, the wrong ones went from {before:,} to {after:,}"
+    shortest = min(len(case["word"]) for case in result["faults_before"])
+    return f"no fault of {phrases.count(shortest, 'symbol')} or fewer is found any more"
+
+
+def _comparison(result: Fields, separator: str) -> list[Block]:
+    def shortest(cases: list[Fields], otherwise: str) -> Inline:
+        words = [case["word"] for case in cases]
+        return phrases.word(min(words, key=len), separator) if words else otherwise
+
+    def score(group: Fields, when: str) -> Inline:
+        right = 1 - group[when]["wrong"] / group["words"]
+        bounds = phrases.interval(group[when]["interval"])
+        return [phrases.percent(right), Span(f" ({bounds})", "faint")]
+
+    none = "there is none" if result["outcome"] == "proved" else "none found"
+    faults = shortest(result["faults_before"], "none found"), shortest(result["faults"], none)
+    rows: list[list[Inline]] = [["Shortest fault", *faults, ""]]
+    for group in result["agreement"]:
+        sizes = f" ({group['words']:,}, length {group['lengths'][0]} to {group['lengths'][1]})"
+        name: Inline = [_GROUPS[group["group"]], Span(sizes, "faint")]
+        baseline = phrases.percent(group["majority"])
+        rows.append([name, score(group, "before"), score(group, "after"), baseline])
+    return [Table(["Right on", "Before", "After", "Commonest answer"], rows)]
+
+
+def _movement(result: Fields) -> list[Block]:
+    moved = result["movement"]
+    if result["method"] == "unchanged" or moved["relative"] is None:
+        return []
+    rows: list[list[Inline]] = [
+        [Span(row["name"]), *(f"{row[key]:.3g}" for key in ("norm", "distance", "largest"))]
+        for row in moved["tensors"]
+    ]
+    summary = (
+        f"The weight matrices moved by {moved['relative']:.0%} of their own norm, in "
+        f"{phrases.count(result['steps'], 'step')} of tuning. Keys and shapes are the same. Logits "
+        "and hidden vectors are not, so test whatever else relies on them."
+    )
+    table = Table(["Tensor", "Norm before", "Distance moved", "Largest change"], rows)
+    return [Text(summary), Folded("Each tensor", [table])]

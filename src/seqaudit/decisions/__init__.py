@@ -1,1 +1,0 @@
-"""What drives a prediction, and which shortcuts the data allows."""

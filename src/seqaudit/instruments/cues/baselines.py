@@ -1,0 +1,167 @@
+"""Partial-input baselines: linear models retrained on too little of each row to solve it."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse, stats  # type: ignore[import-untyped]
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
+
+from seqaudit.core.budget import report_progress
+from seqaudit.core.words import Bools, Ints
+from seqaudit.data.task_data import TaskData
+from seqaudit.instruments.cues.duplicates import candidate_hashes, row_hashes
+from seqaudit.instruments.cues.ngrams import Grams, Matrix, mixed
+from seqaudit.instruments.cues.search import LEVEL
+from seqaudit.instruments.shares import Share, share_of
+
+MOST_CLASSES = 100
+
+_FOLDS = 5
+_PASSES = 6
+_ALL_FOLDS_UP_TO = 50_000  # rows; above this, one fold measures well enough
+_MOST_WEIGHTS = 2**22
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Attributes:
+    sees: The columns whose n-grams it has, and none if it has only the lengths of the texts.
+    partial: Whether it lacks something that the task needs.
+    beats_majority: By a sign test on the same rows, corrected for the number of baselines.
+    right: For each of `Plan.tested`, whether it was right.
+    """
+
+    sees: tuple[str, ...]
+    partial: bool
+    accuracy: Share
+    beats_majority: bool
+    right: Bools
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Attributes:
+    rounds: The rows to train on and the rows to test on, once or for each fold.
+    groups: Shared by rows that were kept in one fold.
+    """
+
+    method: str
+    rounds: list[tuple[Ints, Ints]]
+    groups: Ints
+
+    @property
+    def tested(self) -> Ints:
+        return np.concatenate([test for _, test in self.rounds])
+
+
+def plan_for(data: TaskData, grams: Grams, seed: int) -> Plan | None:
+    """None if there are too few rows, or too many classes."""
+    # Rows that share a premise or their candidates are not independent, and would leak or mislead.
+    shared = candidate_hashes(data, grams) if data.choices else grams.hashes[next(iter(data.texts))]
+    _, groups, sizes = np.unique(shared, return_inverse=True, return_counts=True)
+    if sizes.max() > len(data) / 20:
+        groups = np.unique(shared := row_hashes(data, grams), return_inverse=True)[1]
+    if data.is_split and data.parts[0] == "train" and len(data.parts) > 1:
+        method = f"trained on train and measured on {data.parts[-1]}"
+        rounds = [(data.rows_of("train"), data.rows_of(data.parts[-1]))]
+    else:
+        fold = mixed(shared + mixed(np.array([seed + 1]))) % np.uint64(_FOLDS)
+        count = _FOLDS if len(data) <= _ALL_FOLDS_UP_TO else 1
+        method = (
+            f"in {count}-fold cross-validation" if count > 1 else "measured on a held-out fifth"
+        )
+        rounds = [(np.flatnonzero(fold != at), np.flatnonzero(fold == at)) for at in range(count)]
+    rounds = [(train, test) for train, test in rounds if len(test)]
+    are_fit = all(len(train) >= 10 and len(np.unique(data.gold[train])) > 1 for train, _ in rounds)
+    return Plan(method, rounds, groups) if are_fit and len(data.classes) <= MOST_CLASSES else None
+
+
+def majority_of(data: TaskData, rows: Ints) -> int:
+    """The best constant answer on these very rows, which is the harder one to beat."""
+    return int(np.bincount(data.gold[rows]).argmax())
+
+
+def fit_baselines(data: TaskData, grams: Grams, plan: Plan, seed: int) -> Iterator[Baseline]:
+    texts, tested = tuple(data.texts), plan.tested
+    views = [(), *([(name,) for name in texts] if len(texts) > 1 else []), texts]
+    if data.choices:
+        views = [(), *dict.fromkeys((*context, "candidates") for context in views)]
+    constant = data.gold[tested] == majority_of(data, tested)
+    for sees in views:
+        report_progress(f"training a baseline on {', '.join(sees) or 'lengths'}")
+        predict = _pick if data.choices else _classify
+        right = np.concatenate(list(predict(data, grams, sees, plan, seed))) == data.gold[tested]
+        gains = np.bincount(plan.groups[tested], right.astype(float) - constant)
+        # The sum of these gains under random signs, by its normal tail.
+        p = stats.norm.sf((gains.sum() - 1) / max(1.0, float(np.sqrt((gains**2).sum()))))
+        accuracy = share_of(right, groups=plan.groups[tested])
+        partial = len(sees) < len(texts) + bool(data.choices)
+        yield Baseline(sees, partial, accuracy, bool(p * len(views) < LEVEL), right)
+
+
+def _classify(
+    data: TaskData, grams: Grams, sees: Sequence[str], plan: Plan, seed: int
+) -> Iterator[Ints]:
+    blocks = [grams.holds[name] for name in sees] or [_lengths(grams, n) for n in data.texts]
+    if len(sees) > 1:  # the words that the last text adds to the first
+        last, first = (block[:, : len(grams.words)] for block in (blocks[-1], blocks[0]))
+        blocks.append(last - last * first)
+    features = sparse.hstack(blocks, "csr")
+    del blocks
+    for train, test in plan.rounds:
+        kept = _common(features[train], _MOST_WEIGHTS // len(data.classes))
+        model = _fit(features[train][:, kept], data.gold[train], seed, has_bias=True)
+        yield model.predict(features[test][:, kept].astype(np.float32))
+
+
+def _pick(
+    data: TaskData, grams: Grams, sees: Sequence[str], plan: Plan, seed: int
+) -> Iterator[Ints]:
+    """One score for a candidate wherever it stands, learned from right minus wrong candidates."""
+
+    def described(name: str) -> Matrix:
+        own = grams.holds[name]
+        shared = [own * grams.holds[context] for context in sees[:-1]]
+        return sparse.hstack([own, *shared], "csr") if sees else _lengths(grams, name)
+
+    count, gold = len(data), data.gold
+    features = sparse.vstack([described(name) for name in data.choices], "csr")
+    is_there = np.array([list(map(bool, column)) for column in data.choices.values()])
+    rng = np.random.default_rng(seed)
+    for train, test in plan.rounds:
+        position, at = np.nonzero(is_there[:, train])
+        rows = train[at]
+        position, rows = position[position != gold[rows]], rows[position != gold[rows]]
+        gaps = features[gold[rows] * count + rows] - features[position * count + rows]
+        signs = np.resize(np.array([1, -1], np.int8), len(rows))
+        kept = _common(gaps, _MOST_WEIGHTS)
+        model = _fit(sparse.csr_array(gaps[:, kept] * signs[:, None]), signs, seed, has_bias=False)
+        scores = (features[:, kept] @ model.coef_[0]).reshape(-1, count)[:, test]
+        scores += rng.random(scores.shape) * 1e-9  # ties must not favour the first candidate
+        yield np.where(is_there[:, test], scores, -np.inf).argmax(0)
+
+
+def _lengths(grams: Grams, column: str) -> Matrix:
+    """For each text, which of the lengths 1, 2, 3, 4, 6, 8, 11 and so on it reaches."""
+    steps = np.unique(np.geomspace(1, 4096, 36).round())
+    return sparse.csr_array(grams.lengths[column][:, None] >= steps).astype(np.int8)
+
+
+def _common(features: Matrix, most: int) -> Ints:
+    counts = np.bincount(features.indices, minlength=features.shape[1])
+    commonest = np.argsort(-counts, kind="stable")[: min(most, max(1, int((counts > 1).sum())))]
+    return np.sort(commonest)
+
+
+def _fit(features: Matrix, labels: Any, seed: int, has_bias: bool) -> LinearSVC:
+    # A fixed number of passes keeps the time linear, and a baseline need not converge to the end.
+    model = LinearSVC(C=0.02, dual=True, fit_intercept=has_bias, max_iter=_PASSES, tol=0.01)
+    features.indices, features.indptr = (
+        a.astype(np.int32, copy=False) for a in (features.indices, features.indptr)
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return model.set_params(random_state=seed % 2**32).fit(features, labels)

@@ -1,0 +1,188 @@
+"""The loop that owns the budget of an extraction: learn, measure, then look for exceptions."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seqaudit.automata.automaton import Automaton
+from seqaudit.core.budget import OutOfTime, StopReason, report_progress
+from seqaudit.core.words import Ints, Words
+from seqaudit.instruments.extraction.counter_machines.rule import CounterRule, learn_counter_rule
+from seqaudit.instruments.extraction.examples import (
+    UNLABELLED,
+    ExampleSplit,
+    split_for_rule,
+    split_positions,
+)
+from seqaudit.instruments.extraction.faults.finder import find_faults
+from seqaudit.instruments.extraction.faults.records import Findings
+from seqaudit.instruments.extraction.fidelity import FreshWords, draw_fresh
+from seqaudit.instruments.extraction.learning.exact import learn_exactly
+from seqaudit.instruments.extraction.learning.last_symbol import is_better, last_symbol_rule
+from seqaudit.instruments.extraction.learning.rule import learn_rule
+from seqaudit.instruments.extraction.learning.run import Learning
+from seqaudit.instruments.extraction.learning.sample import UNKNOWN
+from seqaudit.instruments.extraction.learning.series import Series
+from seqaudit.instruments.extraction.learning.tree_learner import TooManyStates
+from seqaudit.instruments.extraction.learning.weiss import learn_by_abstraction
+from seqaudit.instruments.extraction.learning.word_source import WordSource
+from seqaudit.instruments.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.reference import Domain, MachineReference
+from seqaudit.instruments.extraction.search.exhaustive import ExhaustiveSearch
+from seqaudit.instruments.extraction.search.lockstep import Lockstep
+from seqaudit.instruments.extraction.search.positions import (
+    EveryPosition,
+    lockstep_for,
+    survey,
+    words_judged,
+)
+from seqaudit.models.capabilities.tagger import Tagger
+
+_GRACE = 0.02  # seconds past the budget in which a first batch of fresh words may be labelled
+_CENSUS_WORDS = 100_000
+_SEARCH_STEPS = 500_000
+_AFTER_INTERRUPT = 1.0
+
+
+@dataclass(frozen=True)
+class Method:
+    """Attributes:
+    share: Of the budget, for learning. The rest goes to fidelity and exceptions.
+    rounds: Of the search for exceptions.
+    """
+
+    learn: Callable[[Learning, int], StopReason]
+    max_states: int
+    share: float
+    rounds: int
+
+
+METHODS = {
+    "rule": Method(learn_rule, 100, 0.75, 5),
+    "exact": Method(learn_exactly, 5_000, 0.9, 2),
+    "weiss": Method(learn_by_abstraction, 5_000, 0.9, 4),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Extraction:
+    """Attributes:
+    seconds: When learning ended.
+    work: The steps or queries that learning took.
+    census: How many words a small domain has, and on how many the automaton is wrong.
+    counting: The rule, if it is a counter machine. `automaton` then only approximates it.
+    """
+
+    automaton: Automaton
+    stop_reason: StopReason
+    series: Series
+    examples: ExampleSplit
+    fresh: FreshWords
+    exceptions: Findings
+    seconds: float
+    work: int
+    census: tuple[int, int] | None
+    counting: CounterRule | None = None
+
+
+def extract_automaton(
+    oracle: Oracle,
+    domain: Domain,
+    examples: Words,
+    given_labels: Ints,
+    rng: np.random.Generator,
+    *,
+    method: str,
+    max_states: int,
+    max_exceptions: int,
+    counters: bool = False,
+) -> Extraction:
+    budget, chosen = oracle.budget, METHODS[method]
+    split = ExampleSplit(examples, np.zeros(len(examples), bool), examples[:0], 0, 0)
+    is_tagger = isinstance(oracle.model, Tagger)
+    if len(examples) and (is_tagger or method == "rule"):
+        splitter = split_positions if is_tagger else split_for_rule
+        split = splitter(oracle, examples, given_labels, rng)
+    # A rule must answer at every position, and so is learned from the beginnings of words too.
+    learned_on = domain.of_prefixes() if is_tagger else domain
+    learning = Learning(oracle, learned_on, split.learned, rng, split.doubtful)
+    stop_reason: StopReason
+    counting = simplest = None
+    try:
+        with budget.until(chosen.share):
+            if method == "rule" and split.in_context is not None:
+                simplest = last_symbol_rule(oracle, split.learned, split.in_context)
+            counting = learn_counter_rule(learning, max_states) if counters else None
+            stop_reason = counting.stop_reason if counting else chosen.learn(learning, max_states)
+    except OutOfTime:
+        stop_reason = "budget"
+    except TooManyStates:
+        stop_reason = "limit"
+    except KeyboardInterrupt:
+        stop_reason = "interrupted"
+    seconds, work = budget.elapsed, oracle.stepper.work
+    if method != "rule" and not is_tagger:
+        split = _with_accuracy(split, learning.example_answers, given_labels)
+
+    automaton = counting.stand_in() if counting else _final(learning)
+    if simplest is not None and split.in_context is not None and simplest.size <= max_states:
+        learning.series.rules.append(simplest)
+        if is_better(simplest, automaton, split.learned, split.in_context):
+            automaton = simplest
+    rule = counting.machine if counting else automaton
+    lockstep = lockstep_for(oracle, MachineReference(rule, oracle.model.labels), domain)
+    if stop_reason == "exhausted" and isinstance(lockstep, EveryPosition):
+        stop_reason = "settled"  # the learner has seen only the answer at the end of each word
+    source = learning.source
+    if is_tagger and (len(examples) or domain.within):
+        source = WordSource(oracle.symbols, domain, examples, rng)
+    share, grace = (0, seconds + _AFTER_INTERRUPT) if stop_reason == "interrupted" else (1, 0.0)
+    with budget.until(share, grace + _GRACE):
+        report_progress("measuring fidelity on fresh words")
+        fresh = draw_fresh(learning, source, automaton, split.held_back)
+    with budget.until(0 if fresh.interrupted else share, grace):
+        suspects = Words.stack([fresh.suspects(rule), examples[:2_000]])
+        if is_tagger:
+            suspects = Words.stack([survey(lockstep, suspects).suspects, examples[:2_000]])
+        census = _census(lockstep, int(min(_CENSUS_WORDS, learning.affordable_words / 3)) + 1)
+        exceptions = find_faults(
+            lockstep, suspects, rng, max_exceptions, chosen.rounds, _SEARCH_STEPS
+        )
+    if exceptions.stop_reason == "interrupted" or fresh.interrupted:
+        stop_reason = "interrupted"
+    series = learning.series
+    return Extraction(
+        automaton, stop_reason, series, split, fresh, exceptions, seconds, work, census, counting
+    )
+
+
+def _with_accuracy(split: ExampleSplit, answers: Ints, given: Ints) -> ExampleSplit:
+    both = (given != UNLABELLED) & (answers != UNKNOWN)
+    return replace(split, labelled=int(both.sum()), correct=int((given == answers)[both].sum()))
+
+
+def _final(learning: Learning) -> Automaton:
+    """The best so far, with every label that the model has shown by now."""
+    model = learning.oracle.model
+    best = replace((learning.series.best or learning.constant(0)), labels=tuple(model.labels))
+    if model.reads_empty_word or (best.transitions == best.start).any():
+        return best.minimized()
+    # Only the empty word ends in the start state, so any label will do there.
+    is_start = np.arange(best.size) == best.start
+    choices = (np.where(is_start, label, best.outputs) for label in np.unique(best.outputs))
+    return min((replace(best, outputs=o).minimized() for o in choices), key=lambda a: a.size)
+
+
+def _census(lockstep: Lockstep, work: int) -> tuple[int, int] | None:
+    """The size of the domain and the number of wrong words in it, if it is small enough to try."""
+    bound = lockstep.domain.max_length
+    if bound is None or min(bound, 64) * math.log(lockstep.symbols) > math.log(work):
+        return None
+    search = ExhaustiveSearch(lockstep)
+    with suppress(OutOfTime):
+        deque(search.advance(work), maxlen=0)
+    return (words_judged(lockstep, search), search.wrong) if search.exhausted else None

@@ -1,0 +1,58 @@
+"""Making faulty words shorter."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from seqaudit.core.words import Code, Ints, Words
+from seqaudit.instruments.extraction.search.lockstep import Lockstep
+
+_SYMBOLS_PER_TRY = 40_000
+_COARSE_ABOVE = 20  # symbols
+
+
+def shrink(lockstep: Lockstep, words: list[Code], trimmed: list[bool]) -> Iterator[list[Code]]:
+    """Cut stretches out of the words for as long as the model stays wrong in the same way.
+
+    Yields the list after each improvement. At the end no single symbol of a word of up to 200 can
+    be dropped. The words that `trimmed` marks are expected to lose little more.
+    """
+    words, active = list(words), list(range(len(words)))
+    # A few large cuts cost far less.
+    coarse = [len(w) > _COARSE_ABOVE and not t for w, t in zip(words, trimmed, strict=True)]
+    while active:
+        batches = [_with_cuts(words[index], coarse[index]) for index in active]
+        candidates = Words.stack(batches)
+        judgement = lockstep.judge_words(candidates)
+        improved, first = [], 0
+        for index, batch in zip(active, batches, strict=True):
+            own = slice(first, first + len(batch))
+            alike = judgement.wrong[own] & (judgement.labels[own] == judgement.labels[first])
+            alike[0] = True
+            # Among the shortest, the clearest, so that shrinking does not end on a near-tie.
+            best = np.lexsort((-judgement.margins[own], batch.lengths, ~alike))[0]
+            if best or coarse[index]:
+                words[index] = batch.code(best)
+                coarse[index] &= best > 0 and len(words[index]) > _COARSE_ABOVE
+                improved.append(index)
+            first += len(batch)
+        active = improved
+        yield words
+
+
+def _with_cuts(word: Code, coarse: bool) -> Words:
+    """The word itself, then the word without each of many stretches."""
+    length = len(word)
+    places = max(2, _SYMBOLS_PER_TRY // (12 * max(length, 1)))
+    begins: list[Ints] = [np.zeros(1, np.int64)]
+    sizes: list[Ints] = [np.zeros(1, np.int64)]
+    size = length // 6 if coarse else 1
+    while size <= length:
+        room = length - size
+        stride = 1 if size == 1 and length <= 200 else max(1, size // 2, room // places)
+        begins.append(np.append(np.arange(0, room, stride), room))
+        sizes.append(np.full(len(begins[-1]), size))
+        size = max(size + 1, size * 3 // 2)
+    begin = np.concatenate(begins)
+    copies = Words.of([word])[np.zeros(len(begin), np.int64)]
+    return (copies.before(begin) + copies.after(begin + np.concatenate(sizes))).distinct()

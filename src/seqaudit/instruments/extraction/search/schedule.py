@@ -1,0 +1,119 @@
+"""The order in which the searches run, and how much work each gets."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from seqaudit.automata.sampling import LanguageSampler, uniform_words
+from seqaudit.core.words import Words
+from seqaudit.instruments.extraction.sampling import (
+    MANY_SYMBOLS,
+    is_cheap_to_sample,
+    reaching,
+    sampler_of,
+)
+from seqaudit.instruments.extraction.search.drift import DriftSearch
+from seqaudit.instruments.extraction.search.edits import GENERATIONS, EditSearch
+from seqaudit.instruments.extraction.search.exhaustive import ExhaustiveSearch
+from seqaudit.instruments.extraction.search.lockstep import Lockstep
+from seqaudit.instruments.extraction.search.pumping import pump
+from seqaudit.instruments.extraction.variation import pick
+
+_FIRST_WORK = 1_500
+_MOST_WORK = 1_000_000
+_DEEPEST_DRIFT = 2_000
+_DEEPEST_PUMP = 10_000
+_DEEPEST_QUERY = 200  # a black box reads each word from its start
+_SHALLOW = 32
+_MOST_EDITED = 4_000
+
+
+class Search:
+    """All searches in rounds, each round with three times the work of the last.
+
+    Work is counted in steps and never in seconds, so a seed fixes the order of the finds.
+    """
+
+    def __init__(self, lockstep: Lockstep, examples: Words, rng: np.random.Generator) -> None:
+        self.exhaustive = ExhaustiveSearch(lockstep)
+        self.rounds = 0
+        self._lockstep = lockstep
+        self._examples = examples
+        self._rng = rng
+        self._drift = DriftSearch(lockstep, rng)
+        self._edits = EditSearch(lockstep, rng)
+        self._samplers: list[LanguageSampler] | None = None
+
+    def round(self) -> Iterator[Words]:
+        """Batches of words of the domain on which model and reference seem to disagree."""
+        lockstep, rng, number = self._lockstep, self._rng, self.rounds
+        recurrent = lockstep.oracle.stepper.recurrent
+        unbounded_work = _FIRST_WORK * 3 ** min(number, 30) // (1 if recurrent else 4)
+        most_work = _MOST_WORK * lockstep.oracle.stepper.breadth
+        work = min(unbounded_work, most_work)
+
+        # Each word of a large vocabulary is tried alone before much is spent on samples of it.
+        yield from self.exhaustive.advance(max(unbounded_work // 2, 2 * number * lockstep.symbols))
+        if self.exhaustive.exhausted:
+            return
+        if number == 0 and len(self._examples):
+            yield self._examples[lockstep.judge_words(self._examples).wrong]
+
+        # Past its largest size a round repeats, with other random choices and other shapes.
+        stretch = 2 ** (number if work < most_work else int(rng.integers(2, 8)))
+        shallow = lockstep.domain.cap(12 if number == 0 else _SHALLOW)
+        yield from self._drift.run(max(work // max(shallow, 1), self._fewest_rows()), shallow)
+        if shallow < lockstep.shortest:
+            yield from self._among_long_words(work)
+        seeds = self._seeds(min(work // 50, 2_000) if number else 0)
+        depth = min(96 * stretch, self._deepest(_DEEPEST_PUMP))
+        yield from pump(lockstep, seeds, max(16, work // depth), depth, rng)
+        if number > 0:
+            depth = min(32 * stretch, self._deepest(_DEEPEST_DRIFT))
+            yield from self._drift.run(work // depth, depth)
+            yield from self._edits.run(seeds, min(work // (150 if recurrent else 30), _MOST_EDITED))
+            if lockstep.oracle.stepper.has_vectors and lockstep.reference.machine is not None:
+                yield from self._drift.run(work // 48, 16, explore=True)
+        self.rounds += 1
+
+    def _among_long_words(self, work: int) -> Iterator[Words]:
+        """The work of a beam that ends short of the domain goes to words drawn from it."""
+        count = min(max(work // 16, 64), _MOST_EDITED)
+        drawn = self._seeds(count)
+        if (wrong := self._lockstep.judge_words(drawn).wrong).any():
+            yield drawn[wrong]
+        yield from self._edits.run(drawn, count, max(GENERATIONS, min(work // count, 64)))
+
+    def _deepest(self, when_stepped: int) -> int:
+        """Past a model's window only the reference has anything new to show."""
+        lockstep = self._lockstep
+        stepper, automaton = lockstep.oracle.stepper, lockstep.reference.automaton
+        depth = when_stepped if stepper.recurrent else _DEEPEST_QUERY
+        if stepper.window is not None:
+            depth = stepper.window + (min(_SHALLOW + automaton.size, depth) if automaton else depth)
+        return reaching(lockstep.domain, depth)
+
+    def _fewest_rows(self) -> int:
+        """Enough for a beam to hold every state of a small reference."""
+        automaton, symbols = self._lockstep.reference.automaton, self._lockstep.symbols
+        return min(automaton.size if automaton else 1, 32) * min(symbols, MANY_SYMBOLS)
+
+    def _seeds(self, count: int) -> Words:
+        """Words worth varying: examples, and words that the reference or the domain accepts."""
+        lockstep, rng = self._lockstep, self._rng
+        seeds = [pick(self._examples, max(count, 16), rng)]
+        if count:
+            longest = reaching(lockstep.domain, _SHALLOW)
+            if self._samplers is None:
+                self._samplers = [
+                    sampler_of(automaton, label, longest, by_branch=True)
+                    for automaton in filter(is_cheap_to_sample, lockstep.automata)
+                    for label in range(automaton.is_acceptor, min(len(automaton.labels), 32))
+                ]
+            each = 1 + count // max(1, len(self._samplers))
+            shortest = lockstep.shortest if lockstep.shortest > _SHALLOW else 0
+            lengths = rng.integers(shortest, longest + 1, size=each)
+            seeds += [sampler.draw_near(lengths, rng) for sampler in self._samplers]
+            if not lockstep.oracle.stepper.recurrent and not sum(map(len, seeds)):
+                seeds.append(uniform_words(lockstep.symbols, lengths, rng))
+        return Words.stack(seeds)

@@ -1,0 +1,95 @@
+"""Every word's omission score, with the texts of many sentences sharing each call of the model."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from seqaudit.core.budget import Budget
+from seqaudit.core.words import Floats
+from seqaudit.instruments.omission.items import Item, Parts
+from seqaudit.instruments.omission.measures import Measure, stacked
+
+_WHOLE = -1
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Attributes:
+    scores: NaN for a text's only word, and where a vector is zero or the rest cannot be read.
+    flips: The words without which a classifier gives another label.
+    """
+
+    item: Item
+    scores: Floats
+    label: str | None = None
+    probability: float | None = None
+    flips: tuple[int, ...] = ()
+
+
+class _Question(NamedTuple):
+    item: Item
+    position: int
+    text: Parts
+
+
+def scores_of(measure: Measure, items: Iterable[Item], budget: Budget) -> Iterator[Scored]:
+    """The model must be able to read each item whole."""
+    positions: list[int] = []
+    blocks: list[Floats] = []
+    for item, asked, rows in _answers(measure, items, budget):
+        if rows is not None:
+            positions += asked
+            blocks.append(rows)
+            continue
+        rows = stacked(blocks)
+        changes, answer = measure.compare(rows[0], rows[1:])
+        scores, omitted = np.full(len(item.words), np.nan), np.array(positions[1:], int)
+        scores[omitted] = changes
+        positions, blocks = [], []
+        if answer is None:
+            yield Scored(item, scores)
+        else:
+            flips = tuple(omitted[answer.flips].tolist())
+            yield Scored(item, scores, answer.label, answer.probability, flips)
+
+
+def _answers(
+    measure: Measure, items: Iterable[Item], budget: Budget
+) -> Iterator[tuple[Item, list[int], Floats | None]]:
+    """Blocks of an item's rows, the whole text's first, and then None as soon as it is complete."""
+    for batch, unfinished in _batches(measure, items):
+        budget.check()
+        obstacles = measure.obstacles([question.text for question in batch])
+        readable = [question for question, why in zip(batch, obstacles, strict=True) if not why]
+        rows = measure.read([question.text for question in readable]) if readable else np.zeros(0)
+        at = 0
+        pairs = zip(batch, obstacles, strict=True)
+        for _, group in groupby(pairs, lambda pair: id(pair[0].item)):
+            own = list(group)
+            item, asked = own[0][0].item, [question.position for question, why in own if not why]
+            if asked:
+                yield item, asked, rows[at : at + len(asked)]
+            at += len(asked)
+            if item is not unfinished:
+                yield item, [], None
+
+
+def _batches(
+    measure: Measure, items: Iterable[Item]
+) -> Iterator[tuple[list[_Question], Item | None]]:
+    """Each with the item that goes on in the next, as a long text's omissions fill several."""
+    batch: list[_Question] = []
+    words = 0
+    for item in items:
+        size = len(item.words)
+        for position, text in chain([(_WHOLE, item.parts)], item.omissions()):
+            if words >= measure.words_at_once:
+                yield batch, None if position == _WHOLE else item
+                batch, words = [], 0
+            batch.append(_Question(item, position, text))
+            words += size
+    if batch:
+        yield batch, None

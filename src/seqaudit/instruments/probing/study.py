@@ -1,0 +1,194 @@
+"""One task on one model: a probe for each layer, with every control that applies."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from seqaudit.core.budget import report_progress
+from seqaudit.core.errors import InputError
+from seqaudit.data.splits import TEST
+from seqaudit.instruments.probing import controls
+from seqaudit.instruments.probing.amnesic import erase_and_run
+from seqaudit.instruments.probing.catalogue import Question
+from seqaudit.instruments.probing.code_length import description_length
+from seqaudit.instruments.probing.erasers import Method
+from seqaudit.instruments.probing.features import Features
+from seqaudit.instruments.probing.scores import (
+    Probe,
+    ProbeKind,
+    Score,
+    interval_of,
+    mean_interval,
+    scored,
+)
+from seqaudit.instruments.probing.subject import Subject, Vectors
+from seqaudit.instruments.probing.task import Task
+from seqaudit.models.capabilities.encoder import Encoder, Layer
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Attributes:
+    kind: None takes an MLP where a word is asked about, which a linear probe cannot relate to
+        the sentence, and a linear probe elsewhere.
+    """
+
+    kind: ProbeKind | None = None
+    hidden: int = 256
+    description_length: bool = False
+    erase: Method | None = None
+    seed: int = 0
+    device: str = "cpu"
+
+    def probe_for(self, task: Task) -> Probe:
+        kind = self.kind or ("linear" if task.asked is None else "mlp")
+        return Probe(kind, self.hidden, self.seed, self.device)
+
+
+class Study:
+    """Attributes:
+    missing: For each control or measure that could not be had, the reason.
+    """
+
+    def __init__(self, question: Question, subject: Subject, plan: Plan) -> None:
+        self._task = task = question.task
+        self._subject, self._plan, self._probe = subject, plan, plan.probe_for(task)
+        self._clusters = task.clusters(task.rows(TEST))
+        self._is_length = "random_words" in question.variants
+        self.missing: dict[str, str] = {}
+        self._variants: dict[str, Task] = {}
+        for name, variant in question.variants.items():
+            try:
+                self._variants[name] = readable(variant, [subject.encoder]).checked()
+            except InputError:
+                self.missing[name] = "the model cannot encode altered sentences"
+        if subject.untrained is None:
+            self.missing["untrained"] = "the model's architecture is not known"
+        self._control = None
+        if task.position is None or task.classes is None:
+            self.missing["control_task"] = "it is defined only for classes of words"
+        else:
+            self._control = controls.control_task(task, plan.seed)
+        if plan.description_length and task.classes is None:
+            self.missing["description_length"] = "it is defined only for classes"
+        if plan.erase and task.asked is not None:
+            self.missing["erasure"] = "the answer belongs to a pair of vectors, not to the layer"
+        elif plan.erase and subject.encoder.own_task is None:
+            self.missing["erasure_damage"] = "the model has no output of its own to damage"
+
+    def rows(self) -> Iterator[Row]:
+        task, subject = self._task, self._subject
+        own = Vectors.of(task, subject.trained, spare_words=True)
+        constant = {"majority": controls.majority(task), **self._words_alone(own)}
+        others = {name: Vectors.of(x, subject.trained) for name, x in self._variants.items()}
+        if subject.untrained:
+            others["untrained"] = Vectors.of(task, subject.untrained, spare_words=True)
+        for layer in subject.layers:
+            report_progress(f"{subject.name}: probing layer {layer} for {task.name}")
+            yield self._row(layer, own, constant, others)
+
+    def _words_alone(self, own: Vectors) -> dict[str, Score]:
+        if self._task.asked is not None:
+            return {"words_alone": self._probe.score(Features(own.asked_words), self._task)}
+        if self._task.position is not None:
+            return {"words_alone": controls.word_lookup(self._task)}
+        # Counting the words gives the length outright. Its control is random words.
+        return {} if self._is_length else {"words_alone": controls.bag_of_words(self._task)}
+
+    def _row(
+        self, layer: Layer, own: Vectors, constant: dict[str, Score], others: dict[str, Vectors]
+    ) -> Row:
+        task, probe = self._task, self._probe
+        score, rivals, extras = self._on_own_vectors(own.features(layer))
+        rivals = constant | rivals
+        for name, vectors in others.items():
+            features = vectors.features(layer)
+            rivals[name] = probe.score(features, vectors.task)
+            if name == "untrained" and "description_length" in extras:
+                bits = description_length(probe, features, task)["bits"]
+                extras["description_length"]["untrained_bits"] = bits
+            del features  # before the next is read
+        if self._plan.erase and task.asked is None:
+            report_progress(f"{self._subject.name}: erasing {task.name} from layer {layer}")
+            extras["erasure"] = erase_and_run(
+                own.encoder, layer, own.table(layer), task, self._plan.erase, self._plan.seed
+            )
+        tasks = {name: self._variants.get(name, task) for name in rivals}
+        return {
+            "task": task.name,
+            "model": self._subject.name,
+            "layer": layer,
+            "accuracy": None if task.classes is None else score.value,
+            "score": score.value,
+            "interval": interval_of(score, task, self._clusters),
+            "dev_score": score.dev,
+            "baselines": {name: rival.value for name, rival in rivals.items()},
+            "margins": {name: self._margin(score, x, tasks[name]) for name, x in rivals.items()},
+            "chosen": score.chosen,
+            "by_length": controls.by_length(task, task.rows(TEST), score.credits),
+            **extras,
+        }
+
+    def _on_own_vectors(self, features: Features) -> tuple[Score, dict[str, Score], Row]:
+        task, probe = self._task, self._probe
+        fitter = probe.on(features, task)
+        score = scored(fitter, task)
+        rivals: dict[str, Score] = {}
+        extras: Row = {}
+        if self._control is not None:
+            rivals["control_task"] = scored(fitter, self._control)
+            extras["selectivity"] = score.value - rivals["control_task"].value
+            extras["control_ceiling"] = self._ceiling
+        del fitter  # with its copy of the training set
+        if self._is_length:
+            table = features.parts[0][0]
+            norms = np.sqrt(np.einsum("ij,ij->i", table, table))
+            rivals["norm_alone"] = probe.score(Features.of(norms[:, None]), task)
+            extras["norms"] = controls.by_length(task, np.arange(len(task)), norms)
+        if task.classes is None:
+            truth, guess = task.targets[task.split == TEST], score.predictions
+            pearson = float(np.corrcoef(truth, guess)[0, 1]) if np.ptp(guess) else 0.0
+            extras |= {"mse": float(np.square(guess - truth).mean()), "pearson": pearson}
+        elif self._plan.description_length:
+            extras["description_length"] = description_length(probe, features, task)
+        return score, rivals, extras
+
+    @cached_property
+    def _ceiling(self) -> float:
+        """What memorising every word would score on the control task."""
+        assert self._control is not None
+        return controls.word_lookup(self._control).value
+
+    def _margin(self, score: Score, rival: Score, rival_task: Task) -> list[float]:
+        """The interval of the lead: paired if both were tested on the same sentences."""
+        test, other = self._task.rows(TEST), rival_task.rows(TEST)
+        if np.array_equal(self._task.owner[test], rival_task.owner[other]):
+            return mean_interval(score.credits - rival.credits, self._clusters)
+        own = mean_interval(score.credits, self._clusters)
+        theirs = mean_interval(rival.credits, rival_task.owner[other])
+        half = float(np.hypot(np.ptp(own), np.ptp(theirs))) / 2
+        return [score.value - rival.value - half, score.value - rival.value + half]
+
+
+def readable(task: Task, encoders: Sequence[Encoder], check_sentences: bool = True) -> Task:
+    """The task without the sentences, and the words, that one of the encoders cannot read."""
+    for encoder in encoders:
+        if check_sentences:
+            fine = np.array([why is None for why in encoder.obstacles(task.sentences)])
+            task = task.keeping(fine[task.owner], "examples in sentences that cannot be encoded")
+            kept = [sentence for sentence, ok in zip(task.sentences, fine, strict=True) if ok]
+            task = replace(task, sentences=kept, owner=(fine.cumsum() - 1)[task.owner])
+        if len(task) and (task.position is not None or task.asked is not None):
+            words = task.words if task.asked is None else task.asked.ravel().tolist()
+            distinct = list(dict.fromkeys(words))
+            known = dict(zip(distinct, encoder.knows(distinct).tolist(), strict=True))
+            fine = np.array([known[word] for word in words])
+            if task.asked is not None:  # a sentence's two examples balance each other
+                fine = ~np.isin(task.owner, task.owner.repeat(task.asked.shape[1])[~fine])
+            task = task.keeping(fine, "examples with a word that has no vector")
+    return task

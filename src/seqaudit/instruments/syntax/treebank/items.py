@@ -1,0 +1,218 @@
+"""Agreement items: a common noun, the later verb that agrees with it, and what stands between."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from seqaudit.data.conllu import Tree
+from seqaudit.instruments.syntax.treebank import grammar, languages
+from seqaudit.instruments.syntax.treebank.grammar import Agreement, Parse, number_of
+from seqaudit.instruments.syntax.treebank.paradigms import Paradigms
+from seqaudit.instruments.syntax.treebank.spelling import Spelling, with_words
+
+Row = dict[str, Any]
+
+_LINZEN_WORDS = 50
+_EITHER_NUMBER = 0.2  # a noun that disagrees with this share of its verbs may take either number
+
+
+@dataclass(frozen=True)
+class Item:
+    """A sentence whose word `target` agrees with the earlier word `cue`. Positions count from 0.
+
+    Attributes:
+        number: The cue's.
+        between: The number of each common noun between the two.
+        relative_clause: `none`, `overt` or `reduced`. Empty if the treebank marks none.
+        facts: Further columns of the table.
+    """
+
+    tree: Tree
+    cue: int
+    target: int
+    number: str
+    wrong_form: str
+    between: tuple[str, ...]
+    relative_clause: str
+    condition: str
+    facts: Row = field(default_factory=dict)
+
+    def row(self) -> Row:
+        """As `pairs` reads it."""
+        verb = self.tree.words[self.target]
+        text, spans = self.tree.written()
+        start, end = spans[self.target]
+        return {
+            "good": text,
+            "bad": text[:start] + self.wrong_form + text[end:],
+            "prefix": text[:start].rstrip(),
+            "good_form": verb.form,
+            "bad_form": self.wrong_form,
+            "condition": self.condition,
+            **interference(self.number, self.between),
+            "distance": self.target - self.cue,
+            "relative_clause": self.relative_clause,
+            "subject": self.tree.words[self.cue].form,
+            **self.facts,
+            "sentence_id": self.tree.comments.get("sent_id", ""),
+        }
+
+    def flipped(self) -> Tree:
+        wrong = self.tree.words[self.target]._replace(form=self.wrong_form)
+        return with_words(self.tree, {self.target: wrong})
+
+
+@dataclass(frozen=True)
+class Items:
+    """Attributes:
+    skipped: How many candidates were left out, by reason.
+    """
+
+    items: Sequence[Item]
+    skipped: Counter[str]
+    notes: Sequence[str] = ()
+
+
+class Language:
+    """What a whole treebank shows, and each of its sentences is judged by."""
+
+    def __init__(self, trees: Sequence[Tree]) -> None:
+        self.paradigms, self.spelling = Paradigms(trees), Spelling(trees)
+        self._marks_relatives = any(
+            grammar.is_relative_clause(word) for tree in trees for word in tree.words
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        by_analogy = (
+            "The features do not determine a verb's form, so singular and plural forms were paired "
+            "by their spelling. Read the list of pairs."
+        )
+        unmarked = "The treebank marks no relative clauses, so that column is empty."
+        return [by_analogy] * self.paradigms.by_analogy + [unmarked] * (not self._marks_relatives)
+
+    def relative_clause(self, parse: Parse, cue: int, target: int) -> str:
+        if not self._marks_relatives:
+            return ""
+        clauses = [
+            at for at in range(cue + 1, target) if grammar.is_relative_clause(parse.words[at])
+        ]
+        if not clauses:
+            return "none"
+        opening = (parse.words[at] for at in parse.subtree(clauses[0]) if at < clauses[0])
+        overt = any(grammar.is_wh(word) or word.role == "mark" for word in opening)
+        return "overt" if overt else "reduced"
+
+
+def interference(number: str, between: Sequence[str]) -> Row:
+    last = "none" if not between else "agrees" if between[-1] == number else "attracts"
+    return {
+        "subject_number": grammar.NUMBER_NAMES[number],
+        "attractors": sum(each != number for each in between),
+        "intervening": len(between),
+        "last_intervening": last,
+    }
+
+
+def nouns_between(parse: Parse, cue: int, target: int) -> tuple[str, ...]:
+    nouns = (at for at in range(cue + 1, target) if parse.words[at].upos == "NOUN")
+    return tuple(number for at in nouns if (number := parse.number(at)))
+
+
+def agreement_items(trees: Sequence[Tree], *, linzen: bool = False, seed: int = 0) -> Items:
+    """`linzen` keeps one present-tense item for each sentence of up to 50 words."""
+    language, rng = Language(trees), Random(seed)
+    found = [(parse, list(_of_nouns(parse))) for parse in map(Parse, trees)]
+    fickle = _taking_either_number(found)
+    items: list[Item] = []
+    skipped: Counter[str] = Counter()
+    seen: set[tuple[tuple[str, ...], int, int]] = set()
+    for parse, agreements in found:
+        own, forms = [], tuple(word.form for word in parse.words)
+        for each in agreements:
+            outcome = _objection(parse, each, linzen, fickle) or _item(parse, each, language)
+            if isinstance(outcome, str):
+                skipped[outcome] += 1
+            elif (key := (forms, each.argument, each.verb)) in seen:
+                skipped["the sentence repeats an earlier one"] += 1
+            else:
+                seen.add(key)
+                own.append(outcome)
+        if linzen and len(own) > 1:
+            skipped["another item was drawn from the sentence"] += len(own) - 1
+            own = [rng.choice(own)]
+        items += own
+    return Items(items, skipped, language.notes)
+
+
+def _of_nouns(parse: Parse) -> Iterator[Agreement]:
+    return (each for each in parse.agreements() if parse.words[each.argument].upos == "NOUN")
+
+
+def _noun_key(parse: Parse, found: Agreement) -> tuple[str, str | None]:
+    return parse.words[found.argument].lemma.lower(), parse.number(found.argument)
+
+
+def _agrees(parse: Parse, found: Agreement) -> bool:
+    verb, person = parse.words[found.verb], found.feature.replace("Number", "Person")
+    same = number_of(verb, found.feature) == parse.number(found.argument)
+    return same and verb.features.get(person, "3") == "3"
+
+
+def _taking_either_number(found: Sequence[tuple[Parse, list[Agreement]]]) -> set[object]:
+    """Nouns such as *staff* and *majority*, with which neither form of a verb is wrong."""
+    uses: Counter[object] = Counter()
+    clashes: Counter[object] = Counter()
+    for parse, agreements in found:
+        for each in agreements:
+            if each.argument < each.verb and not parse.is_coordinated(each.argument):
+                uses[_noun_key(parse, each)] += 1
+                clashes[_noun_key(parse, each)] += not _agrees(parse, each)
+    return {noun for noun, n in clashes.items() if n >= _EITHER_NUMBER * uses[noun]}
+
+
+def _objection(parse: Parse, found: Agreement, linzen: bool, fickle: set[object]) -> str | None:
+    verb = parse.words[found.verb]
+    present = verb.xpos in ("VBZ", "VBP") or verb.features.get("Tense") == "Pres"
+    if linzen and not present:
+        return "the verb is not in the present tense"
+    if linzen and len(parse.words) > _LINZEN_WORDS:
+        return f"the sentence has over {_LINZEN_WORDS} words"
+    if found.marker > found.verb:
+        return "the noun follows the verb"
+    if parse.is_coordinated(found.argument):
+        return "the noun is coordinated"
+    if parse.number(found.argument) is None:
+        return "the noun is marked neither singular nor plural"
+    if not _agrees(parse, found):
+        return "the noun and the verb disagree in the treebank"
+    if _noun_key(parse, found) in fickle:
+        return "the noun is also found with verbs of the other number"
+    if languages.other_form_is_grammatical(parse, found):
+        return "the other form could be grammatical too"
+    return None
+
+
+def _item(parse: Parse, found: Agreement, language: Language) -> Item | str:
+    cue, _, target, feature = found
+    noun, verb = parse.words[cue], parse.words[target]
+    wrong = language.paradigms.other_form(verb, feature, noun.features.get("Gender"))
+    if wrong is None:
+        return "no other form of the verb is known"
+    if not language.spelling.allows(parse.tree, target, wrong):
+        return "the other form would change a neighbouring word"
+    layer = feature.removeprefix("Number").strip("[]")
+    named = {"abs": "absolutive", "erg": "ergative", "dat": "dative"}
+    kind = {"aux": "auxiliary", "cop": "copula"}.get(verb.role, "verb")
+    return Item(
+        parse.tree,
+        cue,
+        target,
+        str(parse.number(cue)),
+        wrong,
+        nouns_between(parse, found.marker, target),
+        language.relative_clause(parse, cue, target),
+        f"{named.get(layer, grammar.ARGUMENTS[noun.role])} and {kind}",
+    )

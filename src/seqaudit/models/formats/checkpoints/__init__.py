@@ -1,0 +1,1 @@
+"""Torch and safetensors files, read without running anything that they name."""

@@ -1,0 +1,1 @@
+"""Keras files: converted where seqaudit's layers can express them, else run by Keras."""

@@ -1,0 +1,1 @@
+"""Torch modules in memory, and the user's own classes."""

@@ -1,1 +1,0 @@
-"""The findings about a CNN's filters, for `filters` and for its experiment."""
