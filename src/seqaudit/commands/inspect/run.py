@@ -13,11 +13,11 @@ from seqaudit.commands.filters.run import require_filters
 from seqaudit.commands.predict.run import require_answers
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
+from seqaudit.core.options import flag
 from seqaudit.instruments.counting.network import require_state
 from seqaudit.instruments.proof.statement import provable
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Capability, Description, Model, NoSymbols
-from seqaudit.models.conventions.conventions import flag
 from seqaudit.models.open import Opened, open_model
 
 

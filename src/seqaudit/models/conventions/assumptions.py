@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from seqaudit.core.errors import listing
+from seqaudit.core.options import flag
 from seqaudit.models.compute.cells import CELLS
 from seqaudit.models.conventions.card import ModelCard
-from seqaudit.models.conventions.conventions import ZEROS, Conventions, as_flags, flag
+from seqaudit.models.conventions.conventions import ZEROS, Conventions, as_flags
 from seqaudit.models.conventions.text import parse_split
 
 _BASES = {

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 from seqaudit.core.errors import InputError, listing
+from seqaudit.core.options import flag
 from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.compute.cells import CELLS, Cell
 from seqaudit.models.compute.head import Activation, Readout
@@ -253,10 +254,6 @@ class Conventions:
         if self.pad_to is not None and self.pad_to <= bool(self.bos) + bool(self.eos):
             raise InputError(f"--pad-to {self.pad_to} leaves no room beside --bos and --eos.")
         return Framing(bos, eos, pad, self.pad_to, self.pad_side, self.truncate, self.truncate_to)
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def as_flags(values: Mapping[str, Any]) -> str:

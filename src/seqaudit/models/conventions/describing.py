@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from seqaudit.core.errors import InputError, listing
+from seqaudit.core.options import flag
 from seqaudit.data.outputs import KnownOutputs, open_outputs
 from seqaudit.data.vocabulary import Vocabulary, is_number
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Description, NoSymbols
 from seqaudit.models.conventions import vocabularies
 from seqaudit.models.conventions.card import ModelCard
-from seqaudit.models.conventions.conventions import FRAMING, TEXT_RULES, ZEROS, flag
+from seqaudit.models.conventions.conventions import FRAMING, TEXT_RULES, ZEROS
 from seqaudit.models.conventions.prepare import Prepare
 from seqaudit.models.conventions.request import Request, require_symbols
 from seqaudit.models.conventions.settling.choices import InputKind, Readings

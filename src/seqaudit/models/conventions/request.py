@@ -7,11 +7,12 @@ from typing import Any
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike
+from seqaudit.core.options import flag
 from seqaudit.data.outputs import OutputSource
 from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.capabilities.model import Description, NoSymbols
 from seqaudit.models.conventions.card import ModelCard, Task, card_beside
-from seqaudit.models.conventions.conventions import Conventions, flag
+from seqaudit.models.conventions.conventions import Conventions
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from seqaudit.core.errors import InputError
+from seqaudit.core.options import flag
 from seqaudit.models.compute.head import Dense, build_head
 from seqaudit.models.conventions.assumptions import (
     Statements,
@@ -16,7 +17,7 @@ from seqaudit.models.conventions.assumptions import (
     tagged,
 )
 from seqaudit.models.conventions.card import ModelCard
-from seqaudit.models.conventions.conventions import Conventions, flag
+from seqaudit.models.conventions.conventions import Conventions
 from seqaudit.models.conventions.vocabularies import WrongVocabulary
 from seqaudit.models.convolution.layout import Layout, as_kernel, input_sizes
 from seqaudit.models.convolution.weights import Bank, ConvolutionWeights, zeros_around

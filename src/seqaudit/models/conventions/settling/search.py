@@ -9,15 +9,10 @@ import numpy as np
 
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
+from seqaudit.core.options import flag
 from seqaudit.core.words import Ints
 from seqaudit.models.conventions.card import ModelCard
-from seqaudit.models.conventions.conventions import (
-    CONVENTIONS,
-    FRAMING,
-    Conventions,
-    as_flags,
-    flag,
-)
+from seqaudit.models.conventions.conventions import CONVENTIONS, FRAMING, Conventions, as_flags
 from seqaudit.models.conventions.settling.choices import Choice, InputKind, Readings
 from seqaudit.models.conventions.settling.evidence import Evidence, KnownTags, Misfit
 from seqaudit.models.conventions.settling.frames import frames_in_turn, with_cuts
