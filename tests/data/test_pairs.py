@@ -5,9 +5,8 @@ from collections import Counter
 import pytest
 
 from seqaudit import InputError
-from seqaudit.data import pairs_linzen
-from seqaudit.data.pairs import read_pairs
-from seqaudit.data.pairs_item import Pair
+from seqaudit.data.pairs import linzen, read_pairs
+from seqaudit.data.pairs.pair import Pair
 
 TWO = [("The dog, I think, barks.", "The dog, I think, bark."), ("We said no.", "We says no.")]
 LINZEN_COLUMNS = (
@@ -100,7 +99,7 @@ def test_the_one_word_that_differs(good, bad, forms):
 @pytest.mark.parametrize("streamed", [False, True])
 def test_linzens_table(tmp_path, monkeypatch, streamed):
     if streamed:
-        monkeypatch.setattr(pairs_linzen, "_STREAMED_FROM", 0)
+        monkeypatch.setattr(linzen, "_STREAMED_FROM", 0)
     rows = [
         linzen_row("the dog near cats dies .", "dies", "NN\tVBZ", 5, "NNS", 1),
         linzen_row('the dogs " cats see " try', "try", "NNS\tVBP", 7, "NNS", 0, "False\tTrue"),
@@ -138,10 +137,10 @@ def test_the_published_sets_are_read_as_they_are(shared):
     assert gulordava[0].good.endswith("than this .") and '" weapons "' in gulordava[0].good
     assert len(read_pairs(data / "gulordava" / "gulordava_results_base.txt").pairs) == 383
 
-    linzen = read_pairs(sorted((data / "linzen").iterdir())).pairs
-    counts = Counter(pair.facts["attractors"] for pair in linzen)
+    subset = read_pairs(sorted((data / "linzen").iterdir())).pairs
+    counts = Counter(pair.facts["attractors"] for pair in subset)
     assert [counts[str(n)] for n in range(5)] == [1972, 1957, 1943, 1287, 330]
-    assert linzen[0].prefix.endswith(", the town") and linzen[0].bad_form == "are"
+    assert subset[0].prefix.endswith(", the town") and subset[0].bad_form == "are"
 
     templates = data / "marvin_linzen"
     simple = read_pairs(templates / "en_evalset" / "simple_agrmt.txt.gz").pairs

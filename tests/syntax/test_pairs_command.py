@@ -6,7 +6,7 @@ from language_models import PAIRS, causal_score, tiny
 
 import seqaudit
 from seqaudit.core.budget import progress_to
-from seqaudit.data.pairs_item import Pair
+from seqaudit.data.pairs.pair import Pair
 from seqaudit.experiments import bert_syntax
 from seqaudit.instruments.syntax.goldberg import under_protocol
 from seqaudit.instruments.syntax.tallies import Tallies

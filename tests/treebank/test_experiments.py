@@ -7,7 +7,7 @@ from trees import basque, conllu, english, trees
 
 import seqaudit
 from seqaudit.core.budget import progress_to
-from seqaudit.data.pairs_linzen import read_linzen
+from seqaudit.data.pairs.linzen import read_linzen
 from seqaudit.experiments import basque as basque_experiment, typology
 from seqaudit.experiments.support import agreement_objectives as objectives, basque_tasks as tasks
 from seqaudit.experiments.support.agreement_data import Lexicon, from_table, from_treebank, splits

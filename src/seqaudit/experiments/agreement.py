@@ -10,7 +10,7 @@ import numpy as np
 
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
-from seqaudit.data.pairs_linzen import SUBSET, read_aligned
+from seqaudit.data.pairs.linzen import SUBSET, read_aligned
 from seqaudit.experiments.support import (
     agreement_analyses as analyses,
     agreement_objectives as objectives,

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from seqaudit.data import pairs_linzen as linzen
-from seqaudit.data.pairs import read_pairs
-from seqaudit.data.pairs_item import Pair
+from seqaudit.data.pairs import linzen, read_pairs
+from seqaudit.data.pairs.pair import Pair
 from seqaudit.experiments.support.agreement_sets import GULORDAVA, MARVIN_LINZEN
 from seqaudit.experiments.support.own_copies import files_among
 from seqaudit.experiments.support.record import Record, Setting

@@ -19,7 +19,7 @@ from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike, inert_cell
 from seqaudit.data.pairs import PairSource, read_pairs
-from seqaudit.data.pairs_item import Pair
+from seqaudit.data.pairs.pair import Pair
 from seqaudit.instruments.syntax.plan import Method, Plan, Pll, Protocol, Reduction
 from seqaudit.instruments.syntax.scoring import Scores, prepared, score_pairs
 from seqaudit.instruments.syntax.surprisal import first_input, worst_items

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.data.conllu import Tree
-from seqaudit.data.pairs_item import whole_number
-from seqaudit.data.pairs_linzen import LinzenItem, linzen_items, linzen_pair
+from seqaudit.data.pairs.linzen import LinzenItem, linzen_items, linzen_pair
+from seqaudit.data.pairs.pair import whole_number
 from seqaudit.instruments.syntax.treebank.items import agreement_items
 
 COMMON_NOUNS = ("NN", "NNS")

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from seqaudit.data.pairs_item import Pair
+from seqaudit.data.pairs.pair import Pair
 
 COPULA = "the verb is is/are"
 

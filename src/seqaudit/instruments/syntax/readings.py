@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from seqaudit.data.pairs_item import Pair, Span, Target
+from seqaudit.data.pairs.pair import Pair, Span, Target
 from seqaudit.instruments.syntax.plan import Plan
 from seqaudit.models.capabilities.scorer import UNREADABLE, WORD_START, Query, Scorer, Tokens
 

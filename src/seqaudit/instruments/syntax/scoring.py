@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqaudit.core.budget import report_progress
-from seqaudit.data.pairs_item import Pair
+from seqaudit.data.pairs.pair import Pair
 from seqaudit.instruments.syntax.goldberg import COPULA, has_copula, under_protocol
 from seqaudit.instruments.syntax.plan import Plan
 from seqaudit.instruments.syntax.readings import Reader, Reading

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from seqaudit.data.pairs_item import WORD
+from seqaudit.data.pairs.pair import WORD
 from seqaudit.instruments.syntax.plan import Plan
 from seqaudit.instruments.syntax.readings import Reader, Reading
 from seqaudit.instruments.syntax.scoring import Scores

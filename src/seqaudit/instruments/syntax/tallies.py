@@ -12,8 +12,8 @@ from scipy.stats import binomtest  # type: ignore[import-untyped]
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.shares import wilson_interval
 from seqaudit.core.words import Ints
-from seqaudit.data.pairs_item import Pair
-from seqaudit.data.pairs_tables import COUNTS, plain_name
+from seqaudit.data.pairs.pair import Pair
+from seqaudit.data.pairs.tables import COUNTS, plain_name
 from seqaudit.instruments.syntax.scoring import Doubles
 
 Fields = dict[str, Any]

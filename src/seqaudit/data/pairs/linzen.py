@@ -12,7 +12,7 @@ from typing import NamedTuple
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import PathLike, existing_file, read_text
 from seqaudit.data.downloads import PublicFile
-from seqaudit.data.pairs_item import NotPairs, Pair, facts_of, frame_of, whole_number
+from seqaudit.data.pairs.pair import NotPairs, Pair, facts_of, frame_of, whole_number
 from seqaudit.data.tables import parse_table
 
 _HOME = (

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.data.pairs_item import NotPairs, Origin, Pair, Target, tidy, whole_number
-from seqaudit.data.pairs_published import Row, blimp_pair, span_after
+from seqaudit.data.pairs.pair import NotPairs, Origin, Pair, Target, tidy, whole_number
+from seqaudit.data.pairs.published import Row, blimp_pair, span_after
 from seqaudit.data.tables import _records
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.data.pairs_item import Pair, Span, Target, facts_of, frame_of, tidy, whole_number
+from seqaudit.data.pairs.pair import Pair, Span, Target, facts_of, frame_of, tidy, whole_number
 
 Row = tuple[int, Mapping[str, str]]
 

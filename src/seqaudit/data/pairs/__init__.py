@@ -8,11 +8,11 @@ from typing import Any
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import PathLike, existing_file, parse_json, read_text
-from seqaudit.data import pairs_linzen as linzen, pairs_published as published
 from seqaudit.data.columns import names_in
-from seqaudit.data.pairs_item import NotPairs, Pair
-from seqaudit.data.pairs_published import Row
-from seqaudit.data.pairs_tables import BAD, GOOD, table_pairs, two_column_pairs
+from seqaudit.data.pairs import linzen, published
+from seqaudit.data.pairs.pair import NotPairs, Pair
+from seqaudit.data.pairs.published import Row
+from seqaudit.data.pairs.tables import BAD, GOOD, table_pairs, two_column_pairs
 from seqaudit.data.tables import parse_table
 
 MAX_PAIRS = 5_000_000
