@@ -72,7 +72,7 @@ def typed_again(model, result, cases, scratch):
     holding = 0
     for case, row in zip(cases, again["predictions"], strict=True):
         said = again["labels"][case["model"]] if isinstance(case["model"], bool) else case["model"]
-        answer = row["label"][case["position"] - 1] if again["per_symbol"] else row["label"]
+        answer = row["label"][case["position"]] if again["per_symbol"] else row["label"]
         holding += answer == said
     return holding
 

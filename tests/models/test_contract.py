@@ -109,7 +109,7 @@ def further_forms(folder):
     yield "rule file", seqaudit.extract("tomita4", max_length=6).save(folder / "rule"), {}
     yield "counter machine", "anbn", {}
     yield "causal Transformer", tiny("gpt2"), {}
-    yield "masked Transformer", tiny_transformer(), {}
+    yield "masked Transformer", tiny("bert"), {}
     (vectors := folder / "words.vec").write_text("2 3\na 1 0 0\nb 0 1 0\n")
     yield "word vectors", vectors, {}
 
