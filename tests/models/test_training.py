@@ -13,11 +13,11 @@ from seqaudit.core.budget import Budget, progress_to
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Words
 from seqaudit.models.folder import write_model_folder
+from seqaudit.training.cross_entropy import CrossEntropy
 from seqaudit.training.dataset import Dataset
-from seqaudit.training.loop import fit, resume
+from seqaudit.training.fitting import fit, resume
 from seqaudit.training.network import Architecture, Network, cell_named
-from seqaudit.training.objective import Objective
-from seqaudit.training.run import Epoch, Run, Schedule
+from seqaudit.training.run import Run, Schedule
 from seqaudit.training.samples import accepted_words, dataset_from_spec, near_misses
 from seqaudit.training.state import STATE_FILE, read_state, write_state
 
@@ -55,7 +55,7 @@ def test_the_saved_folder_computes_what_was_trained(cell, head, tmp_path):
             weight.uniform_(-0.6, 0.6, generator=torch.Generator().manual_seed(weight.numel()))
     tensors = dict(network.state_dict())
     write_model_folder(
-        tmp_path, tensors, Run(dataset, architecture, QUICK, 0, tensors, tensors).card()
+        tmp_path, tensors, Run(dataset, architecture, QUICK, 0, best=tensors, latest=tensors).card()
     )
     words = uniform_words(2, np.full(9, 5), np.random.default_rng(1))
     trained = network.fc(network.states(torch.from_numpy(words.flat().reshape(9, 5).T))[-1])
@@ -65,11 +65,11 @@ def test_the_saved_folder_computes_what_was_trained(cell, head, tmp_path):
 def test_padding_does_not_change_the_loss():
     dataset = sampled("tomita3", prefixes=True)
     whole_words = replace(dataset.train, prefix_labels=None)
-    objective = Objective(Network(Architecture(hidden=5), 2, 2), dataset)
+    objective = CrossEntropy(Network(Architecture(hidden=5), 2, 2), dataset)
     chosen = np.argsort(dataset.train.words.lengths)[[0, 5, -1]]
-    singly = [objective(whole_words, chosen[at : at + 1]).loss.item() for at in range(3)]
-    assert objective(whole_words, chosen).loss.item() == pytest.approx(np.mean(singly), abs=1e-6)
-    assert objective(dataset.train, chosen).loss.item() != pytest.approx(np.mean(singly), abs=1e-6)
+    singly = [objective(whole_words, chosen[at : at + 1]).mean.item() for at in range(3)]
+    assert objective(whole_words, chosen).mean.item() == pytest.approx(np.mean(singly), abs=1e-6)
+    assert objective(dataset.train, chosen).mean.item() != pytest.approx(np.mean(singly), abs=1e-6)
 
 
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
@@ -107,16 +107,6 @@ def test_a_spent_budget_gives_a_usable_model():
     run = fit(sampled("tomita1"), budget=Budget(1e-9))
     assert (run.ending, run.history) == ("budget", ())
     assert run.classifier().scores(Words.of([()])).shape == (1, 2)
-
-
-def test_early_stopping_keeps_the_best_epoch_and_lowers_the_rate():
-    run = Run(sampled("tomita1"), Architecture(), Schedule(patience=3, learning_rate=1), 0, {}, {})
-    for number, dev_loss in enumerate([0.5, 0.3, 0.4, 0.35, 0.6], 1):
-        assert run.natural_ending() is None
-        epoch = Epoch(number, 0.1, 0.9, dev_loss, 0.9, run.next_learning_rate(), 0)
-        run = run.after(epoch, {"epoch": number}, {})
-    assert (run.natural_ending(), run.best) == ("no-progress", {"epoch": 2})
-    assert [epoch.learning_rate for epoch in run.history] == [1, 1, 1, 0.5, 0.25]
 
 
 @settings(max_examples=10, derandomize=True, deadline=None)

@@ -11,7 +11,7 @@ from seqaudit.instruments.filters.findings import findings_of
 from seqaudit.instruments.filters.study import USUAL_PURITY, Study
 from seqaudit.instruments.filters.subject import Subject
 from seqaudit.training.convolution import ConvolutionArchitecture
-from seqaudit.training.loop import fit
+from seqaudit.training.fitting import fit
 from seqaudit.training.run import CONVOLUTION_ON_DATA, Schedule
 from seqaudit.training.texts import dataset_from_rows
 

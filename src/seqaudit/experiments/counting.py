@@ -23,7 +23,7 @@ from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.reference import Domain, MachineReference
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.models.capabilities.classifier import Classifier
-from seqaudit.training.loop import fit
+from seqaudit.training.fitting import fit
 from seqaudit.training.network import Architecture, cell_named
 from seqaudit.training.run import Schedule
 

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from seqaudit.core.budget import report_progress
 from seqaudit.data.corpus import read_corpus
 from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.experiments.support import arithmetic
@@ -22,6 +21,8 @@ from seqaudit.models.capabilities.model import Description
 from seqaudit.models.compute.batches import torch_device
 from seqaudit.models.recurrent.encoder import RecurrentEncoder
 from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
+from seqaudit.training.loop import Loss, Objective, Score, pass_on_interrupt, seeded, train
+from seqaudit.training.policy import Policy
 
 SOURCE = (
     "Hupkes, Veldhoen and Zuidema, Visualisation and 'diagnostic classifiers' reveal how recurrent "
@@ -32,6 +33,7 @@ _TRAINED_ON = (1, 2, 4, 5, 7)  # numbers in an expression
 _TESTED_ON = range(1, 10)
 _STRATEGIES = {"cumulative": arithmetic.cumulative, "recursive": arithmetic.recursive}
 _UNITS, _BATCH, _SCALE = 15, 128, 10.0
+_POLICY = Policy(epochs=1, patience=1, learning_rate=0.02, max_gradient_norm=1.0, one_cycle=True)
 
 
 class _Calculator(nn.Module):
@@ -65,9 +67,10 @@ def run(setting: Setting, record: Record) -> None:
     tests = {numbers: _batch(numbers, 1000, rng, device) for numbers in _TESTED_ON}
     networks: list[dict[str, Any]] = []
     for number in range(count):
-        with torch.random.fork_rng([]), torch.enable_grad():
-            torch.manual_seed(setting.seed + number)
-            network = _trained(steps, rng, device)
+        with seeded(setting.seed + number):
+            sums = _Sums(steps, rng, device)
+            pass_on_interrupt(train(sums, _POLICY, setting.device).ending)
+        network = sums.network
         with torch.no_grad():
             errors = [float((network(x) - y).square().mean()) for x, y in tests.values()]
         rows = probe_top_layer(network.encoder(), questions, Plan(seed=setting.seed))
@@ -121,19 +124,26 @@ def _batch(
     return torch.tensor(rows, device=device), torch.tensor(values, device=device)
 
 
-def _trained(steps: int, rng: np.random.Generator, device: Any) -> _Calculator:
-    """On the value of the whole expression alone. No step's target is ever shown."""
-    network = _Calculator().to(device)
-    pools = [_batch(numbers, 3000, rng, device) for numbers in _TRAINED_ON]
-    optimiser = torch.optim.Adam(network.parameters(), fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.02, steps, pct_start=0.1)
-    for step in range(steps):
-        report_progress(f"training a GRU: step {step:,} of {steps:,}")
-        tokens, values = pools[step % len(pools)]
+class _Sums(Objective[int]):
+    """The value of the whole expression alone. No step's target is ever shown.
+
+    A batch is the number of a step, which draws from the expressions of one size.
+    """
+
+    network: _Calculator
+
+    def __init__(self, steps: int, rng: np.random.Generator, device: torch.device) -> None:
+        self.network, self._steps = _Calculator(), steps
+        self._pools = [_batch(numbers, 3000, rng, device) for numbers in _TRAINED_ON]
+
+    def batches(self) -> range:
+        return range(self._steps)
+
+    def loss(self, batch: int) -> Loss:
+        tokens, values = self._pools[batch % len(self._pools)]
         chosen = torch.randint(len(values), (_BATCH,))
-        optimiser.zero_grad()
-        nn.functional.mse_loss(network(tokens[chosen]), values[chosen]).backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-    return network
+        return Loss(nn.functional.mse_loss(self.network(tokens[chosen]), values[chosen]), _BATCH)
+
+    def dev_score(self) -> Score:
+        """There is one epoch and so no choice to make, for which anything would be held out."""
+        return Score.of(map(self.loss, range(len(self._pools))))

@@ -1,11 +1,11 @@
 """Training the three sentence encoders of Adi et al.: CBOW, an auto-encoder and skip-thought."""
 
-import copy
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,8 +17,10 @@ from seqaudit.core.words import Ints
 from seqaudit.data.corpus import Entry
 from seqaudit.data.splits import DEV, TEST, TRAIN
 from seqaudit.data.vocabulary import special_role
-from seqaudit.models.compute.batches import torch_device
 from seqaudit.models.vectors.trained import Kind, TrainedEncoder
+from seqaudit.training.batching import even_batches
+from seqaudit.training.loop import Loss, Objective, Score, seeded, train
+from seqaudit.training.policy import Policy
 from seqaudit.training.seq2seq import UNKNOWN, Seq2Seq, bleu
 
 MOST_WORDS = 50_000
@@ -80,14 +82,34 @@ def learn(
         raise InputError(f"{len(entries):,} sentences are too few to train an encoder on.")
     if kind == "cbow":
         return _learn_cbow(training, words, settings, budget)
-    with torch.random.fork_rng([]), torch.enable_grad():
-        torch.manual_seed(settings.seed)
-        return _Trainer(kind, entries, split, ("<eos>", "<unk>", *words), settings).run(budget)
+    tokens = ("<eos>", "<unk>", *words)
+    rate = settings.learning_rate or 0.05 / settings.hidden**0.5
+    stalls = range(1, settings.patience)
+    policy = Policy(settings.epochs, settings.patience, rate, stalls, max_gradient_norm=1.0)
+    with seeded(settings.seed):
+        objective, began = _Decoding(kind, entries, split, tokens, settings), budget.elapsed
+        trained = train(objective, policy, settings.device, budget)
+    if trained.ending == "diverged":
+        raise InputError("Training diverged. Lower --learning-rate.")
+    times = accumulate(epoch.seconds for epoch in trained.history)
+    history = [
+        {
+            "epoch": x.number,
+            "seconds": began + time,
+            "train_loss": x.train_loss,
+            "dev_loss": x.dev_loss,
+        }
+        for x, time in zip(trained.history, times, strict=True)
+    ]
+    ending = "patience" if trained.ending == "no-progress" else str(trained.ending)
+    test = {} if ending == "interrupted" else objective.test()
+    return Learned(TrainedEncoder(kind, tokens, trained.best), history, ending, test)
 
 
 def _learn_cbow(
     sentences: Sequence[Sequence[str]], words: list[str], settings: Settings, budget: Budget
 ) -> Learned:
+    """gensim has its own optimiser and no development loss, so `loop.train` has no part here."""
     gensim = import_extra("gensim", "word2vec", "Training CBOW vectors")
     rate, history, ending = settings.learning_rate or 0.025, [], "epochs"
     # Skip-gram vectors: CBOW here names the averaging. One worker makes a seed reproducible.
@@ -110,7 +132,17 @@ def _learn_cbow(
     return Learned(TrainedEncoder("cbow", tuple(words), tensors), history, ending)
 
 
-class _Trainer:
+class _Batch(NamedTuple):
+    sources: Ints
+    targets: Ints
+    decoder: int
+
+
+class _Decoding(Objective[_Batch]):
+    """From a sentence's vector, its own words or those of its neighbours."""
+
+    network: Seq2Seq
+
     def __init__(
         self,
         kind: Kind,
@@ -119,7 +151,8 @@ class _Trainer:
         tokens: tuple[str, ...],
         settings: Settings,
     ) -> None:
-        self._kind, self._tokens, self._settings = kind, tokens, settings
+        self._kind, self._batch_size = kind, settings.batch_size
+        self.title = f"{kind} of size {settings.hidden}"
         rows = {token: row for row, token in enumerate(tokens) if row}
         self._codes = [
             torch.tensor([rows.get(w, UNKNOWN) for w in e.sentence.words]) for e in entries
@@ -136,89 +169,46 @@ class _Trainer:
                 "Skip-thought needs running text, and too few sentences have a neighbour."
             )
         sizes = settings.embedding or settings.hidden, settings.hidden
-        self._network = Seq2Seq(len(tokens), *sizes, len(self._offsets), settings.dropout)
-        self._network.to(torch_device(settings.device))
+        self.network = Seq2Seq(len(tokens), *sizes, len(self._offsets), settings.dropout)
 
-    def run(self, budget: Budget) -> Learned:
-        settings, network = self._settings, self._network
-        rate = settings.learning_rate or 0.05 / settings.hidden**0.5
-        optimiser = torch.optim.Adam(network.parameters(), rate, fused=True)
-        history: list[dict[str, float]] = []
-        least, best, stalled, ending = math.inf, None, 0, "epochs"
-        try:
-            for epoch in range(1, settings.epochs + 1):
-                report_progress(f"{self._kind} of size {settings.hidden}: epoch {epoch}")
-                losses = {"train_loss": self._epoch(optimiser, budget), "dev_loss": self._loss(DEV)}
-                if not math.isfinite(sum(losses.values())):
-                    raise InputError("Training diverged. Lower --learning-rate.")
-                history.append({"epoch": epoch, "seconds": budget.elapsed, **losses})
-                if losses["dev_loss"] < least:
-                    least, best, stalled = (
-                        losses["dev_loss"],
-                        copy.deepcopy(network.state_dict()),
-                        0,
-                    )
-                    continue
-                optimiser.param_groups[0]["lr"] /= 2
-                if (stalled := stalled + 1) >= settings.patience:
-                    ending = "patience"
-                    break
-        except (OutOfTime, KeyboardInterrupt) as stop:
-            ending = "budget" if isinstance(stop, OutOfTime) else "interrupted"
-        network.load_state_dict(best or network.state_dict())
-        tensors = {name: x.detach().cpu().clone() for name, x in network.state_dict().items()}
-        model = TrainedEncoder(self._kind, self._tokens, tensors)
-        return Learned(model, history, ending, {} if ending == "interrupted" else self._test())
+    def batches(self, part: int = TRAIN) -> list[_Batch]:
+        """In random order, each with targets of like length."""
+        batches = []
+        for decoder, sources in enumerate(self._sources[part]):
+            offset = self._offsets[decoder]
+            lengths = self._lengths[sources + offset] * self._rng.uniform(0.7, 1.3, len(sources))
+            for rows in even_batches(sources[np.argsort(lengths)], self._batch_size):
+                batches.append(_Batch(rows, rows + offset, decoder))
+        return [batches[at] for at in self._rng.permutation(len(batches))]
 
-    def _epoch(self, optimiser: Any, budget: Budget) -> float:
-        self._network.train()
-        total, count = 0.0, 0
-        for sources, targets, decoder in self._batches(TRAIN):
-            budget.check()
-            loss, words = self._network.loss(sources, targets, decoder)
-            optimiser.zero_grad()
-            (loss / words).backward()
-            torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
-            optimiser.step()
-            total, count = total + loss.item(), count + words
-        return total / count
+    def loss(self, batch: _Batch) -> Loss:
+        sources, targets = ([self._codes[at] for at in rows] for rows in batch[:2])
+        total, words = self.network.loss(sources, targets, batch.decoder)
+        return Loss(total / words, words)
+
+    def dev_score(self) -> Score:
+        return Score.of(map(self.loss, self.batches(DEV)))
+
+    def _mismatched(self, batch: _Batch) -> _Batch:
+        others = self._rng.choice(self._sources[TEST][batch.decoder], len(batch.sources))
+        return batch._replace(sources=others)
+
+    def _perplexity(self, batches: Iterable[_Batch]) -> float:
+        return math.exp(min(Score.of(map(self.loss, batches)).loss, 700))
 
     @torch.no_grad()
-    def _loss(self, part: int, mismatched: bool = False) -> float:
-        self._network.eval()
-        total, count = 0.0, 0
-        for sources, targets, decoder in self._batches(part):
-            if mismatched:
-                others = self._rng.choice(self._sources[part][decoder], len(sources))
-                sources = [self._codes[at] for at in others]
-            loss, words = self._network.loss(sources, targets, decoder)
-            total, count = total + loss.item(), count + words
-        return total / count
-
-    def _test(self) -> dict[str, float]:
+    def test(self) -> dict[str, float]:
         found = {
-            "perplexity": math.exp(min(self._loss(TEST), 700)),
-            "mismatched_perplexity": math.exp(min(self._loss(TEST, mismatched=True), 700)),
+            "perplexity": self._perplexity(self.batches(TEST)),
+            "mismatched_perplexity": self._perplexity(map(self._mismatched, self.batches(TEST))),
         }
         if self._kind == "autoencoder":
             sources = [self._codes[at] for at in self._sources[TEST][0][:_MOST_DECODED]]
-            outputs = self._network.decoded(sources, max(map(len, sources)) + 5)
+            outputs = self.network.decoded(sources, max(map(len, sources)) + 5)
             # Putting out the unknown token does not count as getting a word right.
             right = [[-1 if x == UNKNOWN else x for x in source.tolist()] for source in sources]
             found["bleu"] = bleu(outputs, right)
         return found
-
-    def _batches(self, part: int) -> Iterator[tuple[list[torch.Tensor], list[torch.Tensor], int]]:
-        """In random order, each with targets of like length."""
-        batches = []
-        for decoder, sources in enumerate(self._sources[part]):
-            lengths = self._lengths[sources + self._offsets[decoder]]
-            ordered = sources[np.argsort(lengths * self._rng.uniform(0.7, 1.3, len(sources)))]
-            count = -(-len(ordered) // self._settings.batch_size)
-            batches += [(batch, decoder) for batch in np.array_split(ordered, count)]
-        for batch, decoder in (batches[at] for at in self._rng.permutation(len(batches))):
-            targets = batch + self._offsets[decoder]
-            yield [self._codes[at] for at in batch], [self._codes[at] for at in targets], decoder
 
 
 def _sources(entries: Sequence[Entry], split: Ints, part: int, offset: int) -> Ints:

@@ -1,171 +1,232 @@
-"""The training loop. Each epoch draws from its own seed, so a resumed run repeats a whole one."""
+"""The one training loop. An objective says what to learn, and a policy for how long."""
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, NamedTuple, TypeVar
 
-import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from seqaudit.core.budget import Budget, OutOfTime, report_progress
-from seqaudit.core.errors import InputError
-from seqaudit.core.words import Floats, Ints
 from seqaudit.models.compute.batches import torch_device
-from seqaudit.training.convolution import ConvolutionNetwork
-from seqaudit.training.dataset import Dataset
-from seqaudit.training.network import AnyArchitecture, Architecture, Network, build_network
-from seqaudit.training.objective import Objective
-from seqaudit.training.run import Ending, Epoch, Run, Schedule
+from seqaudit.training.policy import Ending, Epoch, Policy
 
-_LEAST_BATCHES = 50  # in an epoch; a small set is gone through several times
-_WARM_UP_STAGES = 12
-_WARM_UP_ROUNDS = 8  # of `_LEAST_BATCHES` at most, before longer words join
-_WARM_UP_ACCURACY = 0.97
-_MAX_GRADIENT_NORM = 1.0
-_ADAM_PARTS = ("step", "exp_avg", "exp_avg_sq")
+Batch = TypeVar("Batch")
+
+_STEPS_PER_REPORT = 20
 
 
-def fit(
-    dataset: Dataset,
-    architecture: AnyArchitecture | None = None,
-    schedule: Schedule | None = None,
-    *,
-    seed: int = 0,
+class Loss(NamedTuple):
+    """The mean loss on a batch, of how many items it is, and how many of them were right."""
+
+    mean: Tensor
+    items: int
+    right: int = 0
+
+
+class Score(NamedTuple):
+    loss: float
+    accuracy: float
+
+    @classmethod
+    def of(cls, losses: Iterable[Loss]) -> "Score":
+        total, items, right = 0.0, 0, 0
+        for loss in losses:
+            total += loss.mean.item() * loss.items
+            items += loss.items
+            right += loss.right
+        return cls(total / items, right / items)
+
+
+Learn = Callable[[Sequence[Batch], str], Score]
+"""Takes a step on each of the batches. The text names the stage, for the progress line."""
+
+
+class Objective(ABC, Generic[Batch]):
+    """A network, and what it is to learn.
+
+    Attributes:
+        title: Begins the progress line. With None there is no such line.
+    """
+
+    network: nn.Module
+    title: str | None = "Training"
+
+    @abstractmethod
+    def batches(self) -> Sequence[Batch]:
+        """Those of the next epoch."""
+
+    @abstractmethod
+    def loss(self, batch: Batch) -> Loss: ...
+
+    @abstractmethod
+    def dev_score(self) -> Score:
+        """On the held-out items that decide when to stop."""
+
+    def teach(self, epoch: int, learn: Learn[Batch]) -> Score:
+        return learn(self.batches(), f"epoch {epoch}")
+
+    def clear_gradients(self) -> None:
+        self.network.zero_grad()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Progress:
+    """Training after a whole epoch, from where it can be resumed.
+
+    Attributes:
+        best: The weights of the policy's best epoch.
+        latest: With `optimiser`, what the next epoch starts from.
+        ending: None while it goes on.
+    """
+
+    best: dict[str, Tensor]
+    latest: dict[str, Tensor]
+    optimiser: dict[str, Tensor] = field(default_factory=dict)
+    history: tuple[Epoch, ...] = ()
+    ending: Ending | None = None
+
+
+Resumed = TypeVar("Resumed", bound=Progress)
+
+
+def train(
+    objective: Objective[Any], policy: Policy, device: str, budget: Budget | None = None
+) -> Progress:
+    """From the network's present weights. Otherwise as `train_from`."""
+    start = weights_of(objective.network)
+    return train_from(Progress(best=start, latest=start), objective, policy, device, budget)
+
+
+def train_from(
+    start: Resumed,
+    objective: Objective[Any],
+    policy: Policy,
+    device: str,
     budget: Budget | None = None,
-    device: str = "cpu",
-) -> Run:
-    """Train a new network. Out of time or on Ctrl-C, the run so far is returned."""
-    run = begin(dataset, architecture or Architecture(), schedule or Schedule(), seed)
-    return resume(run, budget=budget, device=device)
-
-
-def begin(dataset: Dataset, architecture: AnyArchitecture, schedule: Schedule, seed: int) -> Run:
-    """A run with random weights and no epoch yet."""
-    start = _copy(_new_network(dataset, architecture, seed).state_dict())
-    return Run(dataset, architecture, schedule, seed, best=start, latest=start)
-
-
-def resume(
-    run: Run,
-    *,
-    budget: Budget | None = None,
-    device: str = "cpu",
-    after_epoch: Callable[[Run], None] | None = None,
-) -> Run:
-    """Go on from the run's last whole epoch."""
-    trainer = _Trainer(run, budget or Budget(), torch_device(device))
+    after_epoch: Callable[[Resumed], None] | None = None,
+) -> Resumed:
+    """The network is left on the device with its best weights, also out of time or on Ctrl-C."""
+    network, progress = objective.network, start
+    network.load_state_dict(start.latest)
+    network.to(torch_device(device))
+    trainer = _Trainer(objective, policy, budget or Budget(), start.optimiser)
     ending: Ending | None
     try:
-        while (ending := trainer.run.natural_ending()) is None:
-            trainer.train_epoch()
+        while (ending := policy.ending(progress.history)) is None:
+            progress = trainer.next_epoch(progress)
             if after_epoch:
-                after_epoch(trainer.run)
+                after_epoch(progress)
     except OutOfTime:
         ending = "budget"
     except KeyboardInterrupt:
         ending = "interrupted"
     except FloatingPointError:
-        if not trainer.run.history:
-            raise InputError("Training diverged at once. Lower --learning-rate.") from None
         ending = "diverged"
     # Part of a first epoch is better than the random weights.
-    best = trainer.run.best if trainer.run.history else _copy(trainer.network.state_dict())
-    return replace(trainer.run, best=best, ending=ending)
+    best = progress.best if progress.history else weights_of(network)
+    network.load_state_dict(best)
+    network.eval()
+    return replace(progress, best=best, ending=ending)
+
+
+def pass_on_interrupt(ending: str | None) -> None:
+    """For work that has no use for a step that Ctrl-C cut short."""
+    if ending == "interrupted":
+        raise KeyboardInterrupt
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seeds the initial weights and dropout, and restores the caller's generator afterwards."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        yield
+
+
+def weights_of(network: nn.Module) -> dict[str, Tensor]:
+    return _copied(network.state_dict())
 
 
 class _Trainer:
-    def __init__(self, run: Run, budget: Budget, device: torch.device) -> None:
-        self.run = run
-        self.network = _new_network(run.dataset, run.architecture, run.seed)
-        self.network.load_state_dict(run.latest)
-        self.network.to(device)
-        self._budget = budget
-        self._objective = Objective(self.network, run.dataset)
-        self._adam = torch.optim.Adam(self.network.parameters(), fused=True)
-        for name, weight in self.network.named_parameters() if run.optimiser else ():
-            parts = {part: run.optimiser[f"{name}/{part}"] for part in _ADAM_PARTS}
-            self._adam.state[weight] = {k: v.to(device, copy=True) for k, v in parts.items()}
+    def __init__(
+        self, objective: Objective[Any], policy: Policy, budget: Budget, state: Mapping[str, Tensor]
+    ) -> None:
+        self._objective, self._policy, self._budget = objective, policy, budget
+        self._weights = dict(objective.network.named_parameters())
+        self._adam = torch.optim.AdamW(
+            self._weights.values(), weight_decay=policy.weight_decay, fused=True
+        )
+        for key, tensor in state.items():
+            name, _, part = key.rpartition("/")
+            weight = self._weights[name]
+            self._adam.state[weight][part] = tensor.to(weight.device, copy=True)
+        self._best: Epoch | None = None
 
-    def train_epoch(self) -> None:
-        run, began = self.run, self._budget.elapsed
-        number, rate = len(run.history) + 1, run.next_learning_rate()
-        rng = np.random.default_rng([run.seed, number])
+    def next_epoch(self, progress: Resumed) -> Resumed:
+        network, began = self._objective.network, self._budget.elapsed
+        number, rate = len(progress.history) + 1, self._policy.next_learning_rate(progress.history)
         self._adam.param_groups[0]["lr"] = rate
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():
-            torch.manual_seed(rng.integers(2**62))  # for dropout
-            if number == 1 and run.schedule.curriculum:
-                self._warm_up(rng)
-            everything = np.arange(len(run.dataset.train))
-            count = max(len(everything), _LEAST_BATCHES * run.schedule.batch_size)
-            loss, accuracy = self._learn(self._draw(everything, count, rng), rng, f"epoch {number}")
-        dev_loss, dev_accuracy = self._objective.evaluate(run.dataset.dev, run.schedule.balance)
-        if not math.isfinite(dev_loss):
+        self._best = self._policy.best_epoch(progress.history)
+        with torch.enable_grad():
+            network.train()
+            taught = self._objective.teach(number, self._learn)
+        with torch.no_grad():
+            network.eval()
+            held_out = self._objective.dev_score()
+        if not math.isfinite(held_out.loss):
             raise FloatingPointError
-        seconds = self._budget.elapsed - began
-        epoch = Epoch(number, loss, accuracy, dev_loss, dev_accuracy, rate, seconds)
-        optimiser = {
-            f"{name}/{part}": self._adam.state[weight][part]
-            for name, weight in self.network.named_parameters()
-            for part in _ADAM_PARTS
+        epoch = Epoch(number, *taught, *held_out, rate, self._budget.elapsed - began)
+        history, latest = (*progress.history, epoch), weights_of(network)
+        best = latest if self._policy.best_epoch(history) is epoch else progress.best
+        state = {
+            f"{name}/{part}": tensor
+            for name, weight in self._weights.items()
+            for part, tensor in self._adam.state[weight].items()
         }
-        self.run = run.after(epoch, _copy(self.network.state_dict()), _copy(optimiser))
+        return replace(
+            progress, best=best, latest=latest, optimiser=_copied(state), history=history
+        )
 
-    def _warm_up(self, rng: np.random.Generator) -> None:
-        """Short words first: from long ones alone, a rule such as parity gives no gradient."""
-        lengths = self.run.dataset.train.words.lengths
-        count = _LEAST_BATCHES * self.run.schedule.batch_size
-        present = np.unique(lengths[lengths > 1])
-        stages = np.geomspace(1, max(1, len(present)), _WARM_UP_STAGES).round().astype(int)
-        for longest in present[np.unique(stages)[:-1] - 1]:
-            for _ in range(_WARM_UP_ROUNDS):
-                drawn = self._draw(np.flatnonzero(lengths <= longest), count, rng)
-                if self._learn(drawn, rng, f"words up to length {longest}")[1] > _WARM_UP_ACCURACY:
-                    break
+    def _learn(self, batches: Sequence[Any], stage: str) -> Score:
+        return Score.of(self._steps(batches, stage))
 
-    def _draw(self, among: Ints, count: int, rng: np.random.Generator) -> Ints:
-        """Words in random order, each as near to its due number of times as can be."""
-        labels = self.run.dataset.train.labels[among]
-        due: Floats = np.ones(len(among))
-        if self.run.schedule.balance:
-            due = due / np.bincount(labels)[labels]
-        marks = (np.arange(count) + rng.random()) * due.sum() / count
-        return rng.permutation(among[due.cumsum().searchsorted(marks).clip(max=len(among) - 1)])
-
-    def _learn(self, drawn: Ints, rng: np.random.Generator, stage: str) -> tuple[float, float]:
-        """One pass over the drawn words; their mean loss and accuracy on the way."""
-        schedule, part = self.run.schedule, self.run.dataset.train
-        loss, right, total, seen = 0.0, 0, 0, 0
-        best = self.run.best_epoch
-        so_far = f"; best development accuracy {best.dev_accuracy:.2%}" if best else ""
-        batches = self._objective.batches(drawn, part, schedule.batch_size, rng)
-        for step, chosen in enumerate(batches):
+    def _steps(self, batches: Sequence[Any], stage: str) -> Iterator[Loss]:
+        policy, cycle, recent = self._policy, None, []
+        if policy.one_cycle:
+            cycle = torch.optim.lr_scheduler.OneCycleLR(
+                self._adam, policy.learning_rate, len(batches), pct_start=0.1
+            )
+        for step, batch in enumerate(batches):
             self._budget.check()
-            batch = self._objective(part, chosen, schedule.dropout)
-            self._adam.zero_grad(set_to_none=False)
-            batch.loss.backward()
-            weights = list(self.network.parameters())
-            if not torch.nn.utils.clip_grad_norm_(
-                weights, _MAX_GRADIENT_NORM, foreach=True
-            ).isfinite():
-                raise FloatingPointError
+            loss = self._objective.loss(batch)
+            self._objective.clear_gradients()
+            loss.mean.backward()
+            if policy.max_gradient_norm is not None:
+                weights = self._weights.values()
+                norm = nn.utils.clip_grad_norm_(weights, policy.max_gradient_norm, foreach=True)
+                if not norm.isfinite():
+                    raise FloatingPointError
             self._adam.step()
-            loss += batch.loss.item() * len(batch.right)
-            right, total = right + int(batch.right.sum()), total + len(batch.right)
-            seen += len(chosen)
-            if step % 20 == 0:
-                done = seen / len(drawn)
-                report_progress(f"Training: {stage}, {done:.0%}, loss {loss / total:.4f}{so_far}")
-        return loss / total, right / total
+            if cycle:
+                cycle.step()
+            recent.append(loss)
+            if step % _STEPS_PER_REPORT == 0:
+                self._report(f"{stage}, {(step + 1) / len(batches):.0%}", recent)
+                recent = []
+            yield loss
+
+    def _report(self, stage: str, recent: Sequence[Loss]) -> None:
+        if self._objective.title is None:
+            return
+        line = f"{self._objective.title}: {stage}, loss {Score.of(recent).loss:.4f}"
+        if self._best and self._best.dev_accuracy:
+            line += f"; best development accuracy {self._best.dev_accuracy:.2%}"
+        report_progress(line)
 
 
-def _new_network(
-    dataset: Dataset, architecture: AnyArchitecture, seed: int
-) -> Network | ConvolutionNetwork:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        return build_network(architecture, len(dataset.vocabulary), dataset.outputs)
-
-
-def _copy(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+def _copied(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {name: tensor.detach().to("cpu", copy=True) for name, tensor in tensors.items()}

@@ -1,9 +1,7 @@
-"""A training run after a whole epoch: its settings, its history, and when it should stop."""
+"""A training run after a whole epoch: its data, its settings, and the model so far."""
 
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal
-
-from torch import Tensor
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from seqaudit.core.budget import StopReason
 from seqaudit.core.errors import InputError
@@ -16,9 +14,9 @@ from seqaudit.models.recurrent.classifier import RecurrentClassifier, described
 from seqaudit.models.recurrent.language import LanguageModel
 from seqaudit.training.convolution import ConvolutionArchitecture
 from seqaudit.training.dataset import Dataset
+from seqaudit.training.loop import Progress
 from seqaudit.training.network import AnyArchitecture
-
-Ending = Literal["converged", "no-progress", "diverged", "epochs", "budget", "interrupted"]
+from seqaudit.training.policy import Ending, Epoch, Policy
 
 STOP_REASONS: dict[Ending, StopReason] = {
     "converged": "settled",
@@ -67,63 +65,32 @@ class Schedule:
         if not 0 <= self.dropout < 1:
             raise InputError(f"--dropout must lie in [0, 1), not at {self.dropout}.")
 
-
-@dataclass(frozen=True)
-class Epoch:
-    """The training figures are means over the epoch; the development ones are from its end."""
-
-    number: int
-    train_loss: float
-    train_accuracy: float
-    dev_loss: float
-    dev_accuracy: float
-    learning_rate: float
-    seconds: float
+    def policy(self) -> Policy:
+        third = max(1, self.patience // 3)
+        return Policy(
+            self.epochs,
+            self.patience,
+            self.learning_rate,
+            halve_after=range(third, self.patience, third),
+            least_gain=_PROGRESS,
+            enough=self.enough,
+            max_gradient_norm=1.0,
+        )
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
-    """Attributes:
-    best: The weights of the epoch with the lowest development loss.
-    latest: With `optimiser`, what the next epoch starts from.
-    ending: None while it goes on.
-    """
-
+class Run(Progress):
     dataset: Dataset
     architecture: AnyArchitecture
     schedule: Schedule
     seed: int
-    best: dict[str, Tensor]
-    latest: dict[str, Tensor]
-    optimiser: dict[str, Tensor] = field(default_factory=dict)
-    history: tuple[Epoch, ...] = ()
-    ending: Ending | None = None
 
     @property
     def best_epoch(self) -> Epoch | None:
-        if self._converged():
-            return self.history[-1]
-        return min(self.history, key=lambda epoch: epoch.dev_loss, default=None)
-
-    def after(
-        self, epoch: Epoch, weights: dict[str, Tensor], optimiser: dict[str, Tensor]
-    ) -> "Run":
-        run = replace(self, latest=weights, optimiser=optimiser, history=(*self.history, epoch))
-        return replace(run, best=weights) if run.best_epoch is epoch else run
+        return self.schedule.policy().best_epoch(self.history)
 
     def natural_ending(self) -> Ending | None:
-        if self._converged():
-            return "converged"
-        if self._stalled_epochs() >= self.schedule.patience:
-            return "no-progress"
-        return "epochs" if len(self.history) >= self.schedule.epochs else None
-
-    def next_learning_rate(self) -> float:
-        if not self.history:
-            return self.schedule.learning_rate
-        stalled = self._stalled_epochs()
-        halve = stalled > 0 and stalled % max(1, self.schedule.patience // 3) == 0
-        return self.history[-1].learning_rate / (2 if halve else 1)
+        return self.schedule.policy().ending(self.history)
 
     def card(self) -> ModelCard:
         dataset, architecture = self.dataset, self.architecture
@@ -150,16 +117,3 @@ class Run:
         weights = stored.weights()
         description = described(Description(name, ""), stored, weights)
         return LanguageModel(weights, stored.card.symbols, description)
-
-    def _converged(self) -> bool:
-        return any(
-            epoch.train_loss < self.schedule.enough and epoch.dev_accuracy == 1
-            for epoch in self.history[-1:]
-        )
-
-    def _stalled_epochs(self) -> int:
-        lowest, stalled = float("inf"), 0
-        for epoch in self.history:
-            progress = epoch.dev_loss < lowest - _PROGRESS
-            lowest, stalled = (epoch.dev_loss, 0) if progress else (lowest, stalled + 1)
-        return stalled

@@ -18,7 +18,8 @@ from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.training.convolution import ConvolutionArchitecture
 from seqaudit.training.dataset import Dataset, Part
 from seqaudit.training.network import Architecture, build_network
-from seqaudit.training.run import Epoch, Run, Schedule
+from seqaudit.training.policy import Epoch
+from seqaudit.training.run import Run, Schedule
 
 STATE_FILE = "training-state.safetensors"
 STATE_FORMAT = 1
@@ -90,10 +91,10 @@ def _run(facts: dict[str, Any], groups: dict[str, dict[str, Tensor]]) -> Run:
         architecture,
         Schedule(**facts["schedule"]),
         facts["seed"],
-        groups["best"],
-        groups["latest"],
-        groups.get("optimiser", {}),
-        tuple(Epoch(**epoch) for epoch in facts["history"]),
+        best=groups["best"],
+        latest=groups["latest"],
+        optimiser=groups.get("optimiser", {}),
+        history=tuple(Epoch(**epoch) for epoch in facts["history"]),
     )
 
 

@@ -21,7 +21,7 @@ from seqaudit.data.examples import ExampleSource
 from seqaudit.data.labelled import Columns
 from seqaudit.data.vocabulary_files import VocabularySource, open_vocabulary
 from seqaudit.models.vectors.trained import KINDS, Kind
-from seqaudit.training import loop
+from seqaudit.training import fitting
 from seqaudit.training.convolution import ConvolutionArchitecture
 from seqaudit.training.network import AnyArchitecture, Architecture, cell_named
 from seqaudit.training.run import CONVOLUTION_ON_DATA, Run, Schedule
@@ -115,7 +115,7 @@ def train(
         run, origin = _begin(given)
     saver = None if checkpoint is None else _saver(Path(checkpoint), origin, resume)
     with clock.until(0.5 if "certify" in origin else 1):
-        run = loop.resume(run, budget=clock, device=device, after_epoch=saver)
+        run = fitting.resume(run, budget=clock, device=device, after_epoch=saver)
     proof = None
     if "certify" in origin and run.ending != "interrupted":
         seconds = _PROOF_SECONDS if budget is None else max(clock.left, 0.01)
@@ -155,7 +155,7 @@ def _begin(given: Fields) -> tuple[Run, Fields]:
         schedule = replace(schedule, **_picked(Schedule, defaults | given))
     named = ("task", "alphabet", "vocab", "max_length", *_FOR_SPECS, *_FOR_FILES)
     options = {k: _plain(given[k]) for k in named if k in given}
-    run = loop.begin(material.dataset, architecture, schedule, seed)
+    run = fitting.begin(material.dataset, architecture, schedule, seed)
     return run, {**material.origin, "options": options}
 
 

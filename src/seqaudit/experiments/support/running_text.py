@@ -3,8 +3,6 @@
 `train` starts each sentence afresh, and so could never teach a network to use distant words.
 """
 
-import copy
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,19 +11,22 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.data.vocabulary_files import open_vocabulary
 from seqaudit.models.capabilities.scorer import Scorer
 from seqaudit.models.compute.batches import torch_device
 from seqaudit.models.conventions.request import Request
 from seqaudit.models.open import open_model
+from seqaudit.training.loop import Loss, Objective, Score, pass_on_interrupt, seeded, train
+from seqaudit.training.policy import Policy
 
 _UNKNOWN = "<unk>"
 _ROWS, _STEPS = 16, 50
 _HELD_OUT = 0.05
 _FEWEST_WORDS = 2000
 _PATIENCE = 3
+
+_State = tuple[Tensor, Tensor] | None
 
 
 @dataclass(frozen=True)
@@ -43,31 +44,40 @@ class _Network(nn.Module):
         super().__init__()
         self.dropout = nn.Dropout(recipe.dropout)
         self.embedding = nn.Embedding(len(counts), recipe.hidden)
-        between = recipe.dropout * (recipe.layers > 1)
+        between = recipe.dropout if recipe.layers > 1 else 0.0
         self.rnn = nn.LSTM(recipe.hidden, recipe.hidden, recipe.layers, dropout=between)
         self.fc = nn.Linear(recipe.hidden, len(counts))
         nn.init.uniform_(self.embedding.weight, -0.1, 0.1)
         self.fc.weight = self.embedding.weight
         self.fc.bias.data = ((counts + 1) / (counts + 1).sum()).log()  # starts as a unigram model
 
-    def through(self, text: Tensor, optimiser: torch.optim.Optimizer | None = None) -> float:
-        """The mean loss on `text`, [steps, rows]. With an optimiser, it learns on the way."""
-        self.train(optimiser is not None)
-        total, state = 0.0, None
-        for at in range(0, len(text) - 1, _STEPS):
-            part = text[at : at + _STEPS + 1]
-            with torch.set_grad_enabled(self.training):
-                states, state = self.rnn(self.dropout(self.embedding(part[:-1])), state)
-                logits = self.fc(self.dropout(states).flatten(0, 1))
-                loss = functional.cross_entropy(logits, part[1:].flatten())
-            if optimiser:
-                optimiser.zero_grad()
-                loss.backward()
-                nn.utils.clip_grad_norm_(self.parameters(), 0.5)
-                optimiser.step()
-            state = state[0].detach(), state[1].detach()
-            total += loss.item() * (len(part) - 1)
-        return total / (len(text) - 1)
+    def forward(self, words: Tensor, state: _State) -> tuple[Tensor, _State]:
+        outputs, (h, c) = self.rnn(self.dropout(self.embedding(words)), state)
+        return self.fc(self.dropout(outputs).flatten(0, 1)), (h.detach(), c.detach())
+
+
+class _NextWords(Objective[tuple[Tensor, int]]):
+    """A batch is a text, as [steps, rows], and the step from which to read on."""
+
+    def __init__(self, network: _Network, training: Tensor, held_out: Tensor) -> None:
+        self.network, self._training, self._held_out = network, training, held_out
+        self._state: _State = None
+
+    def batches(self) -> list[tuple[Tensor, int]]:
+        return _stretches(self._training)
+
+    def loss(self, batch: tuple[Tensor, int]) -> Loss:
+        text, at = batch
+        part = text[at : at + _STEPS + 1]
+        logits, self._state = self.network(part[:-1], self._state if at else None)
+        return Loss(functional.cross_entropy(logits, part[1:].flatten()), len(logits))
+
+    def dev_score(self) -> Score:
+        return Score.of(map(self.loss, _stretches(self._held_out)))
+
+
+def _stretches(text: Tensor) -> list[tuple[Tensor, int]]:
+    return [(text, at) for at in range(0, len(text) - 1, _STEPS)]
 
 
 def train_on_text(words: Sequence[str], recipe: Recipe, seed: int, device: str) -> Scorer:
@@ -82,22 +92,11 @@ def train_on_text(words: Sequence[str], recipe: Recipe, seed: int, device: str) 
         part[: len(part) // _ROWS * _ROWS].view(_ROWS, -1).T.contiguous().to(place)
         for part in text.tensor_split([round(len(text) * (1 - _HELD_OUT))])
     )
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        network = _Network(training.cpu().flatten().bincount(minlength=len(tokens)), recipe).to(
-            place
-        )
-        optimiser = torch.optim.Adam(network.parameters(), recipe.learning_rate, fused=True)
-        losses, best = [math.inf], network.state_dict()
-        while len(losses) <= recipe.epochs and min(losses) in losses[-_PATIENCE:]:
-            report_progress(f"Training, epoch {len(losses)} of at most {recipe.epochs}")
-            network.through(training, optimiser)
-            losses.append(network.through(held_out))
-            if losses[-1] == min(losses):
-                best = copy.deepcopy(network.state_dict())
-            else:
-                optimiser.param_groups[0]["lr"] /= 2
+    counts = training.cpu().flatten().bincount(minlength=len(tokens))
+    stalls = range(1, _PATIENCE)
+    policy = Policy(recipe.epochs, _PATIENCE, recipe.learning_rate, stalls, max_gradient_norm=0.5)
+    with seeded(seed):
+        trained = train(_NextWords(_Network(counts, recipe), training, held_out), policy, device)
+    pass_on_interrupt(trained.ending)
     request = Request(open_vocabulary(None, tokens, None), task="language-model")
-    return open_model({name: tensor.cpu() for name, tensor in best.items()}, request).model.scorer(
-        device
-    )
+    return open_model(trained.best, request).model.scorer(device)

@@ -22,7 +22,7 @@ from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.training.dataset import Dataset
 from seqaudit.training.evaluation import judge_classifier
-from seqaudit.training.loop import fit
+from seqaudit.training.fitting import fit
 from seqaudit.training.network import Architecture
 from seqaudit.training.run import Schedule
 

@@ -1,8 +1,7 @@
 """Small LSTMs that read a sentence as far as one word, from one side or both, and label it."""
 
-import copy
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -12,18 +11,20 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from seqaudit.core.budget import report_progress
+from seqaudit.core.words import Ints
 from seqaudit.experiments.support.record import Setting
 from seqaudit.models.compute.batches import full_precision, torch_device
+from seqaudit.training.batching import even_batches, like_length_batches
+from seqaudit.training.loop import Loss, Objective, Score, pass_on_interrupt, seeded, train
+from seqaudit.training.policy import Policy
 
 UNLABELLED = -100
 
 Token = tuple[str, ...]  # its features, whose embeddings are summed
-Ints = NDArray[np.int64]
 
 _READ_AT_ONCE = 256
 _LEAST_PRIOR = 0.001
-_BATCHES_SORTED_TOGETHER = 40
+_POOLED_BATCHES = 40
 
 
 class Example(NamedTuple):
@@ -94,44 +95,28 @@ class _Encoded(NamedTuple):
 class _Network(nn.Module):
     """An embedding for each feature, and an LSTM for each side."""
 
-    def __init__(self, train: Sequence[Example], recipe: Recipe, device: str) -> None:
+    def __init__(self, taught: Sequence[Example], recipe: Recipe, device: str) -> None:
         super().__init__()
         self.recipe, self.device = recipe, torch_device(device)
-        self.features = _Features(train, recipe.rarest)
+        self.features = _Features(taught, recipe.rarest)
         rows = len(self.features.rows) + 1
         self.embeddings = nn.Parameter(torch.empty(rows, recipe.embedding).uniform_(-0.05, 0.05))
         self.lstms = nn.ModuleList(
-            nn.LSTM(recipe.embedding, recipe.hidden) for _ in range(1 + recipe.both_ways)
+            nn.LSTM(recipe.embedding, recipe.hidden) for _ in range(2 if recipe.both_ways else 1)
         )
         self.dropout = nn.Dropout(recipe.dropout)
 
     def loss(self, batch: Sequence[_Encoded]) -> Tensor:
         raise NotImplementedError
 
-    def fit(self, train: Sequence[Example], dev: Sequence[Example], seed: int, name: str) -> None:
-        """Adam, keeping the weights of the epoch with the least loss on `dev`."""
-        rng, recipe = np.random.default_rng(seed), self.recipe
-        taught, held_out = self._encoded(train), self._encoded(dev)
-        self.to(self.device)
-        optimiser = torch.optim.Adam(self.parameters(), recipe.rate, fused=True)
-        least, best, best_epoch = np.inf, self.state_dict(), 0
-        for epoch in range(recipe.epochs):
-            report_progress(f"training {name}, epoch {epoch + 1}")
-            self.train()
-            for rows in _shuffled_batches(taught, recipe.batch, rng):
-                optimiser.zero_grad()
-                self.loss([taught[row] for row in rows]).div(len(rows)).backward()
-                optimiser.step()
-            self.eval()
-            with torch.no_grad():
-                batches = ([held_out[row] for row in rows] for rows in _sorted_batches(held_out))
-                loss = sum(float(self.loss(batch)) for batch in batches)
-            if loss < least:
-                least, best, best_epoch = loss, copy.deepcopy(self.state_dict()), epoch
-            elif epoch - best_epoch >= recipe.patience:
-                break
-        self.load_state_dict(best)
-        self.epochs = best_epoch + 1
+    def fit(self, parts: tuple[Sequence[Example], ...], setting: Setting, name: str) -> None:
+        """`parts` holds the training and the development examples."""
+        taught, held_out = map(self._encoded, parts)
+        policy = Policy(self.recipe.epochs, self.recipe.patience, self.recipe.rate)
+        trained = train(_Lesson(self, taught, held_out, setting.seed, name), policy, setting.device)
+        pass_on_interrupt(trained.ending)
+        best = policy.best_epoch(trained.history)
+        self.epochs = best.number if best else 0
 
     def vector_of(self, feature: str) -> NDArray[np.float32]:
         return self.embeddings[self.features.rows[feature]].numpy(force=True)
@@ -174,18 +159,42 @@ class _Network(nn.Module):
         return self.dropout(torch.cat(last, dim=1))
 
 
+class _Lesson(Objective[list[_Encoded]]):
+    network: _Network
+
+    def __init__(
+        self, network: _Network, taught: list[_Encoded], dev: list[_Encoded], seed: int, name: str
+    ) -> None:
+        self.network, self.title = network, f"training {name}"
+        self._taught, self._dev, self._rng = taught, dev, np.random.default_rng(seed)
+        self._sizes = _sizes(taught)
+
+    def batches(self) -> list[list[_Encoded]]:
+        order, size = self._rng.permutation(len(self._taught)), self.network.recipe.batch
+        batches = like_length_batches(order, self._sizes, size, _POOLED_BATCHES, self._rng)
+        return [[self._taught[row] for row in rows] for rows in batches]
+
+    def loss(self, batch: list[_Encoded]) -> Loss:
+        return Loss(self.network.loss(batch) / len(batch), len(batch))
+
+    def dev_score(self) -> Score:
+        return Score.of(self.loss([self._dev[x] for x in rows]) for rows in _by_size(self._dev))
+
+
 class Labeller(_Network):
     """Answers several questions of as many classes each, from one state."""
 
-    def __init__(self, train: Sequence[Example], classes: int, recipe: Recipe, device: str) -> None:
-        super().__init__(train, recipe, device)
-        self.shape = len(train[0].labels), classes
+    def __init__(
+        self, taught: Sequence[Example], classes: int, recipe: Recipe, device: str
+    ) -> None:
+        super().__init__(taught, recipe, device)
+        self.shape = len(taught[0].labels), classes
         hidden, outputs = recipe.hidden, self.shape[0] * classes
         # The two sides must meet in a hidden layer: a subject may stand on either.
         joining = [nn.Linear(2 * hidden, hidden), nn.ReLU()] if recipe.both_ways else []
         self.head = nn.Sequential(*joining, last := nn.Linear(hidden, outputs))
         # Left to learn how common each class is, the summed embeddings saturate the LSTM.
-        labels = np.array([example.labels for example in train])
+        labels = np.array([example.labels for example in taught])
         priors = (labels[..., None] == np.arange(classes)).mean(axis=0).ravel() + _LEAST_PRIOR
         last.bias.data.copy_(torch.from_numpy(np.log(priors)))
 
@@ -200,7 +209,7 @@ class Labeller(_Network):
         """By example, question and class."""
         encoded = self._encoded(examples)
         found = np.empty((len(examples), *self.shape), np.float32)
-        for rows in _sorted_batches(encoded):
+        for rows in _by_size(encoded):
             logits = self.head(self._last_states([encoded[row] for row in rows]))
             found[rows] = logits.view(-1, *self.shape).softmax(-1).cpu().numpy()
         return found
@@ -212,8 +221,8 @@ class Labeller(_Network):
 class WordPredictor(_Network):
     """A language model of tokens that have one feature each. It learns from those up to `at`."""
 
-    def __init__(self, train: Sequence[Example], recipe: Recipe, device: str) -> None:
-        super().__init__(train, recipe, device)
+    def __init__(self, taught: Sequence[Example], recipe: Recipe, device: str) -> None:
+        super().__init__(taught, recipe, device)
         self.head = nn.Linear(recipe.hidden, len(self.features.rows) + 1)
 
     def loss(self, batch: Sequence[_Encoded]) -> Tensor:
@@ -231,7 +240,7 @@ class WordPredictor(_Network):
         """How much likelier the first rival is than the second to follow `at`, in nats."""
         encoded, found = self._encoded(examples), np.empty(len(examples), np.float32)
         choices = np.array([[self.features.rows.get(x[0], 0) for x in pair] for pair in rivals])
-        for rows in _sorted_batches(encoded):
+        for rows in _by_size(encoded):
             logits = self.head(self._last_states([encoded[row] for row in rows]))
             first, second = logits.gather(1, self._tensor(choices[rows])).T
             found[rows] = (first - second).cpu().numpy()
@@ -245,21 +254,18 @@ def train_labeller(
     recipe: Recipe,
     setting: Setting,
 ) -> Labeller:
-    """`parts` holds the training and the development examples."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(setting.seed)
+    with seeded(setting.seed):
         network = Labeller(parts[0], classes, recipe, setting.device)
-        network.fit(*parts, setting.seed, name)
+        network.fit(parts, setting, name)
     return network
 
 
 def train_word_predictor(
     name: str, parts: tuple[Sequence[Example], Sequence[Example]], recipe: Recipe, setting: Setting
 ) -> WordPredictor:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(setting.seed)
+    with seeded(setting.seed):
         network = WordPredictor(parts[0], recipe, setting.device)
-        network.fit(*parts, setting.seed, name)
+        network.fit(parts, setting, name)
     return network
 
 
@@ -275,21 +281,13 @@ def _padded(rows: Sequence[Ints], filler: int) -> Ints:
     return grid
 
 
-def _shape(example: _Encoded) -> tuple[int, int]:
-    return len(example.sides[0]) // 4, len(example.sides[-1])
+def _sizes(examples: Sequence[_Encoded]) -> Ints:
+    """Sorts examples by the rough length of their first side, and then by that of their last."""
+    first, last = (np.array([len(x.sides[side]) for x in examples], np.int64) for side in (0, -1))
+    return first // 4 * (last.max() + 1) + last
 
 
-def _sorted_batches(examples: Sequence[_Encoded]) -> Iterator[list[int]]:
-    order = sorted(range(len(examples)), key=lambda row: _shape(examples[row]))
-    return (order[at : at + _READ_AT_ONCE] for at in range(0, len(order), _READ_AT_ONCE))
-
-
-def _shuffled_batches(
-    examples: Sequence[_Encoded], size: int, rng: np.random.Generator
-) -> list[list[int]]:
-    """Of like lengths, so that little is padding."""
-    order, pool, batches = rng.permutation(len(examples)), size * _BATCHES_SORTED_TOGETHER, []
-    for start in range(0, len(order), pool):
-        rows = sorted(order[start : start + pool].tolist(), key=lambda row: _shape(examples[row]))
-        batches += [rows[at : at + size] for at in range(0, len(rows), size)]
-    return [batches[at] for at in rng.permutation(len(batches))]
+def _by_size(examples: Sequence[_Encoded]) -> list[Ints]:
+    if not examples:
+        return []
+    return even_batches(_sizes(examples).argsort(kind="stable"), _READ_AT_ONCE)

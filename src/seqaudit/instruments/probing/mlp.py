@@ -1,8 +1,7 @@
 """Probes with one hidden layer of ReLUs, for questions that no linear map can answer."""
 
-import copy
-import math
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import torch
@@ -10,13 +9,15 @@ from torch import Tensor, nn
 
 from seqaudit.core.words import Floats, Ints
 from seqaudit.instruments.probing.features import Features, Fitted, Scaled, chunks
+from seqaudit.training.batching import even_batches
+from seqaudit.training.loop import Loss, Objective, Score, pass_on_interrupt, seeded, train
+from seqaudit.training.policy import Policy
 
 _BATCH = 128
 _DROPOUT = 0.2
-_LEARNING_RATE = 2e-3
-_ROUND_STEPS = (40, 400)  # an epoch, within these bounds
-_PATIENCE = 5  # rounds; the rate halves after each but the first
+_ROUND_STEPS = (40, 400)  # A round is one pass over the examples, kept within these bounds.
 _MAX_ROUNDS = 100
+_PATIENCE = 5
 
 
 class MlpProbes:
@@ -25,59 +26,68 @@ class MlpProbes:
     def __init__(
         self, features: Features, train: Ints, dev: Ints, hidden: int, seed: int, device: str
     ) -> None:
-        self._scaled, self._train, self._dev = Scaled.on(features, train), train, dev
-        self._hidden, self._seed, self._device = hidden, seed, device
+        self.scaled, self.train, self.dev = Scaled.on(features, train), train, dev
+        self.hidden, self.seed, self.device = hidden, seed, device
 
     def classify(self, labels: Ints, classes: int) -> Fitted:
         return self._fit(torch.from_numpy(labels), classes, nn.CrossEntropyLoss())
 
     def regress(self, values: Floats) -> Fitted:
-        mean, spread = values[self._train].mean(), values[self._train].std() or 1.0
+        mean, spread = values[self.train].mean(), values[self.train].std() or 1.0
         fitted = self._fit(torch.tensor((values - mean) / spread).float()[:, None], 1, nn.MSELoss())
         return Fitted(lambda examples: fitted.outputs(examples) * spread + mean, fitted.chosen)
 
     def _fit(self, targets: Tensor, width: int, loss_of: nn.Module) -> Fitted:
-        with torch.random.fork_rng([]), torch.enable_grad():
-            torch.manual_seed(self._seed)
-            network = nn.Sequential(
-                nn.Linear(self._scaled.features.width, self._hidden),
-                nn.ReLU(),
-                nn.Dropout(_DROPOUT),
-                nn.Linear(self._hidden, width),
-            ).to(self._device)
-            steps = self._learn(network, targets.to(self._device), loss_of)
-        return Fitted(lambda rows: self._outputs(network, rows).cpu().numpy(), {"steps": steps})
+        policy = Policy(
+            _MAX_ROUNDS,
+            _PATIENCE,
+            learning_rate=2e-3,
+            halve_after=range(2, _PATIENCE),
+            least_gain=2e-3,
+            keeps_any_gain=False,
+            weight_decay=0.01,
+        )
+        with seeded(self.seed):
+            probe = _Probe(self, targets, width, loss_of)
+            trained = train(probe, policy, self.device)
+        pass_on_interrupt(trained.ending)
+        best = policy.best_epoch(trained.history)
+        steps = best.number * probe.steps if best else 0
+        return Fitted(lambda rows: probe.outputs(rows).cpu().numpy(), {"steps": steps})
 
-    def _learn(self, network: nn.Module, targets: Tensor, loss_of: nn.Module) -> int:
-        optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, fused=True)
-        steps = int(np.clip(len(self._train) / _BATCH, *_ROUND_STEPS))
-        batches = self._batches()
-        least, best, best_round = math.inf, network.state_dict(), 0
-        for done in range(1, _MAX_ROUNDS + 1):
-            network.train()
-            for _, rows in zip(range(steps), batches, strict=False):
-                optimiser.zero_grad()
-                loss_of(network(self._inputs(rows)), targets[rows]).backward()
-                optimiser.step()
-            loss = float(loss_of(self._outputs(network, self._dev), targets[self._dev]))
-            if loss < least - 2e-3:
-                least, best, best_round = loss, copy.deepcopy(network.state_dict()), done
-            elif done - best_round >= _PATIENCE:
-                break
-            elif done - best_round > 1:
-                optimiser.param_groups[0]["lr"] /= 2
-        network.load_state_dict(best)
-        return best_round * steps
 
-    def _batches(self) -> Iterator[Ints]:
-        rng = np.random.default_rng(self._seed)
-        while True:
-            yield from np.array_split(rng.permutation(self._train), -(-len(self._train) // _BATCH))
+class _Probe(Objective[Ints]):
+    title = None
 
-    def _inputs(self, examples: Ints) -> Tensor:
-        return torch.from_numpy(self._scaled.take(examples)).to(self._device)
+    def __init__(self, data: MlpProbes, targets: Tensor, width: int, loss_of: nn.Module) -> None:
+        self.network = nn.Sequential(
+            nn.Linear(data.scaled.features.width, data.hidden),
+            nn.ReLU(),
+            nn.Dropout(_DROPOUT),
+            nn.Linear(data.hidden, width),
+        )
+        self.steps = int(np.clip(len(data.train) / _BATCH, *_ROUND_STEPS))
+        self._data, self._targets, self._loss_of = data, targets.to(data.device), loss_of
+        self._endless = self._shuffled()
+
+    def batches(self) -> list[Ints]:
+        return list(islice(self._endless, self.steps))
+
+    def loss(self, batch: Ints) -> Loss:
+        return Loss(self._loss_of(self._forward(batch), self._targets[batch]), len(batch))
+
+    def dev_score(self) -> Score:
+        return Score.of(map(self.loss, chunks(self._data.dev)))
 
     @torch.no_grad()
-    def _outputs(self, network: nn.Module, examples: Ints) -> Tensor:
-        network.eval()
-        return torch.cat([network(self._inputs(rows)) for rows in chunks(examples)])
+    def outputs(self, examples: Ints) -> Tensor:
+        return torch.cat([self._forward(rows) for rows in chunks(examples)])
+
+    def _forward(self, examples: Ints) -> Tensor:
+        inputs = torch.from_numpy(self._data.scaled.take(examples))
+        return self.network(inputs.to(self._data.device))
+
+    def _shuffled(self) -> Iterator[Ints]:
+        rng = np.random.default_rng(self._data.seed)
+        while True:
+            yield from even_batches(rng.permutation(self._data.train), _BATCH)
