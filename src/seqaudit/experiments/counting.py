@@ -13,10 +13,9 @@ from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.words import Code, Words
 from seqaudit.experiments.support.counting_data import members_and_misses, run_words, training_set
 from seqaudit.experiments.support.record import Record, Setting
-from seqaudit.instruments.counting.fields import count_fields
 from seqaudit.instruments.counting.network import Network
 from seqaudit.instruments.counting.survey import survey_counters
-from seqaudit.instruments.counting.traces import trace_fields
+from seqaudit.instruments.counting.traces import trace_units
 from seqaudit.instruments.extraction.faults.finder import find_faults
 from seqaudit.instruments.extraction.learning.sample import balanced_agreement
 from seqaudit.instruments.extraction.oracle import Oracle
@@ -115,7 +114,7 @@ def _trial(task: _Task, cell: str, seed: int, setting: Setting) -> dict[str, Any
     survey = survey_counters(network, words, rng) if trained.ending != "interrupted" else None
     if survey is None or survey.stop_reason == "interrupted":
         raise KeyboardInterrupt
-    found = [(c.is_counter, count_fields(c, network.units, model.alphabet)) for c in survey.counts]
+    found = [(c.is_counter, c.described(network).model_dump(mode="json")) for c in survey.counts]
     row = {
         "language": task.language,
         "cell": cell,
@@ -125,7 +124,7 @@ def _trial(task: _Task, cell: str, seed: int, setting: Setting) -> dict[str, Any
         "counters": [fields for is_counter, fields in found if is_counter],
         "imitations": [fields for is_counter, fields in found if not is_counter],
         **_first_failures(model, machine, rng),
-        "trace": trace_fields(network, task.plotted, survey.counts),
+        "trace": trace_units(network, task.plotted, survey.counts).model_dump(mode="json"),
     }
     if task.is_contrast:
         lengths = (rng.integers(task.largest, 2 * task.largest + 1, 300) * s for s in _STRETCHES)

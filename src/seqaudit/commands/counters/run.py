@@ -12,12 +12,11 @@ from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Code, Words
 from seqaudit.data.examples import ExampleSource
-from seqaudit.instruments.counting.fields import count_fields
+from seqaudit.instruments.counting.counts import Count
 from seqaudit.instruments.counting.motion import LONGEST_RUN
 from seqaudit.instruments.counting.network import Network, may_count, require_state
-from seqaudit.instruments.counting.records import Count
 from seqaudit.instruments.counting.survey import COUNTS_FROM, survey_counters
-from seqaudit.instruments.counting.traces import trace_fields
+from seqaudit.instruments.counting.traces import trace_units
 from seqaudit.models.compute.batches import full_precision
 
 MAX_DEPTH = 100_000
@@ -64,13 +63,18 @@ def counters(
     oracle = audit.oracle
     network = Network(oracle.model, oracle.budget, oracle.threshold, oracle.stepper)
     survey = survey_counters(network, audit.examples, audit.rng)
-    found = [count_fields(count, network.units, oracle.model.alphabet) for count in survey.counts]
+    found = [count.described(network).model_dump(mode="json") for count in survey.counts]
     pairs = list(zip(survey.counts, found, strict=True))
 
     def figures() -> Fields:
         unhurried = Network(oracle.model, Budget(math.inf), oracle.threshold, oracle.stepper)
         words = _plotted_words(survey.counts, audit.examples, oracle.symbols, depth)
-        return {"traces": [trace_fields(unhurried, word, survey.counts) for word in words]}
+        return {
+            "traces": [
+                trace_units(unhurried, word, survey.counts).model_dump(mode="json")
+                for word in words
+            ]
+        }
 
     fields = {
         "stop_reason": survey.stop_reason,

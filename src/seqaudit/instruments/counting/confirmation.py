@@ -1,11 +1,15 @@
 """Testing a direction on words of other depths than it was found on."""
 
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from seqaudit.core.ties import NEAR_TIE
 from seqaudit.core.words import Bools, Floats, Words
+from seqaudit.instruments.counting.measurements import Band, Turning
 from seqaudit.instruments.counting.network import Network
-from seqaudit.instruments.counting.records import Band, Turn, Turning
 from seqaudit.instruments.counting.selection import varied
 from seqaudit.instruments.counting.shapes import Shape
 from seqaudit.instruments.counting.trials import Trials
@@ -29,8 +33,15 @@ def confirm(network: Network, shapes: list[Shape], units: Bools, deepest: int) -
     rows = []
     for low, high in bands:
         inside = (low <= moved.depths) & (moved.depths <= high)
-        counts = (int(part.sum()) for part in (inside, edited[inside], control[inside]))
-        rows.append(Band(low, high, (high - low + 1) * len(shapes), *counts))
+        band = Band(
+            low=low,
+            high=high,
+            trials=(high - low + 1) * len(shapes),
+            moved=inside.sum(),
+            as_predicted=edited[inside].sum(),
+            control=control[inside].sum(),
+        )
+        rows.append(band)
     return rows
 
 
@@ -50,18 +61,56 @@ def looks_like_drift(bands: list[Band]) -> bool:
     return max(band.share for band in bands[:2]) < max(band.share for band in bands) / 3
 
 
-def turning(network: Network, shapes: list[Shape], deepest: int) -> Turning | None:
-    """For a shape whose last run ends in a change of verdict: after how many cycles, by depth."""
+class _Turn(NamedTuple):
+    """How many symbols of a shape's last run it takes to change the verdict; None if none do.
+
+    Attributes:
+        earliest, latest: The same, had the near-ties fallen one way or the other.
+    """
+
+    at: int | None
+    earliest: int | None
+    latest: int | None
+
+    def may_be(self, wanted: int) -> bool:
+        return (self.earliest or math.inf) <= wanted <= (self.latest or math.inf)
+
+
+def turning_shape(network: Network, shapes: list[Shape]) -> Shape | None:
+    """The first whose last run ends in a change of verdict, which comes evenly later with depth."""
     openers = [shape for shape in shapes if not shape.edited and not shape.glue[-1]]
     for shape in openers[:_CURVE_CANDIDATES]:
-        few = [turn.at for turn in _turns(network, shape, [2, 3, 4])]
-        if None not in few and few[0] - few[1] == few[1] - few[2] < 0:  # type: ignore[operator]
-            depths = list(range(2, deepest + 1))
-            return Turning(shape, depths, _turns(network, shape, depths))
+        first, second, third = (turn.at for turn in _turns(network, shape, [2, 3, 4]))
+        if first and second and third and third - second == second - first > 0:
+            return shape
     return None
 
 
-def _turns(network: Network, shape: Shape, depths: list[int]) -> list[Turn]:
+def turning(network: Network, shape: Shape, deepest: int) -> Turning:
+    depths = list(range(2, deepest + 1))
+    turns = _turns(network, shape, depths)
+    first, second = turns[0].at or 0, turns[1].at or 0
+    expected = [first + (second - first) * at for at in range(len(depths))]
+
+    def first_depth(holds: Callable[[_Turn, int], bool]) -> int | None:
+        rows = zip(depths, turns, expected, strict=True)
+        return next((depth for depth, turn, line in rows if holds(turn, line)), None)
+
+    failure = first_depth(lambda turn, line: turn.at != line)
+    clear_failure = first_depth(lambda turn, line: not turn.may_be(line))
+    unsure = first_depth(lambda turn, line: not turn.earliest == turn.latest == line)
+    return Turning(
+        depths=depths,
+        turns=[turn.at for turn in turns],
+        expected=expected,
+        first_failure=failure,
+        near_tie=None if failure is None else failure != clear_failure,
+        first_near_tie=None if unsure == clear_failure else unsure,
+        first_clear_failure=clear_failure,
+    )
+
+
+def _turns(network: Network, shape: Shape, depths: list[int]) -> list[_Turn]:
     last = shape.cycles[-1]
     heads = Words.of([shape.word(depth)[: -depth * len(last)] for depth in depths])
     endings = Words.of([last * (2 * depth + 4) for depth in depths])
@@ -70,13 +119,13 @@ def _turns(network: Network, shape: Shape, depths: list[int]) -> list[Turn]:
     return [_turn(own[1:]) for own in np.split(logits, endings.prefix_starts()[1:])]
 
 
-def _turn(logits: Floats) -> Turn:
+def _turn(logits: Floats) -> _Turn:
     """`logits` are those after one symbol of the last run, after two, and so on."""
     verdicts, ranked = logits.argmax(1), np.sort(logits, axis=1)
     changed, tied = verdicts != verdicts[0], ranked[:, -1] - ranked[:, -2] < NEAR_TIE
     # If the first verdict is itself in doubt, so is every change from it.
     latest = None if tied[0] else _first(changed & ~tied)
-    return Turn(_first(changed), _first(changed | tied), latest)
+    return _Turn(_first(changed), _first(changed | tied), latest)
 
 
 def _first(holds: Bools) -> int | None:

@@ -89,7 +89,7 @@ def _with_tallies_joined(trials: Trials, found: list[Direction], change: Floats)
         if partners and len(one.rows) and is_relu[one.units].all():
             partner = _cancelling(trials[one.rows], one.weights, np.array(partners), change)
             if partner is not None:
-                rests = (own.weights * (partner == 0) for own in found)
+                rests = (np.where(partner == 0, own.weights, 0) for own in found)
                 found = [_direction(trials, rest) for rest in rests if rest.any()]
                 one = _direction(trials, one.weights - partner)
         joined.append(one)

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from seqaudit.core.words import Floats, Ints, Words
+from seqaudit.instruments.counting.counts import RESET_LEAK, rounded
+from seqaudit.instruments.counting.measurements import Saturation
 from seqaudit.instruments.counting.network import Network
-from seqaudit.instruments.counting.records import RESET_LEAK, Saturation
 from seqaudit.instruments.counting.trials import Trials
 
 LONGEST_RUN = 10_000
@@ -82,7 +83,7 @@ def _fit(values: Floats, changes: Floats) -> tuple[Floats, Floats]:
 
 def saturations(
     network: Network, state: Tensor, weights: Floats, steps: Floats
-) -> dict[int, Saturation]:
+) -> dict[str, Saturation]:
     """Where the value ends up if a symbol that moves it is read over and over from a state."""
     movers = np.argsort(-np.abs(steps), kind="stable")[:_WATCHED_SYMBOLS]
     movers = np.sort(movers[np.abs(steps[movers]) > 0.2 * np.abs(steps).max()])
@@ -98,7 +99,10 @@ def saturations(
         halved[(halved == 0) & (pace < 0.5)] = read
         level = np.where(np.isnan(level) & (np.abs(pace) < _STILL), value - origin, level)
         block = min(2 * max(1, read // 16), LONGEST_RUN - read)
+    symbols = network.model.alphabet.decode(movers.tolist())
     return {
-        symbol: Saturation(after or None, None if np.isnan(end) else end)
-        for symbol, after, end in zip(movers.tolist(), halved.tolist(), level.tolist(), strict=True)
+        symbol: Saturation(
+            halved_after=after or None, level=None if np.isnan(end) else rounded(end)
+        )
+        for symbol, after, end in zip(symbols, halved.tolist(), level.tolist(), strict=True)
     }

@@ -69,7 +69,7 @@ class Network:
         shown: list[int] = []
         column = 0
         for number, layer in enumerate(model.weights.layers):
-            first = column + layer.hidden * (layer.cell == "lstm")
+            first = column + layer.hidden if layer.cell == "lstm" else column
             count = layer.units - layer.relayed  # what is relayed to the head is no memory
             own = range(first, first + count)
             self.units += [Unit(number, unit, layer.cell) for unit in range(count)]

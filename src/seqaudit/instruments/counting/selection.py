@@ -16,7 +16,10 @@ _LATEST_START = 4
 
 
 def long_remembered(network: Network, shapes: list[Shape]) -> list[Shape]:
-    """A cheap first test: shapes in which a run longer by most short periods tells, but late."""
+    """A cheap first test: the shapes in which a longer run changes a verdict, but not at once.
+
+    The run is lengthened by a multiple of most short periods, so that finite cycles do not show.
+    """
     if not shapes:
         return []
     probes = [replace(shape, edited=0, stride=_COMMON_PERIOD) for shape in shapes]
@@ -53,7 +56,8 @@ def _with_even_lag(trials: Trials, depth: int) -> Trials:
     others = Trials.of(late.network, late.shapes * 2, np.repeat([half, 3 * half], len(late)))
     (shallow, deep), middle = others.first_change.reshape(2, -1), late.first_change
     slopes = (deep - shallow) / depth
-    even = np.abs(shallow + deep - 2 * middle) <= (depth >= _ROUNDED_FROM)
+    slack = 1 if depth >= _ROUNDED_FROM else 0
+    even = np.abs(shallow + deep - 2 * middle) <= slack
     from_zero = middle - slopes * depth >= -_LATEST_START
     rows = np.flatnonzero(others.moved.reshape(2, -1).all(0) & even & from_zero & (slopes > 0.15))
     lags = zip((middle - slopes * depth)[rows].tolist(), slopes[rows].tolist(), strict=True)

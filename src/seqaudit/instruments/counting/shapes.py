@@ -5,7 +5,9 @@ from itertools import groupby, product
 
 import numpy as np
 
+from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.words import Code, Floats, Ints, Words
+from seqaudit.instruments.counting.measurements import WordFamily
 from seqaudit.instruments.counting.network import Network
 
 _FEW_SYMBOLS = 6  # so few that none need be grouped
@@ -39,12 +41,16 @@ class Shape:
         runs = zip(self.cycles, self.glue[1:], strict=True)
         return sum((cycle * depth + glue for cycle, glue in runs), self.glue[0])
 
+    def described(self, alphabet: Alphabet) -> WordFamily:
+        return WordFamily(
+            glue=[alphabet.decode(part) for part in self.glue],
+            cycles=[alphabet.decode(part) for part in self.cycles],
+        )
+
     def run_start(self, depth: int) -> int:
         """Where the edited run begins."""
-        before = slice(self.edited)
-        return sum(map(len, self.glue[: self.edited + 1])) + depth * sum(
-            map(len, self.cycles[before])
-        )
+        glue, cycles = self.glue[: self.edited + 1], self.cycles[: self.edited]
+        return sum(map(len, glue)) + depth * sum(map(len, cycles))
 
     def repeats_before_edit(self, depth: int) -> int:
         """A first run is edited at its end. Later ones are edited halfway, as they may near 0."""
@@ -54,9 +60,8 @@ class Shape:
         """The word before the edit, and all after it. A last run overshoots, to be sure to turn."""
         overshoot = () if self.glue[-1] else self.cycles[-1] * (depth // 2 + self.stride + 1)
         word = self.word(depth) + overshoot + self.coda
-        cut = self.run_start(depth) + len(self.cycles[self.edited]) * self.repeats_before_edit(
-            depth
-        )
+        within_run = len(self.cycles[self.edited]) * self.repeats_before_edit(depth)
+        cut = self.run_start(depth) + within_run
         return word[:cut], word[cut:]
 
     @property
@@ -72,7 +77,7 @@ class ShapeSource:
         examples = examples[rng.permutation(len(examples))[:_EXAMPLES]]
         self._classes = _symbol_classes(network, examples, rng)
         sizes = np.bincount(self._classes[self._classes >= 0])
-        # A bracket is worth as much as all the letters that act alike.
+        # Each class of symbols is drawn equally often, so that many letters do not hide a bracket.
         self._interest = np.where(self._classes >= 0, 1 / sizes[self._classes], 1e-6)
         self._examples = _short_forms(examples)
 
@@ -89,7 +94,7 @@ class ShapeSource:
         picked = self._rng.choice(len(seeds), count, p=weights / weights.sum())
         codas = self._rng.choice(len(self._interest), (count, _CODA), p=self._shares).tolist()
         if like_examples:  # a random ending would leave the inputs that the examples stand for
-            codas = [coda * (number % 2) for number, coda in enumerate(codas)]
+            codas = [coda if number % 2 else [] for number, coda in enumerate(codas)]
         shapes = map(self._pumped, map(seeds.code, picked.tolist()), map(tuple, codas))
         return list(dict.fromkeys(shapes))
 
@@ -98,7 +103,8 @@ class ShapeSource:
         return self._interest / self._interest.sum()
 
     def _short_words(self) -> Words:
-        letters = np.unique(self._classes, return_index=True)[1][int(self._classes.min() < 0) :]
+        classes, firsts = np.unique(self._classes, return_index=True)
+        letters = firsts[classes >= 0]
         longest = min(8, max(2, int(np.log(_ENUMERATED / 2) / np.log(max(2, len(letters))))))
         words = (product(letters.tolist(), repeat=length) for length in range(2, longest + 1))
         return Words.of([word for same_length in words for word in same_length])
@@ -123,7 +129,8 @@ class ShapeSource:
             seed[begin:end] for begin, end in zip([0, *ends], [*starts, None], strict=True)
         )
         cycles = tuple(seed[begin:end] for begin, end in zip(starts, ends, strict=True))
-        return Shape(glue, cycles, int(rng.integers(runs)) * (rng.random() < 0.7), coda)
+        any_run = int(rng.integers(runs))
+        return Shape(glue, cycles, any_run if rng.random() < 0.7 else 0, coda)
 
 
 def _short_forms(examples: Words) -> Words:

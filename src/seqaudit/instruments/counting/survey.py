@@ -7,11 +7,17 @@ import torch
 
 from seqaudit.core.budget import OutOfTime, StopReason, report_progress
 from seqaudit.core.words import Words
-from seqaudit.instruments.counting.confirmation import confirm, looks_like_drift, reach, turning
+from seqaudit.instruments.counting.confirmation import (
+    confirm,
+    looks_like_drift,
+    reach,
+    turning,
+    turning_shape,
+)
+from seqaudit.instruments.counting.counts import Count
 from seqaudit.instruments.counting.grouping import Direction, directions
 from seqaudit.instruments.counting.motion import Moves, saturations, steps_and_leaks
 from seqaudit.instruments.counting.network import UNBOUNDED_CELLS, Network
-from seqaudit.instruments.counting.records import Count, Survey
 from seqaudit.instruments.counting.selection import counting_shapes, long_remembered, varied
 from seqaudit.instruments.counting.shapes import Shape, ShapeSource
 from seqaudit.instruments.counting.trials import Trials
@@ -24,6 +30,14 @@ _DEPTH, _SHALLOW_DEPTH = 12, 4
 _FIRST_SHAPES, _SHAPES = 140, 1_200
 _TRIALS = 48
 _FEWEST_SHAPES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    counts: list[Count]
+    shapes_tried: int
+    shapes_found: int
+    stop_reason: StopReason
 
 
 @torch.inference_mode()
@@ -52,7 +66,7 @@ def survey_counters(network: Network, examples: Words, rng: np.random.Generator)
 def quick_counters(network: Network, examples: Words, rng: np.random.Generator) -> list[Count]:
     """The counters alone. A network that has none is let go after a small first screen."""
     run = _Run(network, ShapeSource(network, examples, rng))
-    sources = (True, False)[not run.source.has_examples :]
+    sources = run.like_examples
     drawn = [run.source.draw(_FIRST_SHAPES // len(sources), like_examples=s) for s in sources]
     promising = long_remembered(network, [shape for shapes in drawn for shape in shapes])
     if len(promising) < 2 or not _still_depends(
@@ -71,10 +85,15 @@ class _Run:
     tried: int = 0
     found: int = 0
 
+    @property
+    def like_examples(self) -> tuple[bool, ...]:
+        """The ways to draw shapes, in the order in which they are tried."""
+        return (True, False) if self.source.has_examples else (False,)
+
     def screen(self, count: int, depth: int) -> list[Shape]:
         """Shapes like the examples; failing that, shapes of the network's own short words."""
         report_progress("looking for words whose verdict depends on the length of a run")
-        for like_examples in (True, False)[not self.source.has_examples :]:
+        for like_examples in self.like_examples:
             drawn = self.source.draw(count, like_examples=like_examples)
             shapes = counting_shapes(self.network, drawn, depth)
             self.tried += len(drawn)
@@ -105,7 +124,9 @@ class _Run:
         is_counter = depth_reached >= COUNTS_FROM and cells <= {*UNBOUNDED_CELLS}
         moves = Moves.of(Trials.of(network, shapes, depth))
         steps, leaks = steps_and_leaks(network, moves, direction.weights)
-        return Count(direction.weights, steps, leaks, shapes, bands, depth_reached, is_counter)
+        return Count(
+            direction.weights, steps, leaks, shapes, shapes[0], bands, depth_reached, is_counter
+        )
 
 
 def _still_depends(network: Network, shapes: list[Shape]) -> bool:
@@ -120,10 +141,9 @@ def _with_long_runs(network: Network, count: Count) -> Count:
     if count.is_counter:  # a small leak shows only in a large value
         deep = Trials.of(network, count.shapes, min(count.reach, 5 * _DEPTH))
         leaks = steps_and_leaks(network, Moves.of(deep), count.weights)[1]
+    found = saturations(network, state, count.weights, count.steps)
+    count = replace(count, leaks=leaks, saturations=found)
+    if (shape := turning_shape(network, count.shapes)) is None:
+        return count
     deepest = DEEPEST if count.is_counter else min(DEEPEST, 4 * count.reach)
-    return replace(
-        count,
-        leaks=leaks,
-        saturations=saturations(network, state, count.weights, count.steps),
-        turning=turning(network, count.shapes, deepest),
-    )
+    return replace(count, shape=shape, turning=turning(network, shape, deepest))

@@ -9,7 +9,7 @@ from seqaudit.automata.counter import CounterMachine
 from seqaudit.automata.counter_sampling import excursions
 from seqaudit.automata.sampling import uniform_words
 from seqaudit.core.words import Bools, Ints, Words
-from seqaudit.instruments.counting.records import Count
+from seqaudit.instruments.counting.counts import Count
 from seqaudit.instruments.extraction.counter_machines.behaviour import access_words
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.variation import edited, pick

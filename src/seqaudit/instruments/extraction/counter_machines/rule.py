@@ -11,9 +11,8 @@ from seqaudit.automata.counter import CounterMachine
 from seqaudit.automata.counter_sampling import excursions, high_counts_matter
 from seqaudit.core.budget import OutOfTime, StopReason, report_progress
 from seqaudit.core.words import Ints, Words
-from seqaudit.instruments.counting.fields import count_fields
+from seqaudit.instruments.counting.counts import Count
 from seqaudit.instruments.counting.network import Network, may_count
-from seqaudit.instruments.counting.records import Count
 from seqaudit.instruments.counting.survey import quick_counters
 from seqaudit.instruments.extraction.counter_machines import probes
 from seqaudit.instruments.extraction.counter_machines.behaviour import (
@@ -110,7 +109,7 @@ class _Search:
         self._words, self._labels = Words.of([]), np.zeros(0, np.int64)
 
     def run(self, counts: list[Count], network: Network) -> None:
-        self._counters = [count_fields(c, network.units, network.model.alphabet) for c in counts]
+        self._counters = [count.described(network).model_dump(mode="json") for count in counts]
         for blank in probes.blank_machines(self._oracle, counts):
             self._ask(probes.shape_words(counts, self._oracle.symbols, self._rng))
             self.learn(blank)

@@ -13,7 +13,6 @@ from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import OutOfTime, report_progress
 from seqaudit.core.ties import NEAR_TIE
 from seqaudit.core.words import Bools, Code, Ints, Words
-from seqaudit.instruments.counting.fields import shape_fields
 from seqaudit.instruments.counting.shapes import Shape
 from seqaudit.instruments.extraction.counter_machines.families import (
     Offsets,
@@ -134,7 +133,7 @@ class Sweep:
 
     def to_dict(self, alphabet: Alphabet) -> dict[str, Any]:
         return {
-            **shape_fields(self.shape, alphabet),
+            **self.shape.described(alphabet).model_dump(mode="json"),
             "tried_to": self.tried_to,
             "variants": [
                 {"offsets": list(offsets), **onset.to_dict()}
