@@ -42,6 +42,11 @@ def visible(text: str) -> str:
     return text if text.isprintable() else "".join(escape_character(c, "") for c in text)
 
 
+def visible_lines(text: str) -> str:
+    """As `visible`, for text whose line breaks are meant."""
+    return "\n".join(map(visible, text.split("\n")))
+
+
 def _spell(symbols: Sequence[str], most: int) -> str:
     if len(symbols) == 1:
         return re.sub("^ $", "␣", visible(symbols[0]))

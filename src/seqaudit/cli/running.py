@@ -5,8 +5,9 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import fields
 from itertools import count
 from pathlib import Path
@@ -15,8 +16,8 @@ from typing import Any
 import seqaudit
 from seqaudit.commands.base.catalogue import options_of
 from seqaudit.commands.base.declaring import checked
+from seqaudit.commands.base.input_paths import paths_in
 from seqaudit.core.budget import progress_to
-from seqaudit.core.errors import InputError
 
 RESULTS = Path("seqaudit-results")
 
@@ -24,38 +25,73 @@ _LOG_EVERY = 2.0  # seconds between lines of progress where there is no terminal
 
 
 def run_declared(command: str, given: dict[str, Any], out: Path | None) -> int:
-    """Run a command on the options of a command line."""
+    """Run a command on the options of a command line, save its result, and give the exit status."""
     declared = options_of(command)
-    options = checked(declared, command, (), given)
-    folder = out or options.default_folder() or new_folder(command)
-    if any(each.name == "checkpoint" for each in fields(declared)):
-        given = given | {"checkpoint": folder}
-    if kept := [name for name in declared.KEEPS if (folder / name).exists()]:
-        what = "a model" if kept[0].endswith(".safetensors") else kept[0]
-        raise InputError(f"{folder} already holds {what}. Choose another folder, or delete it.")
-    return run_command(command, folder, lambda: getattr(seqaudit, command)(**given))
+    chosen = checked(declared, command, (), given).default_folder()
+    inputs = paths_in([value for name, value in given.items() if name != "cache"])
+
+    def call(folder: Path) -> Any:
+        if any(each.name == "checkpoint" for each in fields(declared)):
+            return getattr(seqaudit, command)(**given, checkpoint=folder)
+        return getattr(seqaudit, command)(**given)
+
+    return _run(command, out or chosen, inputs, call)
 
 
 def run_command(command: str, out: Path | None, call: Callable[[], Any]) -> int:
-    """Run `call`, save its result under `out` or a new folder, and give the exit status."""
-    from rich.console import Console
-    from rich.text import Text
+    """For a command that declares no options."""
+    return _run(command, out, [], lambda _: call())
 
-    from seqaudit.commands.base.writer import check_folder
+
+def _run(command: str, out: Path | None, inputs: list[Path], call: Callable[[Path], Any]) -> int:
+    from rich.console import Console
+
+    from seqaudit.automata.notation import visible
     from seqaudit.reporting.terminal import print_document
 
-    check_folder(out or new_folder(command), command)
-    with _progress() as show:
-        result = call()
+    with _claimed_folder(command, out, inputs) as folder, _plain_warnings(), _progress() as show:
+        result = call(folder)
         show("writing the report")
         with _uninterrupted():
-            folder = result.save(out or new_folder(command))
+            result.save(folder)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every symbol
         sys.stdout.reconfigure(errors="backslashreplace")
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 120)
     print_document(result.document(), console)
-    console.print(Text(f"\nReport: {folder / 'report.html'}"), soft_wrap=True)
+    print(f"\nReport: {visible(str(folder / 'report.html'))}")
     return result.exit_status
+
+
+@contextmanager
+def _claimed_folder(command: str, out: Path | None, inputs: list[Path]) -> Iterator[Path]:
+    """Two runs that start in the same second may pick the same new folder. One picks again."""
+    from seqaudit.commands.base.writer import FolderInUseError, claimed
+
+    with ExitStack() as stack:
+        while True:
+            folder = out or new_folder(command)
+            try:
+                stack.enter_context(claimed(folder, command, inputs))
+                break
+            except FolderInUseError:
+                if out:
+                    raise
+        yield folder
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    """A warning is one line with no source code, and its control characters are spelt out."""
+    from seqaudit.automata.notation import visible
+
+    def as_line(message: Warning | str, *_: object, **__: object) -> str:
+        return f"seqaudit: warning: {visible(str(message))}\n"
+
+    before, warnings.formatwarning = warnings.formatwarning, as_line
+    try:
+        yield
+    finally:
+        warnings.formatwarning = before
 
 
 def new_folder(command: str) -> Path:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from seqaudit.core.errors import InputError
+from seqaudit.core.files import restored_cell
 
 _SEPARATORS = "\t,;|"
 _MAX_TITLE_LINES = 50
@@ -64,6 +65,8 @@ def parse_table(
                 f"{source}, line {line} has {len(cells)} cells under {len(columns)} column names. "
                 f"Put cells that contain {separator!r} in double quotes."
             )
+        if "'" in "".join(cells):
+            cells = list(map(restored_cell, cells))
         rows.append((line, (cells + [""] * len(columns))[: len(columns)]))
     return Table(columns, tuple(rows), _bare(_cells(lines[header_line], separator)))
 

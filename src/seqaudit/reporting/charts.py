@@ -6,7 +6,10 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
+
+from seqaudit.automata.notation import visible_lines
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -15,6 +18,7 @@ BLUE, ORANGE, GREEN, GREY = "#2f6db3", "#c2410c", "#1a7f53", "#8a93a3"
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
+    "pdf.fonttype": 42,  # TrueType, since many publishers refuse Type 3 fonts
     "text.parse_math": False,  # users' symbols may hold dollar signs
     "axes.formatter.use_mathtext": False,
     "font.size": 9,
@@ -35,22 +39,20 @@ class Chart:
 
     def canvas(self) -> "Canvas":
         from matplotlib.figure import Figure as Canvas
-        from matplotlib.ticker import FuncFormatter, NullFormatter
 
         with _styled():
             canvas = Canvas((self.width, self.height), layout="constrained")
             self.paint(canvas)
-        for axis in (axis for axes in canvas.axes for axis in (axes.xaxis, axes.yaxis)):
-            if "log" in axis.get_scale():  # whose default labels are mathtext
-                axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-                axis.set_minor_formatter(NullFormatter())
+            _make_text_plain(canvas)
         return canvas
 
     def file(self, format: str) -> bytes:
         """As `svg` or `pdf`, with no date in it."""
         content = io.BytesIO()
         unset = ["Creator", "Date", "Format", "Type"] if format == "svg" else ["CreationDate"]
-        with _styled():
+        with _styled(), warnings.catch_warnings():
+            if format == "svg":  # whose text is drawn by the browser, in its own fonts
+                warnings.filterwarnings("ignore", "Glyph .* missing")
             self.canvas().savefig(content, format=format, metadata=dict.fromkeys(unset))
         return content.getvalue()
 
@@ -65,9 +67,31 @@ def _styled() -> Iterator[None]:
 
     # Several charts share a page, so each needs ids of its own.
     style = {**_STYLE, "svg.hashsalt": str(next(_serial))}
-    with matplotlib.rc_context(style), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
+    with matplotlib.rc_context(style):
         yield
+
+
+def _make_text_plain(canvas: "Canvas") -> None:
+    """No text on a chart is mathtext or holds a control character other than a line break."""
+    from matplotlib.text import Text
+    from matplotlib.ticker import FuncFormatter, NullFormatter, ScalarFormatter
+
+    for axis in (axis for axes in canvas.axes for axis in (axes.xaxis, axes.yaxis)):
+        formatter = axis.get_major_formatter()
+        if "log" in axis.get_scale():
+            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+            axis.set_minor_formatter(NullFormatter())
+        elif not isinstance(formatter, ScalarFormatter):
+            # Labels of ticks are made anew whenever the chart is drawn.
+            labels = formatter.format_ticks(axis.get_majorticklocs().tolist())
+            if not all(map(str.isprintable, labels)):
+                axis.set_major_formatter(FuncFormatter(partial(_visible_tick, formatter)))
+    for text in canvas.findobj(Text):
+        text.set_text(visible_lines(text.get_text()))
+
+
+def _visible_tick(formatter: Callable[[float, int], str], value: float, place: int) -> str:
+    return visible_lines(formatter(value, place))
 
 
 def svg_element(file: str) -> str:

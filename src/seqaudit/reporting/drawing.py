@@ -4,14 +4,13 @@ import itertools
 import os
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
-from seqaudit.automata.notation import symbol_set_label, visible
+from seqaudit.automata.notation import symbol_set_label, visible_lines
 from seqaudit.reporting.charts import svg_element
 from seqaudit.reporting.document import Block, Figure, Text
 
@@ -29,6 +28,20 @@ _COLOURS = [
 ]
 SINK_COLOUR = "#c9ced6"
 _serial = itertools.count()
+
+
+class Drawing(str):
+    """A graph as an SVG element. It keeps its Graphviz source, from which a PDF is drawn."""
+
+    source: str
+
+    def file(self, format: str) -> bytes:
+        """As `svg` or `pdf`."""
+        import pygraphviz
+
+        if format == "svg":
+            return self.encode()
+        return _laid_out(pygraphviz.AGraph(string=self.source), format)
 
 
 def state_colour(state: int) -> str:
@@ -65,7 +78,7 @@ def automaton_block(automaton: Automaton) -> Block:
     return Figure(lambda: draw_automaton(automaton), " ".join(notes))
 
 
-def draw_automaton(automaton: Automaton) -> str:
+def draw_automaton(automaton: Automaton) -> Drawing:
     nodes = {}
     for state in shown_states(automaton):
         answer = automaton.labels[automaton.outputs[state]]
@@ -92,8 +105,8 @@ def draw_graph(
     start: int,
     *,
     upright: bool = False,
-) -> str:
-    """An SVG element. `nodes` gives Graphviz attributes; all labels are plain text."""
+) -> Drawing:
+    """`nodes` gives Graphviz attributes; all labels are plain text."""
     import pygraphviz
 
     graph = pygraphviz.AGraph(directed=True, strict=False, name="automaton")
@@ -108,18 +121,18 @@ def draw_graph(
     graph.add_edge("start", start)
     for source, target, label in edges:
         graph.add_edge(source, target, label=" " + _literal(label) + " ")
-    with _quiet():
-        drawn = graph.draw(format="svg", prog="dot").decode()
-    return re.sub(r"<!--.*?-->\n?", "", svg_element(drawn))
+    source = graph.string()
+    drawing = Drawing(re.sub(r"<!--.*?-->\n?", "", svg_element(_laid_out(graph, "svg").decode())))
+    drawing.source = source
+    return drawing
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
+def _laid_out(graph: Any, format: str) -> bytes:
     """The fontconfig inside pygraphviz's wheel complains, from C, about newer systems' settings."""
     kept, null = os.dup(2), os.open(os.devnull, os.O_WRONLY)
     os.dup2(null, 2)
     try:
-        yield
+        return graph.draw(format=format, prog="dot")
     finally:
         os.dup2(kept, 2)
         os.close(kept)
@@ -147,5 +160,5 @@ def _wrapped(label: str) -> str:
 
 def _literal(text: str) -> str:
     """Graphviz reads backslashes, entities and a label in angle brackets as markup."""
-    lines = (visible(line).replace("\\", "\\\\") for line in text.split("\n"))
-    return "\\n".join(lines).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    escaped = visible_lines(text).replace("\\", "\\\\").replace("\n", "\\n")
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -1,13 +1,12 @@
 """A document's figures on their own, for notebooks and papers."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import write_atomically
 from seqaudit.reporting.charts import Chart
 from seqaudit.reporting.document import Block, Browser, Document, Figure, Folded, Steps
+from seqaudit.reporting.drawing import Drawing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -17,15 +16,17 @@ def charts_of(document: Document) -> list["Canvas"]:
     return [drawn.canvas() for drawn in _drawn(document) if isinstance(drawn, Chart)]
 
 
-def save_figures(document: Document, folder: Path, format: str) -> list[Path]:
+def figure_files(document: Document, format: str) -> dict[str, bytes]:
+    """By their names, which follow the order of the report."""
     if format not in ("pdf", "svg"):
         raise InputError(f"Figures are written as pdf or svg, not as {format!r}.")
-    paths = []
-    for number, drawn in enumerate(_drawn(document), 1):
-        is_chart = isinstance(drawn, Chart)
-        paths.append(folder / f"figure-{number}.{format if is_chart else 'svg'}")
-        write_atomically(paths[-1], drawn.file(format) if isinstance(drawn, Chart) else drawn)
-    return paths
+    numbered = enumerate(_drawn(document), 1)
+    return {f"figure-{number}.{format}": _file(drawn, format) for number, drawn in numbered}
+
+
+def _file(drawn: Chart | str, format: str) -> bytes:
+    assert isinstance(drawn, Chart | Drawing), "a figure is a Chart, or comes from `draw_graph`"
+    return drawn.file(format)
 
 
 def _drawn(document: Document) -> Iterator[Chart | str]:

@@ -4,7 +4,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from seqaudit.automata.notation import visible
+from seqaudit.automata.notation import visible, visible_lines
 from seqaudit.reporting.document import Document, spans_of
 
 
@@ -22,6 +22,9 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        spans=spans_of, visible=visible, kind=lambda block: type(block).__name__
+        spans=spans_of,
+        visible=visible,
+        visible_lines=visible_lines,
+        kind=lambda block: type(block).__name__,
     )
     return environment

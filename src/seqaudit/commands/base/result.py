@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import PrivateAttr
 
+from seqaudit.commands.base.input_paths import paths_in
 from seqaudit.commands.base.provenance import ModelFacts, Run
-from seqaudit.commands.base.writer import write_result
+from seqaudit.commands.base.writer import write_figures, write_result
 from seqaudit.core.files import Content, PathLike
 from seqaudit.core.records import Record
 from seqaudit.reporting.document import Document, plain_text, spans_of
@@ -103,16 +104,19 @@ class Result(Record):
 
     def save_figures(self, directory: PathLike, format: str = "pdf") -> list[Path]:
         """Write the report's charts and drawings as `pdf` or `svg` files. Gives their paths."""
-        from seqaudit.reporting.exporting import save_figures
+        from seqaudit.reporting.exporting import figure_files
 
-        return save_figures(self.document(with_figures=True), Path(directory), format)
+        files = figure_files(self.document(with_figures=True), format)
+        return write_figures(Path(directory), self.command, files)
 
     def save(self, directory: PathLike) -> Path:
         """Write `result.json`, `report.html` and the command's other files. Gives the folder."""
         files = {"result.json": self.json_content(), **self._make_files()}
         if (data := self.figure_data()) is not None:
             files["figures.json"] = as_json({"format": FORMAT, **data.model_dump(mode="json")})
-        return write_result(Path(directory), self.command, files | {"report.html": self.page()})
+        files["report.html"] = self.page()
+        inputs = paths_in([self.run.options, [model.source for model in self.model_facts()]])
+        return write_result(Path(directory), self.command, files, inputs)
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any], figure_data: object = None) -> "Result":
