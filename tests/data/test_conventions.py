@@ -92,9 +92,8 @@ def test_outputs_on_every_state_outrank_a_double_circle(saved):
     assert (machine([]), machine(["a"])) == ("tea", "coffee")
 
 
-def test_tabs_in_plain_text_are_noted_and_accents_composed(saved):
-    corpus = read_corpus(saved("cafe\u0301\t1\n"))
-    assert corpus.sentences[0].words == ("café", "1") and "tabs" in corpus.notes[0]
+def test_accents_in_plain_text_are_composed(saved):
+    assert read_corpus(saved("cafe\u0301 1\n")).sentences[0].words == ("café", "1")
 
 
 @pytest.mark.parametrize(

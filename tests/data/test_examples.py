@@ -46,7 +46,7 @@ def test_a_strange_symbol_names_its_line_unless_there_is_an_unknown_token(tmp_pa
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("e.csv", "01,1\n10,0\n", "no column named 'word'"),
+        ("e.csv", "01,1\n10,0\n", "not clear which columns"),
         ("e.txt", "01\t1\n", "header line"),
         ("e.csv", "word,label\n0,1,1\n", "3 cells"),
         ("e.txt", "\n\n", "no words"),

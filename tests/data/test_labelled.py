@@ -49,17 +49,22 @@ def test_plain_lists_take_their_labels_from_their_names(tmp_path, names):
         ("d.csv", "word,kind\nc,d\n", None, "--label-column"),
         ("d.csv", "word,label\nab,1\ncd,\n", None, "line 3 has no label"),
         ("d.csv", "ab,1\ncd,\n", Columns("1", "2"), "line 2 has no label"),
-        ("d.csv", "ab,1\n", Columns("1", "5"), "no column 5"),
-        ("d.csv", "name,kind\n" + "ab,1\ncd,0\n" * 9, Columns("1", "2"), "looks like a header"),
-        ("d.csv", "Report\n1,ab\n0,cd\n", Columns("2", "1"), "line 1 looks like a header"),
+        ("d.csv", "ab,1\n", Columns("1", "5"), "no column '5'"),
         ("d.txt", "ab\ncd\n", None, "has no labels"),
-        ("d.csv", "word,label\n", None, "holds no words"),
+        ("d.csv", "word,label\n", None, "holds no rows"),
         ("d.jsonl", '{"text": 10, "label": 1}', None, "must be a string"),
     ],
 )
 def test_what_cannot_be_read_is_explained(tmp_path, name, content, columns, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, name, content, columns)
+
+
+@pytest.mark.parametrize("first", ["name,kind", "Report"])
+def test_a_line_above_numbered_columns_is_no_row(tmp_path, first):
+    with pytest.warns(UserWarning, match="Line 1 .* taken for a header"):
+        rows = read(tmp_path, "d.csv", f"{first}\nab,1\ncd,0\n", Columns("1", "2"))
+    assert rows == [("ab", "1"), ("cd", "0")]
 
 
 def test_a_zipped_file_is_read_as_its_inner_name_says(tmp_path):

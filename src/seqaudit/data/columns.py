@@ -1,22 +1,101 @@
-"""The column names and the spellings of labels that mean the same to every command."""
+"""Which columns of a data set hold its texts, its candidate answers and its label."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from seqaudit.core.alphabet import Alphabet
+from seqaudit.core.errors import InputError, listing
+
+MAX_FIELDS = 26
 
 TEXT_COLUMNS = (
     *("text", "sentence", "word", "sequence", "string", "input"),
     *("review", "tweet", "comment"),
 )
 LABEL_COLUMNS = (
-    *("gold_label", "gold label", "label", "gold", "labels"),
-    *("sentiment", "class", "target", "category"),
+    *("gold_label", "gold label", "label", "correctlabelw0orw1", "entailment_judgment"),
+    *("entailment_label", "gold", "labels", "answerkey", "answer", "is_duplicate"),
+    *("sentiment", "class", "target", "quality", "category"),
 )
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+TAGS_COLUMN = "tags"
 
-_MISSING = ("nan", "n/a", "#n/a", "<na>", "null")
-_TITLE_LINES = 5
+_PAIRS = (
+    *(("premise", "hypothesis"), ("sentence1", "sentence2"), ("sentence_1", "sentence_2")),
+    *(("sentence 1", "sentence 2"), ("sentence_a", "sentence_b"), ("sentence a", "sentence b")),
+    *(("text_a", "text_b"), ("text1", "text2"), ("text", "text_pair"), ("text", "hypothesis")),
+    *(("question1", "question2"), ("question", "sentence"), ("passage", "question")),
+    *(("evidence", "claim"), ("#1 string", "#2 string"), ("context", "hypothesis")),
+)
+_CONTEXTS = (
+    *("passage", "context", "ctx", "premise", "sent1", "sent2", "reason", "claim", "goal"),
+    *("question", "prompt", "sentence", "text"),
+)
+_CATEGORIES = ("category", "heuristic", "genre", "condition")
+_CHOICE = re.compile(
+    r"(warrant|choice|option|ending|answer|candidate|alternative|sol)s?[ _-]?(\d+|[a-h])"
+)
+_ALWAYS_KEPT = ("split", TAGS_COLUMN, "labelled_by", "original", "answered", "suite_format")
+
+KNOWN_NAMES = frozenset([*sum(_PAIRS, ()), *TEXT_COLUMNS, *_CONTEXTS, *LABEL_COLUMNS])
+"""A line with one of these may be a header."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a command asks of the reader. Columns go by name in lower case, or by number from 1.
+
+    Attributes:
+        usual_labels: Names to look for first, if the label's column was not named.
+        kept_prefix: Columns whose names begin so are kept, though they have no role.
+        reads_numbers: Whether a line such as `1 0 1` is a text, and not a label and a text.
+        one_text: Whether a row must be one text, and not a pair or a question with candidates.
+        needs_strings: Whether a text that JSON or Python gives as a number, or not at all, is an
+            error. The number 10 may once have been the word 0010.
+        alphabet: That of the model, if known. Its symbols are never taken for separators.
+    """
+
+    texts: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()
+    label: str | None = None
+    category: str | None = None
+    usual_labels: tuple[str, ...] = ()
+    kept_prefix: str | None = None
+    reads_numbers: bool = False
+    one_text: bool = False
+    needs_strings: bool = False
+    alphabet: Alphabet | None = None
+
+    @property
+    def names(self) -> list[str]:
+        given = (*self.texts, *self.choices, self.label, self.category)
+        return [name for name in given if name]
+
+    @property
+    def header_names(self) -> frozenset[str]:
+        return KNOWN_NAMES | {name for name in self.names if not name.isdecimal()}
+
+    @property
+    def symbols(self) -> Collection[str]:
+        return self.alphabet.positions if self.alphabet else ()
+
+    def kept(self, columns: Collection[str], roles: "Roles") -> list[str]:
+        needed = (*roles.texts, *roles.choices, roles.label, roles.category, *_ALWAYS_KEPT)
+        prefixes = () if self.kept_prefix is None else (self.kept_prefix,)
+        return [name for name in columns if name in needed or (name and name.startswith(prefixes))]
+
+    def lists_candidates(self, name: str) -> bool:
+        """Whether a JSON list under this name stands for a column of each candidate."""
+        return name in self.choices or bool(_CHOICE.fullmatch(f"{name} 0"))
+
+
+@dataclass(frozen=True)
+class Roles:
+    texts: tuple[str, ...]
+    choices: tuple[str, ...] = ()
+    label: str | None = None
+    category: str | None = None
 
 
 def first_of(names: Sequence[str], columns: Collection[str]) -> str | None:
@@ -27,30 +106,78 @@ def names_in(line: str) -> list[str]:
     return [cell.strip(" \"'") for cell in re.split("[\t,;|]", line.lower())]
 
 
-def has_header(text: str) -> bool:
-    """Whether one of the first lines names a column of texts and one of labels."""
-    lines = [line for line in text[:10_000].split("\n") if line.strip()][:_TITLE_LINES]
-    return any(
-        first_of(TEXT_COLUMNS, names) and first_of(LABEL_COLUMNS, names)
-        for names in map(names_in, lines)
-    )
+def roles_by_name(columns: Sequence[str], wanted: Wanted, source: str) -> Roles | None:
+    """None if no column is known to hold a text."""
+
+    def column(name: str) -> str:
+        if name in columns or (name in wanted.choices and f"{name} 0" in columns):
+            return name
+        if name.isdecimal() and len(name) < 9 and 1 <= int(name) <= len(columns):
+            return columns[int(name) - 1]
+        raise InputError(f"{source} has no column {name!r}, only {listing(columns, 20)}.")
+
+    taken = list(map(column, wanted.names))
+    free = [name for name in columns if name not in taken]
+    texts = tuple(map(column, wanted.texts))
+    choices = _listed(tuple(map(column, wanted.choices)), columns)
+    if not choices and len(texts) <= 2 and not wanted.one_text:
+        choices = _choices(free)
+    if len(choices) == 1:
+        raise InputError("--choice-column needs a column for each of two or more candidates.")
+    if choices:
+        texts = texts or tuple(name for name in _CONTEXTS if name in free)
+    else:
+        singles = [(name,) for name in TEXT_COLUMNS]
+        known = (*singles, *_PAIRS) if wanted.one_text else (*_PAIRS, *singles)
+        texts = texts or next((names for names in known if set(names) <= set(free)), ())
+    if not texts and not choices:
+        return None
+    if len(texts) + len(choices) > MAX_FIELDS:
+        raise InputError(f"{source} has over {MAX_FIELDS} texts in a row, which is the limit.")
+    label = first_of((*wanted.usual_labels, *LABEL_COLUMNS), free)
+    label = column(wanted.label) if wanted.label else label
+    category = next((name for name in _CATEGORIES if name in free and name != label), None)
+    return Roles(texts, choices, label, column(wanted.category) if wanted.category else category)
 
 
-def plain_label(cell: str) -> str:
-    """Spreadsheets and data frames write the class 1 as 1.0."""
-    cell = unicodedata.normalize("NFC", cell.strip())
-    return cell[:-2] if cell.endswith((".0", ",0")) and cell[:-2].lstrip("-").isdecimal() else cell
+def roles_by_content(sample: Mapping[str, Sequence[str]], wanted: Wanted) -> Roles | None:
+    """Texts are the one or two columns of phrases, and the label the one with few values."""
+    label = wanted.label or first_of((*wanted.usual_labels, *LABEL_COLUMNS), sample)
+    if label and label not in sample:
+        label = list(sample)[int(label) - 1]
+    taken = (*wanted.names, label, "split")
+    free = {name: cells for name, cells in sample.items() if name not in taken and any(cells)}
+    few = [name for name, cells in free.items() if are_labels(cells) and len(sample) > 1]
+    rest = [name for name in free if name not in few]
+    texts = [name for name in rest if are_phrases(free[name])]
+    if not texts and len(rest) == 1:
+        texts = rest
+    if not 1 <= len(texts) <= 2 or (len(few) > 1 and not label):
+        return None
+    return Roles(tuple(texts), (), label or next(iter(few), None), wanted.category)
 
 
-def gaps_among(labels: Collection[str]) -> set[str]:
-    """Those that stand for no label. A dash does, unless it is the opposite of a plus."""
-    return {"", *["-"] * ("+" not in labels), *(x for x in labels if x.casefold() in _MISSING)}
+def are_labels(cells: Sequence[str]) -> bool:
+    kinds = {cell.strip() for cell in cells} - {""}
+    are_short = all(len(kind) <= 30 and len(kind.split()) <= 2 for kind in kinds)
+    return are_short and 0 < len(kinds) <= max(min(3, len(cells) - 1), len(cells) // 4)
 
 
-def tidy_labels(cells: Sequence[str]) -> list[str]:
-    """Each class in its commonest spelling, and gaps empty. A single letter keeps its case."""
-    names = {cell: plain_label(cell) for cell, _ in Counter(cells).most_common()}
-    spelling = {gap.casefold(): "" for gap in gaps_among(set(names.values()))}
-    for cell, name in names.items():
-        names[cell] = spelling.setdefault(name.casefold() if len(name) > 1 else name, name)
-    return [names[cell] for cell in cells]
+def are_phrases(cells: Sequence[str]) -> bool:
+    return 2 * sum(len(cell.split(None, 1)) > 1 for cell in cells) > len(cells)
+
+
+def _listed(names: tuple[str, ...], columns: Sequence[str]) -> tuple[str, ...]:
+    """A JSON list of candidates has become a column for each."""
+    if len(names) == 1 and names[0] not in columns:
+        return tuple(name for name in columns if name.rpartition(" ")[0] == names[0])
+    return names
+
+
+def _choices(columns: Sequence[str]) -> tuple[str, ...]:
+    matches = [match for name in columns if (match := _CHOICE.fullmatch(name))]
+    stems = Counter(match[1] for match in matches).most_common(1)
+    if not stems or stems[0][1] < 2:
+        return ()
+    alike = [match for match in matches if match[1] == stems[0][0]]
+    return tuple(match[0] for match in sorted(alike, key=lambda match: match[2].zfill(9)))

@@ -1,30 +1,22 @@
-"""Example words: a list with one word a line, or a table with a `word` column."""
+"""The data set as example words, perhaps with labels or tags."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import PathLike, read_text
 from seqaudit.core.words import Word
-from seqaudit.data.columns import (
-    LABEL_COLUMNS,
-    TABLE_SUFFIXES,
-    TEXT_COLUMNS,
-    first_of,
-    has_header,
-)
-from seqaudit.data.records import JSON_SUFFIXES, named_records, suffix_of
-from seqaudit.data.tables import parse_table
+from seqaudit.data.columns import TAGS_COLUMN, TEXT_COLUMNS, Wanted
+from seqaudit.data.reader import read_data
+from seqaudit.data.sheet import IN_MEMORY
+from seqaudit.data.sources import DataSource
 
 MAX_WORD_LENGTH = 100_000
-TAGS_COLUMN = "tags"
 
-ExampleSource = PathLike | Iterable[str | Sequence[str]]
-_Row = tuple[int, str | Sequence[str], str, tuple[str, ...]]
+ExampleSource = DataSource
 
 _VERDICTS = {
     **dict.fromkeys(["true", "t", "yes", "y", "accept", "accepted"], True),
@@ -77,20 +69,41 @@ class Written(NamedTuple):
 
 
 def read_examples(source: ExampleSource, alphabet: Alphabet | None = None) -> list[Written]:
-    """From a file or a Python sequence. Blanks around a word are kept if the alphabet has them."""
-    if isinstance(source, str | os.PathLike):
-        origin, rows = f"{source}, line", _file_rows(source, alphabet or Alphabet((" ",)))
-    else:
-        origin, rows = "Example", [(number, word, "", ()) for number, word in enumerate(source, 1)]
-    if not rows:
+    """Blanks around a word in a file are kept if the alphabet has them."""
+    is_file = isinstance(source, str | os.PathLike)
+    wanted = Wanted(reads_numbers=True, one_text=True, needs_strings=True, alphabet=alphabet)
+    data = read_data(source if is_file else _as_records(source), wanted).labelled_by_name()
+    kept_blanks = wanted.symbols or " "
+    blanks = "".join(blank for blank in " \t\xa0" if is_file and blank not in kept_blanks)
+    texts = [x.strip(blanks) for sheet in data.sheets for x in sheet.column(sheet.roles.texts[0])]
+    words = [text if word is None else word for text, word in zip(texts, data.words(), strict=True)]
+    places = [place.replace(f"{IN_MEMORY}, line", "Example") for place in data.places()]
+    tags = (tuple(cell.split()) for cell in data.column(TAGS_COLUMN))
+    examples = list(map(Written, places, words, data.labels(), tags))
+    # In a plain list, a first line "word" is a header unless the model can read it.
+    is_readable = alphabet and set(alphabet.split("word")) <= set(alphabet.symbols)
+    if data.sheets[0].is_plain and texts[0].strip().lower() == "word" and not is_readable:
+        del examples[0]
+    if not examples:
         raise InputError("The examples hold no words.")
-    examples = []
-    for number, word, label, tags in rows:
-        if not isinstance(word, Iterable):
-            raise InputError(f"{origin} {number} is {word!r}, which is not a word.")
-        kept = word if isinstance(word, str) else tuple(word)
-        examples.append(Written(f"{origin} {number}", kept, label, tags))
+    for note in data.notes:
+        warnings.warn(note, stacklevel=2)
     return examples
+
+
+def _as_records(source: DataSource) -> DataSource:
+    """The strings in a list of examples are words, even where files have those names."""
+    if not isinstance(source, Iterable):
+        return source
+    has_columns = isinstance(source, Mapping) and any(
+        str(x).lower() in TEXT_COLUMNS for x in source
+    )
+    if has_columns or hasattr(source, "columns"):
+        return source
+    records = [{"text": word} if isinstance(word, str) else word for word in source]
+    if not records:
+        raise InputError("The examples hold no words.")
+    return records
 
 
 def open_examples(
@@ -107,44 +120,3 @@ def open_examples(
             word = tuple(symbol if symbol in known else unknown for symbol in word)
         words.append(word)
     return Examples(tuple(words), tuple(example.label for example in examples))
-
-
-def _file_rows(path: PathLike, alphabet: Alphabet) -> list[_Row]:
-    text = read_text(path)
-    if suffix_of(Path(path)) in JSON_SUFFIXES:
-        return [_record_row(*row, path) for row in named_records(text, Path(path)) or ()]
-    is_named_a_table = suffix_of(Path(path)) in TABLE_SUFFIXES
-    names = TEXT_COLUMNS if is_named_a_table or has_header(text) else ["word"]
-    table = parse_table(text, names, path)
-    # In a plain list, a line "word" is an example like any other if the model can read it.
-    could_be_a_word = all(symbol in alphabet.positions for symbol in alphabet.split("word"))
-    if table is None or (len(table.columns) == 1 and could_be_a_word and not is_named_a_table):
-        if is_named_a_table:
-            raise InputError(
-                f"{path} has no column named 'word'. Add a header line, or save a plain list "
-                "of words as .txt."
-            )
-        lines = enumerate(text.split("\n"), 1)
-        return [(number, _trim(line, alphabet), "", ()) for number, line in lines if line.strip()]
-    column = first_of(LABEL_COLUMNS, table.columns)
-    labels = table.cells(column) if column else [""] * len(table.rows)
-    words = table.cells(first_of(names, table.columns) or "word")
-    tags = table.cells(TAGS_COLUMN) if TAGS_COLUMN in table.columns else [""] * len(table.rows)
-    return [
-        (line, _trim(word, alphabet), label.strip(), tuple(own.split()))
-        for (line, _), word, label, own in zip(table.rows, words, labels, tags, strict=True)
-    ]
-
-
-def _record_row(line: int, record: Mapping[str, Any], path: PathLike) -> _Row:
-    word, label = (record.get(first_of(n, record) or "") for n in (TEXT_COLUMNS, LABEL_COLUMNS))
-    if not isinstance(word, str | list):
-        raise InputError(f"{path}, line {line} needs a 'word': a string, or a list of symbols.")
-    symbols = word if isinstance(word, str) else list(map(str, word))
-    tags = record.get(TAGS_COLUMN) or []
-    tags = tags if isinstance(tags, list) else str(tags).split()
-    return line, symbols, "" if label is None else str(label), tuple(map(str, tags))
-
-
-def _trim(text: str, alphabet: Alphabet) -> str:
-    return text.strip("".join(blank for blank in " \t\xa0" if blank not in alphabet.positions))

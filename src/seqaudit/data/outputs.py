@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,8 @@ from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import PathLike, parse_json, read_text
 from seqaudit.core.words import Floats
-from seqaudit.data.columns import LABEL_COLUMNS, TEXT_COLUMNS, first_of
-from seqaudit.data.examples import TAGS_COLUMN, Written, read_examples
+from seqaudit.data.columns import LABEL_COLUMNS, TAGS_COLUMN, TEXT_COLUMNS, first_of
+from seqaudit.data.examples import Written, read_examples
 from seqaudit.data.tables import Table, parse_table
 
 OutputSource = PathLike | Mapping[Any, Any]
@@ -68,7 +69,7 @@ def open_outputs(source: OutputSource, alphabet: Alphabet | None = None) -> Know
         if columns[0].startswith(_CLASS_PREFIX) and len(columns) > 1:
             spelt = dict(zip(table.columns, table.header, strict=True))
             classes = tuple(spelt[name][len(_CLASS_PREFIX) :].strip() for name in columns)
-        by_row = zip(table.rows, *filled, strict=True)
+        by_row = islice(zip(table.rows, *filled, strict=True), len(examples))  # without a total
         rows = [(f"{source}, line {row[0]}", _split(cells)) for row, *cells in by_row]
     else:
         raise InputError("--logits takes a table, or a mapping from each word to its logits.")

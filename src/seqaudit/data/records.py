@@ -1,44 +1,25 @@
-"""Files whose rows have named fields without a header: JSON, and SentEval's and fastText's."""
+"""Rows with named fields, from JSON or from Python."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain, islice
 from typing import Any
 
-from seqaudit.core.errors import InputError
+from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import parse_json
-from seqaudit.data.columns import TEXT_COLUMNS
-
-Records = Iterator[tuple[int, dict[str, Any]]]
+from seqaudit.core.words import Word
+from seqaudit.data.columns import TAGS_COLUMN, Roles, Wanted, roles_by_name
+from seqaudit.data.sheet import Sheet, limit_rows
+from seqaudit.data.sources import suffix_of as suffix_of
+from seqaudit.data.tables import OPENING_LINES
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
-_LOOKED_AT = 100  # lines
-_LAYOUTS = {
-    "tr, va or te, a label and a sentence, with tabs between them": re.compile(
-        r"(?P<split>tr|va|te) *\t(?P<label>[^\t]+)\t(?:.*\t)?(?P<text>[^\t]+)"
-    ),
-    "one __label__ and a sentence": re.compile(
-        r"__label__(?P<label>\S+)\s++(?!__label__)(?P<text>.+)"
-    ),
-}
 
-
-def suffix_of(file: Path) -> str:
-    return Path(file.name.lower().removesuffix(".gz")).suffix
-
-
-def named_records(text: str, file: Path, names: Sequence[str] = TEXT_COLUMNS) -> Records | None:
-    """Each row's line and fields, or None if the file is a table or a plain list.
-
-    The words of a plain list may be JSON themselves, so under another suffix a file counts as JSON
-    only if it has a field with one of `names`.
-    """
-    field = "|".join(map(re.escape, names))
-    is_json = re.match(rf'(?i)\s*(\[\s*)?\{{[^{{}}]*"({field})"\s*:', text[:100_000])
-    if is_json or suffix_of(file) in JSON_SUFFIXES:
-        return _objects(json_rows(text, file), file)
-    return marked_records(text, file)
+def looks_like_json(text: str, names: Collection[str]) -> bool:
+    """The words of a plain list may be JSON themselves, so a field must have one of the names."""
+    field = "|".join(map(re.escape, sorted(names)))
+    return bool(re.match(rf'(?i)\s*(\[\s*)?\{{[^{{}}]*"({field})"\s*:', text[:100_000]))
 
 
 def json_rows(text: str, source: object) -> Iterator[tuple[int, Any]]:
@@ -69,30 +50,87 @@ def _rows_of_columns(whole: dict[str, Any]) -> list[dict[str, Any]]:
     return [dict(zip(whole, (c[row] for c in columns), strict=True)) for row in columns[0]]
 
 
-def _objects(rows: Iterable[tuple[int, Any]], source: object) -> Records:
-    for number, row in rows:
-        fields = {"text": row} if isinstance(row, str) else row
-        if not isinstance(fields, dict):
-            raise InputError(f"{source}, line {number} is not a JSON object.")
-        yield number, {name.strip().lower(): value for name, value in fields.items()}
+def sheet_of_records(records: Iterable[tuple[int, Any]], wanted: Wanted, source: str) -> Sheet:
+    """From numbered mappings, texts, pairs of texts, or texts with their labels."""
+    rows = ((line, _fields(record, wanted, source, line)) for line, record in records)
+    first = list(islice(rows, OPENING_LINES))
+    if not first:
+        raise InputError(f"{source} holds no rows.")
+    columns = dict.fromkeys(name for _, record in first for name in record)
+    roles = _roles(columns, wanted, source)
+    cells: dict[str, list[str]] = {name: [] for name in wanted.kept(columns, roles)}
+    lines: list[int] = []
+    words: dict[int, Word] = {}
+    for row, (line, record) in enumerate(chain(first, rows)):
+        limit_rows(row + 1, source)
+        if not record.keys() <= columns.keys():  # A late row may have more candidates or fields.
+            columns |= dict.fromkeys(record)
+            later = _roles(columns, wanted, source)
+            roles = Roles(roles.texts, later.choices, roles.label or later.label, roles.category)
+            cells |= {x: [""] * row for x in wanted.kept(columns, roles) if x not in cells}
+        lines.append(line)
+        for name, column in cells.items():
+            value = record.get(name)
+            if isinstance(value, tuple):
+                if roles.texts == (name,):
+                    words[row] = value
+                elif name == roles.label and name not in (TAGS_COLUMN, *wanted.usual_labels):
+                    raise InputError(f"{source}, line {line}: {name!r} is a list, not one value.")
+            elif wanted.needs_strings and name in roles.texts and not isinstance(value, str):
+                raise InputError(
+                    f"{source}, line {line}: {name!r} must be a string or a list of symbols, but "
+                    f"is {value!r:.40}."
+                )
+            column.append(value if type(value) is str else _as_text(value))
+    return Sheet(source, roles, cells, lines, words=words)
 
 
-def marked_records(text: str, source: object) -> Records | None:
-    """None unless most lines begin with a split and a label, or with `__label__`."""
-    head = [line.strip() for line in text.split("\n", _LOOKED_AT)[:_LOOKED_AT] if line.strip()]
-    if head and set(map(str.strip, head[0].lower().split("\t")[1:])) & set(TEXT_COLUMNS):
-        return None  # a table that happens to begin with its split
-    for layout, pattern in _LAYOUTS.items():
-        if 2 * sum(bool(pattern.fullmatch(line)) for line in head) > len(head):
-            return _matched(text, layout, source)
-    return None
+def _roles(columns: Collection[str], wanted: Wanted, source: str) -> Roles:
+    if (roles := roles_by_name(list(columns), wanted, source)) is None:
+        raise InputError(
+            f"{source} has no field named 'text' or 'premise', only {listing(columns, 20)}. Name "
+            "that of the texts with --text-column."
+        )
+    return roles
 
 
-def _matched(text: str, layout: str, source: object) -> Records:
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if match := _LAYOUTS[layout].fullmatch(line):
-            yield number, match.groupdict()
-        elif line:
+def _fields(record: Any, wanted: Wanted, source: str, line: int) -> dict[str, Any]:
+    """With names in lower case, lists as tuples of strings, and a field for each candidate."""
+    if isinstance(record, str):
+        return {"text": record}
+    if not isinstance(record, Mapping):
+        items = list(record) if isinstance(record, Iterable) else None
+        if items is not None and list(map(type, items)) in ([str, int], [str, bool]):
+            record = dict(zip(("text", "label"), items, strict=True))
+        elif items is not None and len(items) == 2 and not wanted.one_text:
+            record = dict(zip(("premise", "hypothesis"), items, strict=True))
+        elif items is not None and wanted.one_text:
+            record = {"text": items}
+        else:
             raise InputError(
-                f"{source}, line {number} is not like the others, which hold {layout}."
+                f"{source}, line {line} is {record!r:.40}, which is not a word, a text or an "
+                "object with named fields."
             )
+    fields: dict[str, Any] = {}
+    for key, value in record.items():
+        name = str(key).strip().lower()
+        if type(value) is not str:
+            if isinstance(value, Mapping):
+                value = value.get("text", ())  # ARC has its candidates under "text".
+            if hasattr(value, "tolist"):
+                value = value.tolist()
+            if isinstance(value, list | tuple):
+                value = tuple(map(str, value))
+                if wanted.lists_candidates(name):
+                    fields |= {f"{name} {at}": item for at, item in enumerate(value)}
+                    continue
+        fields[name] = value
+    return fields
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, tuple):
+        return " ".join(value)
+    text = str(value)
+    is_missing = not isinstance(value, str) and text in ("None", "nan", "<NA>", "NaT")
+    return "" if is_missing else text

@@ -1,8 +1,28 @@
 """A sentence as words and as text, so that models of words, pieces or characters can read it."""
 
+import re
+import sys
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Literal
+
+Tokens = Literal["words", "characters"]
+
+
+def usual_tokens(texts: Sequence[str]) -> Tokens:
+    """Names and the like, most of which hold no space, are read character by character."""
+    spaced = sum(len(text.split(None, 1)) > 1 for text in texts)
+    return "words" if 2 * spaced > len(texts) else "characters"
+
+
+def symbols_of(text: str, tokens: Tokens) -> tuple[str, ...]:
+    """Accents are joined to their letters, and every kind of blank is a space."""
+    text = unicodedata.normalize("NFC", text)
+    if tokens == "characters":
+        return tuple(re.sub(r"\s", " ", text))
+    return tuple(map(sys.intern, text.split()))
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,24 +9,24 @@ from typing import Any
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import read_text_in_pieces
-from seqaudit.data.conllu import looks_like_conllu
-from seqaudit.data.labelled import data_files
-from seqaudit.data.records import suffix_of
-from seqaudit.data.task_columns import Wanted
-from seqaudit.data.task_data import TaskSource, read_sheets
-from seqaudit.data.task_files import Sheet, read_sheet, sheet_of_records, sheet_of_text
+from seqaudit.data.columns import Wanted
+from seqaudit.data.reader import read_data
+from seqaudit.data.records import sheet_of_records
+from seqaudit.data.sheet import IN_MEMORY, Sheet
+from seqaudit.data.sheets import has_a_row_in_each_line, read_sheet, sheet_of_text
+from seqaudit.data.sources import DataSource, data_files
+from seqaudit.data.tables import OPENING_LINES
 
-_OPENING_LINES = 500  # as many as the reader looks at to tell a file's layout
 _LONGEST_QUOTATION = 2**22  # characters; past this, an open quote is just a character
 
 Progress = tuple[Sheet, float]
 """Some rows, and the share of the data that has been read with them."""
 
 
-def files_of(data: TaskSource) -> list[Path]:
+def files_of(data: DataSource) -> list[Path]:
     """Empty if the data is in memory. In a list, strings are texts unless all of them are files."""
     if isinstance(data, str | os.PathLike):
-        return data_files([Path(data).expanduser()])
+        return data_files([data])
     if not isinstance(data, list | tuple) or not data:
         return []
     if all(isinstance(x, os.PathLike) or (type(x) is str and os.path.isfile(x)) for x in data):  # noqa: PTH113
@@ -34,24 +34,23 @@ def files_of(data: TaskSource) -> list[Path]:
     return []
 
 
-def stream_sheets(data: TaskSource, wanted: Wanted) -> Iterator[Progress]:
+def stream_sheets(data: DataSource, wanted: Wanted) -> Iterator[Progress]:
     if files := files_of(data):
         for number, file in enumerate(files):
             for sheet, share in _sheets_of_file(file, wanted):
                 yield sheet, (number + share) / len(files)
     elif hasattr(data, "keys"):
-        yield from ((sheet, 1.0) for sheet in read_sheets(data, wanted)[0])
+        yield from ((sheet, 1.0) for sheet in read_data(data, wanted).sheets)
     else:
         rows: Any = data
-        yield sheet_of_records(enumerate(rows, 1), wanted, "The data"), 1.0
+        yield sheet_of_records(enumerate(rows, 1), wanted, IN_MEMORY), 1.0
 
 
 def _sheets_of_file(file: Path, wanted: Wanted) -> Iterator[Progress]:
     """Each later piece is read below the file's opening lines, and so in the same layout."""
     pieces = read_text_in_pieces(file)
     text, share = next(pieces, ("", 1.0))
-    is_json_list = text.lstrip().startswith("[") and suffix_of(file) != ".jsonl"
-    if is_json_list or suffix_of(file) == ".json" or looks_like_conllu(text):  # no row is a line
+    if not has_a_row_in_each_line(text, file):
         yield read_sheet(file, wanted), 1.0
         return
     whole_rows = _in_whole_rows(chain([(text, share)], pieces))
@@ -74,7 +73,7 @@ def _sheets_of_file(file: Path, wanted: Wanted) -> Iterator[Progress]:
         skipped = sum(line <= repeated for line in sheet.lines)
         cells = {name: column[skipped:] for name, column in sheet.cells.items()}
         numbers = [line + lines - repeated for line in sheet.lines[skipped:]]
-        yield replace(sheet, cells=cells, lines=numbers, note=None), share
+        yield replace(sheet, cells=cells, lines=numbers, words={}), share
         lines += text.count("\n")
 
 
@@ -94,7 +93,7 @@ def _in_whole_rows(pieces: Iterator[tuple[str, float]]) -> Iterator[tuple[str, f
 
 
 def _opening(text: str) -> str:
-    lines = text.split("\n", _OPENING_LINES)[:-1]
+    lines = text.split("\n", OPENING_LINES)[:-1]
     return text[: _closed_length(lines) or sum(len(line) + 1 for line in lines)]
 
 

@@ -1,31 +1,39 @@
-"""Delimited tables with a header. Every cell stays text: `0010` is a word, not ten."""
+"""Delimited tables, with or without a header. Every cell stays text: `0010` is a word, not ten."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import restored_cell
 
-_SEPARATORS = "\t,;|"
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+OPENING_LINES = 500
+"""How many lines are looked at to tell a file's layout."""
+
+_SEPARATORS = "\t;|,"
 _MAX_TITLE_LINES = 50
 _MAX_CELL_CHARACTERS = 2**24
-_LOOKED_AT = 20  # rows below a header
+_LONGEST_NAME = 60
 _QUOTED_CELL = re.compile(r'"(?<![^\t\n]")(?:[^"]++|"")*+"(?![^\t\n])')
+_ANNOTATOR = re.compile(r"(label|annotator|annotation|rating|vote)[ _]?\d")
+
+NumberedRow = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
 class Table:
     """Attributes:
-    columns: The header's names, in lower case.
+    columns: The header's names in lower case or, if there is no header, numbers from 1.
     rows: The line number and the cells of each row that is not empty.
     header: The names as they were written.
     """
 
     columns: tuple[str, ...]
-    rows: tuple[tuple[int, list[str]], ...]
+    rows: Sequence[NumberedRow]
     header: tuple[str, ...] = ()
 
     def cells(self, column: str) -> list[str]:
@@ -33,42 +41,135 @@ class Table:
         return [cells[index] for _, cells in self.rows]
 
 
-def parse_table(
-    text: str, key_columns: Sequence[str], source: object, first_line: int = 1
-) -> Table | None:
-    """The table under a line that names one of `key_columns`, or None if no line does.
-
-    `first_line` is 0 where the caller has put a header above the file's own lines.
+@dataclass(frozen=True)
+class Header:
+    """Attributes:
+    index: Of its line, from 0.
+    known: How many of its names are among those that were looked for.
+    fits: Whether it has several names, and most rows below have as many cells.
     """
-    lines = text.split("\n")
-    header = _find_header(lines, key_columns)
-    if header is None:
-        return None
-    header_line, separator, columns = header
+
+    index: int
+    separator: str
+    names: tuple[str, ...]
+    known: int
+    fits: bool
+
+
+def opening_lines(text: str) -> list[str]:
+    return [line for line in text.split("\n", OPENING_LINES)[:OPENING_LINES] if line.strip()]
+
+
+def parse_table(text: str, key_columns: Collection[str], source: object) -> Table | None:
+    """The table under a line that names one of `key_columns`, or None if no line does."""
+    header = find_header(text, key_columns)
+    return None if header is None else table_under(header, text, source)
+
+
+def find_header(text: str, key_columns: Collection[str]) -> Header | None:
+    """The first line with such a name, unless it is a title and a later one fits the rows."""
+    lines = text.split("\n", OPENING_LINES)[:OPENING_LINES]
+    found = []
+    for index, line in enumerate(lines[:_MAX_TITLE_LINES]):
+        for separator in _SEPARATORS:
+            names = _names(_cells(line, separator))
+            if known := len(set(names).intersection(key_columns)):
+                below = [_cells(row, separator) for row in lines[index + 1 :] if row.strip()]
+                alike = sum(len(cells) == len(names) for cells in below[:20])
+                fits = len(names) > 1 and 2 * alike > len(below[:20])
+                header = Header(index, separator, names, known, fits)
+                if known > 1 or not _is_a_row(header, lines, below, key_columns):
+                    found.append(header)
+    for header in found:
+        is_apart = header.index == found[0].index or _is_blank(lines[header.index - 1])
+        if header.fits and (is_apart or header.known > found[0].known):
+            return header
+    return max(found[:8], key=lambda header: header.known, default=None)
+
+
+def _is_a_row(
+    header: Header, lines: list[str], below: list[list[str]], key_columns: Collection[str]
+) -> bool:
+    """Whether a line with one known name is data that happens to hold a word such as "text"."""
+    names, index = header.names, header.index
+    has_long_cells = max(map(len, names)) > _LONGEST_NAME
+    if not header.fits and (has_long_cells or any("\t" in name for name in names)):
+        return True
+    # One line like it above shows that the rows have begun. In one column, that could be a title.
+    needed = 1 if len(names) > 1 else 3
+    above = [_names(_cells(line, header.separator)) for line in lines[:index][-needed:]]
+    if len(above) == needed and all(len(row) == len(names) and all(row) for row in above):
+        return True
+    telling = [at for at, name in enumerate(names) if name in key_columns or name.isdecimal()]
+    others = (row for row in map(_names, below) if len(row) == len(names) and row != names)
+    return any(row[at] == names[at] for row in others for at in telling)
+
+
+def table_under(header: Header, text: str, source: object) -> Table:
+    lines, columns, separator = text.split("\n"), header.names, header.separator
     if repeated := [name for name in columns if name and columns.count(name) > 1]:
         raise InputError(f"{source} has two columns named {repeated[0]!r}.")
-
-    records = [
+    written = lines[header.index]
+    rows = [
         (line, cells)
-        for line, cells in _records(lines, header_line + 1, separator, source, first_line)
-        if "".join(cells).strip()
-        and not (columns[0] in cells[0].lower() and _names(cells) == columns)
+        for line, cells in split_rows(lines, header.index + 1, separator, source, written)
+        if not (columns[0] in cells[0].lower() and _names(cells) == columns)
     ]
-    if separator == "|" and records and re.fullmatch(r"(\s*:?-{3,}:?\s*)+", "".join(records[0][1])):
-        del records[0]  # Markdown's rule
-    if lines[header_line].startswith('"') and _has_row_names(records, len(columns)):
-        records = [(line, cells[1:]) for line, cells in records]
-    rows = []
-    for line, cells in records:
-        if "".join(cells[len(columns) :]).strip():
-            raise InputError(
-                f"{source}, line {line} has {len(cells)} cells under {len(columns)} column names. "
-                f"Put cells that contain {separator!r} in double quotes."
-            )
+    if separator == "|" and rows and re.fullmatch(r"(\s*:?-{3,}:?\s*)+", "".join(rows[0][1])):
+        del rows[0]  # Markdown draws a rule under the header.
+    if written.startswith('"') and _has_row_names(rows, len(columns)):
+        rows = [(line, cells[1:]) for line, cells in rows]
+    _make_even(rows, columns, separator, source)
+    for _, cells in rows:
         if "'" in "".join(cells):
-            cells = list(map(restored_cell, cells))
-        rows.append((line, (cells + [""] * len(columns))[: len(columns)]))
-    return Table(columns, tuple(rows), _bare(_cells(lines[header_line], separator)))
+            cells[:] = map(restored_cell, cells)
+    return Table(columns, rows, _bare(_cells(written, separator)))
+
+
+def usual_separator(lines: Sequence[str]) -> tuple[str, int, float]:
+    """The likeliest separator, the usual number of cells, and the share of lines with so many."""
+    unquoted = [re.sub('"[^"\t]*"', "", line) for line in lines]
+    best = "\t", 1, 0.0
+    for separator in _SEPARATORS:
+        marks, count = Counter(line.count(separator) for line in unquoted).most_common(1)[0]
+        if marks and count / len(lines) > best[2]:
+            best = separator, marks + 1, count / len(lines)
+    return best
+
+
+def headerless_table(text: str, source: object) -> Table:
+    head = opening_lines(text)
+    separator, width, _ = usual_separator(head)
+    bare = (re.sub('"[^"\t]*"', "", line) for line in head if separator in line)
+    is_quoted = width > 1 and all(re.fullmatch(r"[\s\d.-]*", line) for line in bare)
+    rows = list(split_rows(text.split("\n"), 0, separator, source, '"' if is_quoted else ""))
+    columns = tuple(str(number + 1) for number in range(width))
+    _make_even(rows, columns, separator, source)
+    return Table(columns, rows)
+
+
+def _make_even(rows: list[NumberedRow], columns: Sequence[str], mark: str, source: object) -> None:
+    """Gives each row one cell for each column.
+
+    In GLUE's tables the annotators' labels vary in number, and the gold label comes after them.
+    """
+    width = len(columns)
+    annotators = [at for at, name in enumerate(columns) if _ANNOTATOR.fullmatch(name)]
+    gold_is_last = mark == "\t" and annotators[-1:] == [width - 2] and "gold" in columns[-1]
+    for line, cells in rows:
+        if len(cells) == width:
+            continue
+        if gold_is_last and len(cells) > annotators[0] + 1 and cells[-1].strip():
+            cells[:] = [*(cells[:-1] + [""] * width)[: width - 1], cells[-1]]
+        elif "".join(cells[width:]).strip():
+            advice = f"Put cells that contain {mark!r} in double quotes."
+            if mark == "\t":
+                advice = "Take out the tabs inside its cells, or name every column."
+            raise InputError(
+                f"{source}, line {line} has {len(cells)} cells in {width} columns. {advice}"
+            )
+        else:
+            cells[:] = (cells + [""] * width)[:width]
 
 
 def _bare(cells: Sequence[str]) -> tuple[str, ...]:
@@ -84,55 +185,39 @@ def _cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[:50_000]], delimiter=separator, skipinitialspace=True))
 
 
-def _find_header(
-    lines: Sequence[str], key_columns: Sequence[str]
-) -> tuple[int, str, tuple[str, ...]] | None:
-    """The first line with such a name, unless it is a title and a later one fits the rows."""
-    found = [
-        (index, separator, columns)
-        for index, line in enumerate(lines[:_MAX_TITLE_LINES])
-        for separator in _SEPARATORS
-        if set(columns := _names(_cells(line, separator))) & set(key_columns)
-    ]
-
-    def fits(index: int, separator: str, columns: tuple[str, ...]) -> bool:
-        below = [line for line in lines[index + 1 : index + 1 + _LOOKED_AT] if line.strip()]
-        widths = [len(_cells(line, separator)) for line in below]
-        return len(columns) > 1 and 2 * widths.count(len(columns)) > len(widths)
-
-    # A title is set off by an empty line. Otherwise a later candidate is a row of the data.
-    apart = (one for one in found if one[0] == found[0][0] or _is_blank(lines[one[0] - 1]))
-    return next((one for one in apart if fits(*one)), found[0] if found else None)
-
-
 def _is_blank(line: str) -> bool:
     return not line.strip(f" {_SEPARATORS}")
 
 
-def _has_row_names(records: Sequence[tuple[int, list[str]]], width: int) -> bool:
+def _has_row_names(records: Sequence[NumberedRow], width: int) -> bool:
     """R's `write.table` numbers the rows, and gives that column no name."""
     numbers = {cells[0] for _, cells in records if len(cells) == width + 1 and cells[-1]}
     return len(numbers) == len(records) and all(map(str.isdecimal, numbers))
 
 
-def _records(
-    lines: list[str], first: int, separator: str, source: object, first_line: int = 1
-) -> Iterator[tuple[int, list[str]]]:
+def split_rows(
+    lines: list[str], first: int, separator: str, source: object, header: str = ""
+) -> Iterator[NumberedRow]:
+    """The rows that are not empty, from the line with the index `first`.
+
+    The `header` shows whether cells come in quotes, and whether a space follows each separator.
+    """
     body = "\n".join(lines[first:])
-    if separator == "\t" and '"' not in lines[first - 1] and not _uses_quoting(body):
-        numbered = enumerate(lines[first:], first + first_line)
-        yield from ((n, line.split("\t")) for n, line in numbered)
+    if separator == "\t" and '"' not in header and not _uses_quoting(body):
+        numbered = enumerate(lines[first:], first + 1)
+        yield from ((number, line.split("\t")) for number, line in numbered if line.strip())
         return
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
-    is_spaced = first > 0 and f"{separator} " in lines[first - 1]
+    is_spaced = f"{separator} " in header
     reader = csv.reader(
         io.StringIO(body), delimiter=separator, strict=True, skipinitialspace=is_spaced
     )
-    line = first + first_line
+    line = first + 1
     try:
         for cells in reader:
-            yield line, cells
-            line = first + reader.line_num + first_line
+            if "".join(cells).strip():
+                yield line, cells
+            line = first + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{source}, line {line}: a quoted cell is malformed ({error}).") from error
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from seqaudit.core.errors import InputError
-from seqaudit.data.columns import TABLE_SUFFIXES
 from seqaudit.data.records import suffix_of
+from seqaudit.data.tables import TABLE_SUFFIXES
 from seqaudit.data.vocabulary import Vocabulary, vocabulary_from
 
 _HEADERS = ("token", "symbol", "word")

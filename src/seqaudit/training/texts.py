@@ -1,10 +1,7 @@
 """From rows of text to a data set: symbols, classes, and an account of what was left out."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
@@ -12,13 +9,12 @@ from seqaudit.core.errors import InputError, listing
 from seqaudit.core.words import Ints, Word
 from seqaudit.data.examples import MAX_WORD_LENGTH, parse_verdict
 from seqaudit.data.labelled import Row
+from seqaudit.data.labels import class_numbers
+from seqaudit.data.sentence import Tokens as Tokens, symbols_of, usual_tokens
 from seqaudit.data.splits import TRAIN
 from seqaudit.data.vocabulary import Vocabulary, special_role
 from seqaudit.training.dataset import Dataset
 
-Tokens = Literal["characters", "words"]
-
-MAX_CLASSES = 1000
 MAX_TOKENS = 20_000
 
 _UNKNOWN = "<unk>"
@@ -87,24 +83,26 @@ def _split(
 ) -> list[Word]:
     if tokens not in (None, "characters", "words"):
         raise InputError(f"--tokens is {tokens!r}, but must be characters or words.")
+    if tokens is None and all(row.symbols is not None for row in rows):
+        return [row.symbols or () for row in rows]
     if vocabulary is not None and tokens is None:
-        return [vocabulary.alphabet.split(row.text) for row in rows]
-    texts = [re.sub(r"\s", " ", unicodedata.normalize("NFC", row.text)) for row in rows]
+        return [vocabulary.alphabet.split_composing(row.text) for row in rows]
     if tokens is None:
-        tokens = "words" if sum(" " in text for text in texts) > len(texts) / 2 else "characters"
+        tokens = usual_tokens([row.text for row in rows])
         symbol = "character" if tokens == "characters" else "run of characters between spaces"
         notes.append(f"Each {symbol} is a symbol (see --tokens).")
     if tokens == "characters":
-        return [tuple(text) for text in texts]
-    words = [tuple(t for t in text.split() if special_role(t) in (None, "unk")) for text in texts]
-    if dropped := sum(len(text.split()) for text in texts) - sum(map(len, words)):
+        return [symbols_of(row.text, tokens) for row in rows]
+    whole = [row.symbols or symbols_of(row.text, tokens) for row in rows]
+    words = [tuple(x for x in word if special_role(x) in (None, "unk")) for word in whole]
+    if dropped := sum(map(len, whole)) - sum(map(len, words)):
         notes.append(f"Markers such as <eos> and <pad> taken out of the words: {dropped:,}.")
     return words
 
 
 def _classes(texts: Sequence[str], accept: str | None) -> tuple[Ints, tuple[str, ...] | None]:
     """Class numbers, and the names of the classes unless they are plain verdicts."""
-    names = sorted(set(texts), key=lambda name: name.zfill(20) if name.isdecimal() else name)
+    names = sorted(set(texts))
     verdicts = {name: parse_verdict(name) for name in names}
     if accept is None and set(verdicts.values()) == {False, True} and not _is_a_scale(names):
         are_names = len(names) == 2 and all(name.lower()[:3] in ("pos", "neg") for name in names)
@@ -112,11 +110,7 @@ def _classes(texts: Sequence[str], accept: str | None) -> tuple[Ints, tuple[str,
         return np.array([verdicts[text] for text in texts], np.int64), named
     if len(names) == 1:
         raise InputError(f"Every row has the label {names[0]!r}. A classifier needs two or more.")
-    if len(names) > min(MAX_CLASSES, max(2, len(texts) / 2)):
-        raise InputError(
-            f"There are {len(names):,} different labels ({listing(names, 3)}) in {len(texts):,} "
-            f"rows. The limit is {MAX_CLASSES:,}, or half the rows. Is --label-column right?"
-        )
+    numbers, classes = class_numbers(texts, max(2, len(texts) / 2))
     folded = Counter(name.casefold() for name in names)
     if alike := [name for name in names if folded[name.casefold()] > 1 and len(name) > 1]:
         raise InputError(f"The labels {listing(alike)} differ only in case. Spell each one way.")
@@ -125,9 +119,9 @@ def _classes(texts: Sequence[str], accept: str | None) -> tuple[Ints, tuple[str,
             raise InputError(
                 f"--accept must name one of two classes, but there are {listing(names)}."
             )
-        names.sort(key=lambda name: name == accept)
-    numbers = {name: number for number, name in enumerate(names)}
-    return np.array([numbers[text] for text in texts]), tuple(names)
+        if classes[0] == accept:
+            return 1 - numbers, classes[::-1]
+    return numbers, classes
 
 
 def _is_a_scale(names: Sequence[str]) -> bool:

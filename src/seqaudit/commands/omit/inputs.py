@@ -42,7 +42,7 @@ def open_texts(data: TaskSource, columns: Names, tokens: Tokens | None) -> Texts
     if tokens not in (None, "words", "characters"):
         raise InputError(f"--tokens is {tokens!r}, but must be words or characters.")
     if _is_a_treebank(data):
-        corpus = read_corpus(data)  # type: ignore[arg-type]
+        corpus = read_corpus(data)
         corpus = corpus.as_characters() if tokens == "characters" else corpus
         items = [Item((e.sentence,), row, e.tree) for row, e in enumerate(corpus.entries)]
         return Texts(items, files=corpus.files, notes=corpus.notes)

@@ -8,7 +8,7 @@ from typing import Any
 from seqaudit.core.errors import InputError, listing
 from seqaudit.data.pairs.pair import NotPairs, Origin, Pair, Target, tidy, whole_number
 from seqaudit.data.pairs.published import Row, blimp_pair, span_after
-from seqaudit.data.tables import _records
+from seqaudit.data.tables import split_rows
 
 
 def _names(*adjectives: str) -> tuple[str, ...]:
@@ -107,11 +107,10 @@ def two_column_pairs(text: str, source: str, notes: list[str]) -> Iterator[Pair]
             f"{source} holds no minimal pairs that seqaudit knows. Give a table with the columns "
             "good and bad, name yours with --columns GOOD,BAD, or give just two columns."
         )
-    # `_records` tells from the line before the first, so from the last, whether tabs come quoted.
     all_quoted = all(re.fullmatch(r'\s*".*"\t".*"\s*', line) for line in sample)
     rows = [
         (line, filled)
-        for line, cells in _records([*lines, '""' * all_quoted], 0, separator, source)
+        for line, cells in split_rows(lines, 0, separator, source, '"' if all_quoted else "")
         if (filled := _trimmed(cells))
     ]
     first = next((at for at, (_, cells) in enumerate(rows) if len(cells) == 2), 0)

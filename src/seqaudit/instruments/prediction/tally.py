@@ -9,8 +9,7 @@ import numpy as np
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.shares import wilson_interval
-from seqaudit.data.columns import gaps_among, plain_label
-from seqaudit.data.task_labels import MAX_CLASSES
+from seqaudit.data.labels import MAX_CLASSES, label_names
 from seqaudit.instruments.prediction.answers import Answers
 
 PROBABILITY_PREFIX = "p:"
@@ -59,11 +58,14 @@ class LabelTally:
 
     def named(self) -> Counter[tuple[str, int]]:
         """With labels as the user renames them, and without the rows that have none."""
-        gaps = gaps_among({plain_label(cell) for cell, _ in self.pairs})
+        sizes: Counter[str] = Counter()
+        for (cell, _), count in self.pairs.items():
+            sizes[cell] += count
+        names = label_names(sizes, self.renamed)
         found: Counter[tuple[str, int]] = Counter()
         for (cell, answer), count in list(self.pairs.items()):
-            if (label := plain_label(cell)) not in gaps:
-                pair = self.renamed.get(label.casefold(), label), answer
+            if names[cell]:
+                pair = names[cell], answer
                 found[pair] += count
                 self.examples.setdefault(pair, self.examples[cell, answer])
         return found
