@@ -7,12 +7,12 @@ from .commands.common.load import load as load
 from .commands.compile.run import compile as compile
 from .commands.context.run import context as context
 from .commands.counters.run import counters as counters
-from .commands.cues.run import cues as cues
+from .commands.cues.run import CuesResult as CuesResult, cues as cues
 from .commands.demo.run import demo as demo
 from .commands.extract.run import extract as extract
-from .commands.filters.run import filters as filters
+from .commands.filters.run import FiltersResult as FiltersResult, filters as filters
 from .commands.inspect.run import inspect as inspect
-from .commands.omit.run import omit as omit
+from .commands.omit.run import OmitResult as OmitResult, omit as omit
 from .commands.pairs.run import pairs as pairs
 from .commands.predict.run import predict as predict
 from .commands.probe.run import probe as probe
@@ -20,7 +20,7 @@ from .commands.prove.run import prove as prove
 from .commands.repair.run import repair as repair
 from .commands.report.run import report as report
 from .commands.reproduce.run import reproduce as reproduce
-from .commands.stress.run import stress as stress
+from .commands.stress.run import StressResult as StressResult, stress as stress
 from .commands.sweep.run import sweep as sweep
 from .commands.train.run import train as train
 from .commands.treebank.run import treebank as treebank

@@ -6,7 +6,7 @@ from seqaudit.data.downloads import PublicFile
 from seqaudit.data.lexicon import bundled_lexicon
 from seqaudit.data.task_data import TaskData, read_task
 from seqaudit.experiments.support.record import Record, Setting
-from seqaudit.instruments.stress.cases import Fields, as_suite
+from seqaudit.instruments.stress.cases import as_suite
 from seqaudit.instruments.stress.editor import Editor
 from seqaudit.instruments.stress.generated import inference_tests
 from seqaudit.instruments.stress.labelled import score_labelled
@@ -47,7 +47,7 @@ def run(setting: Setting, record: Record) -> None:
     model = open_model(MODEL).model.sentence_classifier(setting.device)
     sample = setting.sized(300, None)
     outcome = score_labelled(model, data, np.arange(len(data)), sample, setting.seed)
-    scores = record.details["scores"] = outcome.fields
+    scores = record.details["scores"] = outcome.summary.model_dump(mode="json")
     record.files["failures.jsonl"] = lambda: as_suite(outcome.failures)
     accuracy, (low, high) = scores["accuracy"], scores["accuracy"]["interval"]
     ours = f"{accuracy['value']:.1%} ({low:.1%} to {high:.1%})"
@@ -64,7 +64,7 @@ def run(setting: Setting, record: Record) -> None:
         raise KeyboardInterrupt
 
 
-def _rule_against_people(data: TaskData, seed: int) -> Fields:
+def _rule_against_people(data: TaskData, seed: int) -> dict[str, object]:
     """Where `stress` makes a pair that the data set has too, whether its label is the same."""
     gold = {data.text(row): data.classes[label] for row, label in enumerate(data.gold)}
     premises = list(dict.fromkeys(next(iter(data.texts.values()))))

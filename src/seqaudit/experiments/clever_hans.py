@@ -1,6 +1,7 @@
 """Can the right warrant of an argument be picked without reading the argument?"""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -8,10 +9,10 @@ from seqaudit.core.budget import report_progress
 from seqaudit.data.downloads import PublicFile
 from seqaudit.data.task_data import SPLITS, TaskData, read_task
 from seqaudit.experiments.support.record import Record, Setting
-from seqaudit.instruments.cues.findings import find_cues
+from seqaudit.instruments.cues.audit import USUAL_MIN_COUNT, audit_cues
+from seqaudit.instruments.cues.measuring import find_cues
 from seqaudit.instruments.cues.ngrams import grams_of
 from seqaudit.instruments.cues.search import ChoiceCounter
-from seqaudit.instruments.cues.study import Fields, Options, study_cues
 
 SOURCE = (
     "Niven and Kao, Probing Neural Network Comprehension of Natural Language Arguments, ACL 2019."
@@ -91,9 +92,11 @@ def run(setting: Setting, record: Record) -> None:
     record.details["shuffles"] = _false_alarms(data, setting.sized(100, 2000), setting.seed)
 
 
-def _study(setting: Setting, record: Record, name: str, files: str) -> tuple[TaskData, Fields]:
+def _study(
+    setting: Setting, record: Record, name: str, files: str
+) -> tuple[TaskData, dict[str, Any]]:
     data = read_task({split: setting.files[files.format(split)] for split in SPLITS})
-    fields = study_cues(data, Options(asked=["not"], seed=setting.seed))
+    fields = audit_cues(data, asked=["not"], seed=setting.seed).model_dump(mode="json")
     about = {"texts": list(data.texts), "choices": list(data.choices), "is_split": True}
     record.details[name] = {**fields, "data": about}
     if fields["stop_reason"] == "interrupted":
@@ -101,7 +104,7 @@ def _study(setting: Setting, record: Record, name: str, files: str) -> tuple[Tas
     return data, fields
 
 
-def _accuracies(study: Fields) -> dict[tuple[str, ...], str]:
+def _accuracies(study: dict[str, Any]) -> dict[tuple[str, ...], str]:
     return {
         tuple(model["sees"]): "{:.1%} ({:.1%} to {:.1%})".format(
             model["accuracy"]["value"], *model["accuracy"]["interval"]
@@ -110,12 +113,12 @@ def _accuracies(study: Fields) -> dict[tuple[str, ...], str]:
     }
 
 
-def _false_alarms(data: TaskData, shuffles: int, seed: int) -> Fields:
+def _false_alarms(data: TaskData, shuffles: int, seed: int) -> dict[str, Any]:
     """How often the search reports anything when the labels are shuffled."""
     grams, rng, alarms = grams_of(data, "words"), np.random.default_rng(seed), 0
     for done in range(shuffles):
         report_progress(f"searching with shuffled labels: {done} of {shuffles}")
         shuffled = replace(data, labels=rng.permutation(data.gold))
-        findings = find_cues(ChoiceCounter(shuffled, grams), Options.min_count, 1)
+        findings = find_cues(ChoiceCounter(shuffled, grams), USUAL_MIN_COUNT, 1)
         alarms += bool(findings.cues or findings.opposite)
     return {"runs": shuffles, "alarms": alarms}

@@ -7,9 +7,8 @@ import numpy as np
 from seqaudit.data.downloads import PublicFile
 from seqaudit.data.labelled import Columns, read_labelled
 from seqaudit.experiments.support.record import Record, Setting
-from seqaudit.instruments.filters.findings import findings_of
-from seqaudit.instruments.filters.study import USUAL_PURITY, Study
-from seqaudit.instruments.filters.subject import Subject
+from seqaudit.instruments.filters.analysis import USUAL_PURITY, FilterAnalysis
+from seqaudit.instruments.filters.network import Network
 from seqaudit.training.convolution import ConvolutionArchitecture
 from seqaudit.training.fitting import fit
 from seqaudit.training.run import CONVOLUTION_ON_DATA, Schedule
@@ -56,11 +55,11 @@ def run(setting: Setting, record: Record) -> None:
     if trained.ending == "interrupted":
         raise KeyboardInterrupt
     network = trained.convolution().on(setting.device)
-    subject = Subject(network.with_unknown() if dataset.vocabulary.admits_unknown else network)
+    subject = Network(network.with_unknown() if dataset.vocabulary.admits_unknown else network)
     fitted, test = (subject.read(part.words, part.labels) for part in (dataset.train, dataset.test))
-    study = Study(subject, fitted, test, USUAL_PURITY, setting.seed)
-    found = findings_of(study, study.explain_telling(), changes=1)
-    record.details |= {**found, "separator": " "}
+    study = FilterAnalysis(subject, fitted, test, USUAL_PURITY, setting.seed)
+    found = study.findings(study.explain_telling(), changes=1).model_dump(mode="json")
+    record.details |= found
     if found["stop_reason"] == "interrupted":
         raise KeyboardInterrupt
     _compare(found, record)

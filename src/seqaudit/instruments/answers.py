@@ -40,7 +40,7 @@ def ask(model: SentenceClassifier, texts: Sequence[Text], doing: str = "scoring"
             parts.append(model.scores([texts[row] for row in rows[part]]))
     except KeyboardInterrupt:
         interrupted = True
-    scores = np.concatenate([model.scores([]), *(widened(part, model) for part in parts)])
+    scores = stacked([model.scores([]), *parts])
     return Answers(rows[: len(scores)], scores, dict(Counter(filter(None, obstacles))), interrupted)
 
 
@@ -57,10 +57,19 @@ def growing_parts(
             size = min(2 * size, most)
 
 
-def widened(scores: Floats, model: SentenceClassifier) -> Floats:
-    """With a column for each label that a function has shown since."""
-    missing = len(model.labels) - scores.shape[1]
-    return np.pad(scores, ((0, 0), (0, missing)), constant_values=-CERTAIN)
+def stacked(blocks: Sequence[Floats]) -> Floats:
+    """The rows of several calls of a model, in one array.
+
+    A function shows its labels only by giving them, so earlier blocks can be narrower. Their rows
+    rule out the labels that came later.
+    """
+    shape = sum(map(len, blocks)), max(block.shape[1] for block in blocks)
+    rows = np.full(shape, -CERTAIN, np.promote_types(blocks[-1].dtype, np.float32))
+    at = 0
+    for block in blocks:
+        rows[at : at + len(block), : block.shape[1]] = block
+        at += len(block)
+    return rows
 
 
 def margins(scores: Floats) -> Floats:

@@ -1,15 +1,17 @@
-"""What `stress` and `cues` share: their data, their model, and the record of both."""
+"""What the commands that read texts share: their data, their model, and the record of a run."""
 
+import warnings
 from collections.abc import Mapping, Sequence
-from numbers import Real
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from seqaudit.commands.common.dict_result import Fields, data_inputs, provenance
+from seqaudit.commands.base.model_options import ModelOptions
+from seqaudit.commands.base.options import Columns
+from seqaudit.commands.base.provenance import ModelFacts, Run, data_inputs
 from seqaudit.commands.common.load import open_any
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
+from seqaudit.core.options import flag, names_in
 from seqaudit.data.task_columns import Wanted
 from seqaudit.data.task_data import TaskData, TaskSource, read_task
 from seqaudit.data.task_labels import LabelMap, parse_label_map
@@ -24,64 +26,69 @@ def at_least(options: Mapping[str, Any], **least: int) -> None:
             raise InputError(f"--{name.replace('_', '-')} must be {lowest} or more.")
 
 
-def listed(given: Names) -> tuple[str, ...]:
+def listed(given: Any) -> tuple[str, ...]:
     """Names in lower case, given one by one or with commas between them."""
-    several = [given] if isinstance(given, str | int) else given or ()
-    return tuple(name.strip().lower() for each in several for name in str(each).split(","))
+    return tuple(name.lower() for name in names_in(given))
 
 
-def refuse_idle(model: object, options: Mapping[str, Any]) -> None:
-    if model is None and (idle := [name for name, value in options.items() if value is not None]):
-        raise InputError(f"--{idle[0].replace('_', '-')} describes a model, but none was given.")
+def warned(note: str) -> str:
+    warnings.warn(note, stacklevel=2)
+    return note
+
+
+def warn_of_idle(options: ModelOptions, why: str, *names: str) -> list[str]:
+    """Notes, also given as warnings, on those of these options that are not at their default."""
+    usual = type(options)
+    given = [name for name in names if str(getattr(options, name)) != str(getattr(usual, name))]
+    return [warned(f"{flag(name)} has no effect {why}.") for name in given]
 
 
 def open_data(
-    data: TaskSource, texts: Names, choices: Names, label: Names, category: Names, names: LabelMap
+    data: TaskSource,
+    texts: Columns,
+    label: Columns = None,
+    label_map: LabelMap = None,
+    *,
+    choices: Columns = None,
+    category: Columns = None,
 ) -> TaskData:
     report_progress("reading the data")
     label, category = (next(iter(listed(given)), None) for given in (label, category))
     wanted = Wanted(listed(texts), listed(choices), label, category)
     if len(set(wanted.names)) < len(wanted.names):
         raise InputError("A column is named twice. Each can have only one role.")
-    return read_task(data, wanted, parse_label_map(names))
+    task = read_task(data, wanted, parse_label_map(label_map))
+    if label_map and (task.labels is None or task.choices):
+        note = warned("--label-map has no effect on data without classes.")
+        return replace(task, notes=[*task.notes, note])
+    return task
 
 
-def open_reader(model: object, options: Mapping[str, Any], device: str) -> SentenceClassifier:
-    report_progress("loading the model")
-    return open_any(model, options).sentence_classifier(device)
-
-
-def about_data(data: TaskData) -> Fields:
-    sizes = np.bincount(data.part, minlength=len(data.parts)).tolist()
-    labels = np.zeros(0, np.int64) if data.labels is None else data.labels
-    counts = np.bincount(labels, minlength=len(data.classes))
-    return {
-        "rows": len(data),
-        "texts": list(data.texts),
-        "choices": list(data.choices),
-        "labels": {}
-        if data.labels is None
-        else dict(zip(data.classes, counts.tolist(), strict=True)),
-        "parts": dict(zip(data.parts, sizes, strict=True)),
-        "is_split": data.is_split,
-        "skipped": dict(data.skipped),
-        "notes": list(data.notes),
-    }
-
-
-def task_provenance(
-    model: SentenceClassifier | None, data: TaskData, seconds: float, options: Mapping[str, Any]
-) -> Fields:
-    plain = {k: v if isinstance(v, Real | None) else _spelt(v) for k, v in options.items()}
-    files = data_inputs(data.files)
-    inputs = {**files, "lexicon": options.get("lexicon")}
+def open_reader(model: object, options: ModelOptions, device: str) -> SentenceClassifier | None:
+    """The MODEL of a command that also runs without one."""
+    given = options.of_model()
     if model is None:
-        return provenance(None, seconds, plain, inputs)
-    fields = provenance(None, seconds, plain, inputs, model_sha256=model.description.sha256)
-    return {"model": model.about(), **fields}
+        if given:
+            raise InputError(f"{flag(next(iter(given)))} describes a model, but none was given.")
+        return None
+    report_progress("loading the model")
+    return open_any(model, given).sentence_classifier(device)
 
 
-def _spelt(value: object) -> str:
+def facts_of(model: SentenceClassifier | None) -> ModelFacts | None:
+    return None if model is None else ModelFacts.of(model.description, class_names=model.labels)
+
+
+def run_of(
+    options: Mapping[str, Any], seconds: float, data: TaskData, model: SentenceClassifier | None
+) -> Run:
+    inputs = {**data_inputs(data.files), "lexicon": options.get("lexicon")}
+    typed = {name: _as_typed(value) for name, value in options.items()}
+    return Run.of(seconds, typed, inputs, None if model is None else model.description)
+
+
+def _as_typed(value: object) -> object:
+    """Lists and mappings are recorded as the command line takes them."""
     if isinstance(value, Mapping):
         return ",".join(f"{old}={new}" for old, new in value.items())
-    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else value

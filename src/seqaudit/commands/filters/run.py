@@ -3,27 +3,26 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Unpack
 
 import numpy as np
 
-from seqaudit.commands.common.dict_result import Result
-from seqaudit.commands.common.load import ModelKeywords, open_any
+from seqaudit.commands.base.declaring import command
+from seqaudit.commands.base.provenance import ModelFacts
+from seqaudit.commands.common.data_facts import DataFacts
+from seqaudit.commands.common.load import open_any
 from seqaudit.commands.common.task_inputs import (
-    Names,
-    about_data,
-    at_least,
     open_data,
-    task_provenance,
+    run_of,
 )
+from seqaudit.commands.filters.arguments import Options
+from seqaudit.commands.filters.result import FiltersResult
 from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.errors import InputError
+from seqaudit.core.options import at_least
 from seqaudit.core.words import Ints
 from seqaudit.data.task_data import TaskData, TaskSource
-from seqaudit.data.task_labels import LabelMap
-from seqaudit.instruments.filters.findings import findings_of
-from seqaudit.instruments.filters.study import USUAL_PURITY, Study
-from seqaudit.instruments.filters.subject import Reading, Subject
+from seqaudit.instruments.filters.analysis import FilterAnalysis
+from seqaudit.instruments.filters.network import Network, Reading
 from seqaudit.instruments.filters.thresholds import LEAST_PASSING
 from seqaudit.models.blackbox.runnable import RunnableClassifier
 from seqaudit.models.capabilities.labels import match_labels
@@ -39,88 +38,59 @@ MAX_EXPLAINED = 1000
 MAX_CHANGES = 3
 
 _HELD_OUT_SHARE = 0.2
-_NOT_OPTIONS = ("model", "data", "text", "model_options")
 _WHAT_WORKS = (
     "`filters` reads an embedding, convolutions side by side, a maximum over positions and a head, "
     "as `train --cell cnn` makes them. `omit` works on any model."
 )
 
 
+@command(Options)
 @full_precision()
-def filters(
-    model: object,
-    *,
-    data: TaskSource | None = None,
-    text: str | Sequence[str] | None = None,
-    purity: float = USUAL_PURITY,
-    changes: int = 1,
-    text_column: Names = None,
-    label_column: Names = None,
-    label_map: LabelMap = None,
-    sample: int | None = None,
-    seed: int = 0,
-    device: str = "cpu",
-    **model_options: Unpack[ModelKeywords],
-) -> Result:
-    """Find each filter's class, threshold, families and negative n-grams, and explain predictions.
-
-    Args:
-        model: A convolution and max-pool classifier, in any form that `load` takes.
-        data: Texts, with or without labels: files, a mapping of columns, or a mapping from `train`
-            and `test` to either. Default: those on which `train` made the model's folder.
-        text: Texts whose predictions to explain.
-
-    `seqaudit filters --help` explains the other options.
-    """
-    options = {name: value for name, value in locals().items() if name not in _NOT_OPTIONS}
-    asked, clock = [text] if isinstance(text, str) else list(text or ()), Budget()
+def filters(options: Options) -> FiltersResult:
+    asked = [options.text] if isinstance(options.text, str) else list(options.text or ())
     _check(options, asked)
-    network = _open_network(model, model_options).on(device)
-    reader = SymbolSentences(network)
-    subject = Subject(network.with_unknown() if network.unknown_token else network)
-    source = _own_data(model, asked) if data is None else data
-    texts = open_data(source, text_column, None, label_column, None, label_map)
+    clock = Budget()
+    report_progress("loading the model")
+    model = require_filters(open_any(options.model, options.of_model())).on(options.device)
+    reader = SymbolSentences(model)
+    network = Network(model.with_unknown() if model.unknown_token else model)
+    source = _own_data(options.model, asked) if options.data is None else options.data
+    texts = open_data(source, options.text_column, options.label_column, options.label_map)
     if texts.choices:
         raise InputError("The data has multiple-choice questions. Give texts with their classes.")
 
     gold, notes = _gold(texts, reader)
-    parts = _parts(texts, sample, np.random.default_rng(seed), notes)
-    if (count := sum(map(len, parts))) * subject.weights.filters > MAX_ACTIVATIONS:
+    parts = _parts(texts, options.sample, np.random.default_rng(options.seed), notes)
+    if (count := sum(map(len, parts))) * network.weights.filters > MAX_ACTIVATIONS:
         raise InputError(
-            f"{count:,} texts times {subject.weights.filters:,} filters is over the limit of "
+            f"{count:,} texts times {network.weights.filters:,} filters is over the limit of "
             f"{MAX_ACTIVATIONS:,}. Use fewer texts, with --sample."
         )
-    fitted, held_out = (_read(subject, reader, texts, rows, gold, notes) for rows in parts)
-    study = Study(subject, fitted, held_out, purity, seed)
+    fitted, held_out = (_read(network, reader, texts, rows, gold, notes) for rows in parts)
+    analysis = FilterAnalysis(network, fitted, held_out, options.purity, options.seed)
     if asked:
-        explanations = study.explain(reader.encode(asked), list(map(reader.symbols, asked)))
+        explanations = analysis.explain(reader.encode(asked), list(map(reader.symbols, asked)))
     else:
-        explanations = study.explain_telling()
-    fields = {
-        **findings_of(study, explanations, changes),
-        "unknown_share": _unknown_share(subject, fitted),
-        "separator": network.alphabet.separator,
-        "data": about_data(texts),
-        "notes": list(dict.fromkeys(notes)),
-        **task_provenance(reader, texts, clock.elapsed, options),
-    }
-    fields["model"]["class_names"] = list(subject.classes)
-    return Result("filters", fields)
+        explanations = analysis.explain_telling()
+    return FiltersResult(
+        **dict(analysis.findings(explanations, options.changes)),
+        unknown_share=_unknown_share(network, fitted),
+        data=DataFacts.of(texts),
+        notes=list(dict.fromkeys(notes)),
+        model=ModelFacts.of(reader.description, class_names=network.classes),
+        run=run_of(options.recorded("text"), clock.elapsed, texts, reader),
+    )
 
 
-def _check(options: dict[str, Any], asked: Sequence[str]) -> None:
-    at_least(options, sample=1, seed=0)
-    if not 0 < options["purity"] <= 1:
-        raise InputError(f"--purity is {options['purity']}, but must be above 0 and at most 1.")
-    if not 1 <= options["changes"] <= MAX_CHANGES:
+def _check(options: Options, asked: Sequence[str]) -> None:
+    at_least(1, sample=options.sample)
+    at_least(0, seed=options.seed)
+    if not 0 < options.purity <= 1:
+        raise InputError(f"--purity is {options.purity}, but must be above 0 and at most 1.")
+    if not 1 <= options.changes <= MAX_CHANGES:
         raise InputError(f"--changes must be from 1 to {MAX_CHANGES}.")
     if len(asked) > MAX_EXPLAINED or not all(isinstance(x, str) and x.strip() for x in asked):
         raise InputError(f"--text takes up to {MAX_EXPLAINED:,} texts, none of them empty.")
-
-
-def _open_network(model: object, options: ModelKeywords) -> ConvolutionClassifier:
-    report_progress("loading the model")
-    return require_filters(open_any(model, options))
 
 
 def require_filters(network: Model) -> ConvolutionClassifier:
@@ -185,7 +155,7 @@ def _parts(
 
 
 def _read(
-    subject: Subject,
+    network: Network,
     reader: SymbolSentences,
     texts: TaskData,
     rows: Ints,
@@ -195,14 +165,14 @@ def _read(
     report_progress(f"running the model on {len(rows):,} texts")
     is_readable = np.array([not why for why in reader.obstacles(list(map(texts.text, rows)))])
     if not is_readable.any():
-        reader.encode([texts.text(rows[0])])  # raises, and names the word
+        reader.encode([texts.text(rows[0])])  # This raises an error that names the unknown word.
     if count := int((~is_readable).sum()):
         notes.append(f"Left out for a word outside the vocabulary: {count:,} of {len(rows):,}.")
     rows = rows[is_readable]
     words = reader.encode(list(map(texts.text, rows)))
-    return subject.read(words, None if gold is None else gold[rows])
+    return network.read(words, None if gold is None else gold[rows])
 
 
-def _unknown_share(subject: Subject, reading: Reading) -> float:
-    unknown = subject.model.alphabet.positions.get(subject.model.unknown_token or "")
+def _unknown_share(network: Network, reading: Reading) -> float:
+    unknown = network.model.alphabet.positions.get(network.model.unknown_token or "")
     return float((reading.words.flat() == unknown).sum() / max(1, reading.words.lengths.sum()))

@@ -6,22 +6,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from seqaudit.commands.common.task_inputs import Names, open_data
-from seqaudit.commands.probe.inputs import LayerChoice, chosen_layers
+from seqaudit.commands.common.load import open_any
+from seqaudit.commands.common.task_inputs import open_data, warn_of_idle
+from seqaudit.commands.omit.arguments import Options
+from seqaudit.commands.probe.inputs import chosen_layers
+from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import read_text
 from seqaudit.data.conllu import looks_like_conllu
-from seqaudit.data.corpus import Tokens, read_corpus
+from seqaudit.data.corpus import read_corpus
 from seqaudit.data.labelled import data_files
 from seqaudit.data.sentence import Sentence
-from seqaudit.data.task_data import TaskSource
 from seqaudit.instruments.omission.items import Item, has_attached_marks, with_marks_apart
-from seqaudit.instruments.omission.measures import AnswerChange, Measure, Score, VectorChange
+from seqaudit.instruments.omission.measures import AnswerChange, Measure, VectorChange
 from seqaudit.models.blackbox.function_model import FunctionModel
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.model import Model
-from seqaudit.models.conventions.request import Request
-from seqaudit.models.open import open_model
 
 
 @dataclass(frozen=True)
@@ -38,19 +38,23 @@ class Texts:
     skipped: Mapping[str, int] = field(default_factory=dict)
 
 
-def open_texts(data: TaskSource, columns: Names, tokens: Tokens | None) -> Texts:
-    if tokens not in (None, "words", "characters"):
-        raise InputError(f"--tokens is {tokens!r}, but must be words or characters.")
+def open_texts(options: Options) -> Texts:
+    data, text, tokens = options.data, options.text, options.tokens
+    if (data is None) == (text is None):
+        raise InputError("Give the sentences either with --data FILE or with --text.")
+    if data is None:
+        data = {"text": [text] if isinstance(text, str) else text}
     if _is_a_treebank(data):
         corpus = read_corpus(data)
         corpus = corpus.as_characters() if tokens == "characters" else corpus
         items = [Item((e.sentence,), row, e.tree) for row, e in enumerate(corpus.entries)]
-        return Texts(items, files=corpus.files, notes=corpus.notes)
-    task = open_data(data, columns, None, None, None, None)
+        idle = warn_of_idle(options, "on CoNLL-U", "text_column")
+        return Texts(items, files=corpus.files, notes=[*corpus.notes, *idle])
+    task = open_data(data, options.text_column)
     if task.choices or len(task.texts) > 2:
         raise InputError("`omit` reads one or two texts in a row. Name them with --text-column.")
     sample = [text for column in task.texts.values() for text in column[:500]]
-    notes = [note for note in task.notes if "name of its file" not in note]
+    notes = list(task.notes)
     if tokens is None and sum(" " in text for text in sample) < len(sample) / 10:
         tokens = "characters"
         notes.append("Few texts hold a space, so each character counts as a word (see --tokens).")
@@ -80,38 +84,26 @@ def _is_a_treebank(data: Any) -> bool:
     )
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """The options that say what to measure."""
-
-    score: Score | None
-    layers: LayerChoice
-    pooling: Pooling
-
-    @property
-    def asks_for_vectors(self) -> bool:
-        return self.score == "cosine" or self.layers is not None or self.pooling != Pooling()
-
-
-def open_measure(
-    model: object, request: Request, wanted: Wanted, texts: Texts, device: str
-) -> tuple[Measure, Score, bool]:
-    """Also the score that was chosen, and whether the model has classes to score by as well."""
+def open_measure(options: Options, texts: Texts) -> tuple[Measure, bool]:
+    """Also whether the model has classes to score by."""
     are_pairs = len(texts.part_names) > 1
-    if wanted.asks_for_vectors and wanted.score not in (None, "cosine"):
+    asks_for_answers = options.score in ("probability", "margin")
+    asks_for_vectors = options.score == "cosine" or options.layers is not None or options.pooling
+    if asks_for_vectors and asks_for_answers:
         raise InputError("--layers and --pooling choose a vector, so they need --score cosine.")
-    if wanted.asks_for_vectors and are_pairs:
+    if asks_for_vectors and are_pairs:
         raise InputError("A pair has no one vector. Name one of its texts with --text-column.")
-    opened = open_model(model, request).model
-    wants_classes = wanted.score not in (None, "cosine") or are_pairs or request.classes
-    if wanted.asks_for_vectors or (not wants_classes and _shows_vectors(opened, texts)):
-        encoder = _open_encoder(opened, wanted, texts, device)
-        choice = -1 if wanted.layers is None else wanted.layers
+    report_progress("loading the model")
+    model = open_any(options.model, options.of_model())
+    wants_classes = asks_for_answers or are_pairs or options.classes is not None
+    if asks_for_vectors or (not wants_classes and _shows_vectors(model, texts)):
+        encoder = _open_encoder(model, options, texts)
+        choice = -1 if options.layers is None else options.layers
         layers = chosen_layers(choice, encoder, encoder.description.source)
-        has_classes = "class for the sentence" in (encoder.own_task or "")
-        return VectorChange(encoder, layers), "cosine", has_classes
-    score = wanted.score or "probability"
-    return AnswerChange(opened.sentence_classifier(device), score), score, True
+        has_classes = encoder.own_task is not None and "sentence classifier" in model.capabilities
+        return VectorChange(encoder, layers), has_classes
+    classifier = model.sentence_classifier(options.device)
+    return AnswerChange(classifier, options.score or "probability"), True
 
 
 def _shows_vectors(model: Model, texts: Texts) -> bool:
@@ -120,15 +112,11 @@ def _shows_vectors(model: Model, texts: Texts) -> bool:
     return "encoder" in model.capabilities
 
 
-def _open_encoder(model: Model, wanted: Wanted, texts: Texts, device: str) -> Encoder:
-    if not model.reads_new_text:
-        raise InputError(
-            f"{model.description.source} is not a model that can read a sentence without one of "
-            "its words. Precomputed vectors will not do: give the model, or a function as "
-            "file.py:name."
-        )
+def _open_encoder(model: Model, options: Options, texts: Texts) -> Encoder:
+    options.require(model)
+    sentences = [item.parts[0] for item in texts.items]
     try:
-        return model.encoder(wanted.pooling, [item.parts[0] for item in texts.items], device)
+        return model.encoder(Pooling(options.pooling), sentences, options.device)
     except InputError as error:
         if not isinstance(model, FunctionModel):
             raise

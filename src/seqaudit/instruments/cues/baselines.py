@@ -11,12 +11,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
 from seqaudit.core.budget import report_progress
+from seqaudit.core.shares import Share
 from seqaudit.core.words import Bools, Ints
 from seqaudit.data.task_data import TaskData
 from seqaudit.instruments.cues.duplicates import candidate_hashes, row_hashes
 from seqaudit.instruments.cues.ngrams import Grams, Matrix, mixed
+from seqaudit.instruments.cues.result_types import Baseline
 from seqaudit.instruments.cues.search import LEVEL
-from seqaudit.instruments.shares import Share, share_of
 
 MOST_CLASSES = 100
 
@@ -24,22 +25,6 @@ _FOLDS = 5
 _PASSES = 6
 _ALL_FOLDS_UP_TO = 50_000  # rows; above this, one fold measures well enough
 _MOST_WEIGHTS = 2**22
-
-
-@dataclass(frozen=True)
-class Baseline:
-    """Attributes:
-    sees: The columns whose n-grams it has, and none if it has only the lengths of the texts.
-    partial: Whether it lacks something that the task needs.
-    beats_majority: By a sign test on the same rows, corrected for the number of baselines.
-    right: For each of `Plan.tested`, whether it was right.
-    """
-
-    sees: tuple[str, ...]
-    partial: bool
-    accuracy: Share
-    beats_majority: bool
-    right: Bools
 
 
 @dataclass(frozen=True)
@@ -60,7 +45,7 @@ class Plan:
 
 def plan_for(data: TaskData, grams: Grams, seed: int) -> Plan | None:
     """None if there are too few rows, or too many classes."""
-    # Rows that share a premise or their candidates are not independent, and would leak or mislead.
+    # Rows that share a premise or their candidates are not independent, so they stay in one fold.
     shared = candidate_hashes(data, grams) if data.choices else grams.hashes[next(iter(data.texts))]
     _, groups, sizes = np.unique(shared, return_inverse=True, return_counts=True)
     if sizes.max() > len(data) / 20:
@@ -80,27 +65,31 @@ def plan_for(data: TaskData, grams: Grams, seed: int) -> Plan | None:
     return Plan(method, rounds, groups) if are_fit and len(data.classes) <= MOST_CLASSES else None
 
 
-def majority_of(data: TaskData, rows: Ints) -> int:
-    """The best constant answer on these very rows, which is the harder one to beat."""
-    return int(np.bincount(data.gold[rows]).argmax())
-
-
-def fit_baselines(data: TaskData, grams: Grams, plan: Plan, seed: int) -> Iterator[Baseline]:
+def fit_baselines(
+    data: TaskData, grams: Grams, plan: Plan, seed: int
+) -> Iterator[tuple[Baseline, Bools]]:
+    """Each with whether it was right on each row of `plan.tested`."""
     texts, tested = tuple(data.texts), plan.tested
-    views = [(), *([(name,) for name in texts] if len(texts) > 1 else []), texts]
+    single = [(name,) for name in texts] if len(texts) > 1 else []
+    views = [(), *single, texts]
     if data.choices:
         views = [(), *dict.fromkeys((*context, "candidates") for context in views)]
-    constant = data.gold[tested] == majority_of(data, tested)
+    # The best constant answer on the tested rows is harder to beat than that of the training rows.
+    constant = data.gold[tested] == np.bincount(data.gold[tested]).argmax()
     for sees in views:
         report_progress(f"training a baseline on {', '.join(sees) or 'lengths'}")
         predict = _pick if data.choices else _classify
         right = np.concatenate(list(predict(data, grams, sees, plan, seed))) == data.gold[tested]
         gains = np.bincount(plan.groups[tested], right.astype(float) - constant)
-        # The sum of these gains under random signs, by its normal tail.
+        # The p-value of the summed gains, were each group's sign random (normal approximation).
         p = stats.norm.sf((gains.sum() - 1) / max(1.0, float(np.sqrt((gains**2).sum()))))
-        accuracy = share_of(right, groups=plan.groups[tested])
-        partial = len(sees) < len(texts) + bool(data.choices)
-        yield Baseline(sees, partial, accuracy, bool(p * len(views) < LEVEL), right)
+        baseline = Baseline(
+            sees=sees,
+            partial=sees != views[-1],
+            accuracy=Share.among(right, groups=plan.groups[tested]),
+            beats_majority=bool(p * len(views) < LEVEL),
+        )
+        yield baseline, right
 
 
 def _classify(

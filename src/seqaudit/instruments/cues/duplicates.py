@@ -1,6 +1,5 @@
 """Rows that occur twice: within a file, across splits, or with different labels."""
 
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -8,37 +7,10 @@ import numpy as np
 from seqaudit.core.words import Bools, Hashes, Ints
 from seqaudit.data.task_data import TaskData
 from seqaudit.instruments.cues.ngrams import Grams, mixed
+from seqaudit.instruments.cues.result_types import Duplicates, Overlap
 
 _EXAMPLES = 5
 _MOST_PARTS = 24
-
-
-@dataclass(frozen=True)
-class Overlap:
-    """Attributes:
-    repeated: How many of the `rows` of `part` also occur in `earlier`.
-    by_column: How many have, in this column, a text that also occurs there.
-    """
-
-    part: str
-    earlier: str
-    rows: int
-    repeated: int
-    by_column: dict[str, int]
-    examples: list[list[str]]
-
-
-@dataclass(frozen=True)
-class Duplicates:
-    """Attributes:
-    repeated: How many rows repeat an earlier one.
-    conflicting: How many different inputs occur with more than one label.
-    """
-
-    repeated: int
-    conflicting: int
-    conflicts: list[list[str]]
-    overlaps: list[Overlap]
 
 
 def candidate_hashes(data: TaskData, grams: Grams) -> Hashes:
@@ -60,9 +32,9 @@ def first_occurrences(hashes: Hashes, rows: Ints) -> Ints:
 def find_duplicates(data: TaskData, grams: Grams) -> Duplicates:
     _, first, kind = np.unique(row_hashes(data, grams), return_index=True, return_inverse=True)
     answers: Ints | Hashes = data.gold
-    if data.choices:  # the right text, wherever it stands
+    if data.choices:  # The answer is the right candidate's text, not its position.
         answers = np.stack([grams.hashes[n] for n in data.choices])[data.gold, np.arange(len(data))]
-    torn = first[np.unique(kind[answers != answers[first][kind]])]
+    conflicts = first[np.unique(kind[answers != answers[first][kind]])]
     columns = {name: grams.hashes[name] for name in data.texts}
     if data.choices:
         columns["candidates"] = candidate_hashes(data, grams)
@@ -78,15 +50,20 @@ def find_duplicates(data: TaskData, grams: Grams) -> Duplicates:
         by_column = {name: int(seen(own, earlier, later).sum()) for name, own in kinds.items()}
         overlaps.append(
             Overlap(
-                data.parts[later],
-                data.parts[earlier],
-                len(rows[later]),
-                len(repeated),
-                by_column if len(by_column) > 1 else {},
-                _shown(data, repeated),
+                part=data.parts[later],
+                earlier=data.parts[earlier],
+                rows=len(rows[later]),
+                repeated=len(repeated),
+                by_column=by_column if len(by_column) > 1 else {},
+                examples=_shown(data, repeated),
             )
         )
-    return Duplicates(len(data) - len(first), len(torn), _shown(data, np.sort(torn)), overlaps)
+    return Duplicates(
+        repeated=len(data) - len(first),
+        conflicting=len(conflicts),
+        conflicts=_shown(data, np.sort(conflicts)),
+        overlaps=overlaps,
+    )
 
 
 def _shown(data: TaskData, rows: Ints) -> list[list[str]]:

@@ -1,20 +1,22 @@
 """Whether a model takes the shortcuts: its accuracy where a cue helps and where it misleads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special, stats  # type: ignore[import-untyped]
 
 from seqaudit.core.errors import InputError
+from seqaudit.core.shares import Share
 from seqaudit.core.words import Bools, Ints
 from seqaudit.data.task_data import TaskData
 from seqaudit.instruments.answers import ask
-from seqaudit.instruments.cues.findings import Cue
-from seqaudit.instruments.cues.search import LEVEL, NOWHERE, Counter
-from seqaudit.instruments.shares import Share, share_of
+from seqaudit.instruments.cues.result_types import Blanked, Cue, CueReliance
+from seqaudit.instruments.cues.search import LEVEL, NOWHERE, Counter, Key
 from seqaudit.models.capabilities.labels import agreeing_label, match_labels
 from seqaudit.models.capabilities.sentences import SentenceClassifier, Text
+
+_BLANKED_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -29,27 +31,6 @@ class Verdicts:
     skipped: dict[str, int]
     note: str | None = None
     interrupted: bool = False
-
-
-@dataclass(frozen=True)
-class Reliance:
-    """Attributes:
-    helps, misleads, absent: The model's accuracy where the cue points to the right answer, to a
-        wrong one, and nowhere.
-    follows: How often it gives the cue's answer where that is wrong.
-    without: How often it gives that wrong answer with no cue to point there.
-    relies: Whether `follows` is above `without`, corrected for the number of cues.
-    """
-
-    cue: str
-    column: str | None
-    label: str | None
-    helps: Share
-    misleads: Share
-    absent: Share
-    follows: Share
-    without: Share
-    relies: bool
 
 
 def verdicts_of(
@@ -94,44 +75,56 @@ def _picks(
     return Verdicts(rows, gives, picks == data.gold[rows], skipped, note, answers.interrupted)
 
 
-def require_answers(verdicts: Verdicts) -> None:
-    if not len(verdicts.rows) and not verdicts.interrupted:
-        raise InputError(f"The model can read no row: all are {' or '.join(verdicts.skipped)}.")
-
-
-def reliance_on(cues: Sequence[Cue], counter: Counter, verdicts: Verdicts) -> list[Reliance]:
+def reliance_on(cues: Mapping[Key, Cue], counter: Counter, verdicts: Verdicts) -> list[CueReliance]:
     """A model that always gives one class is right wherever a cue for that class helps, and wrong
     wherever it misleads. So reliance is judged against rows without the cue, class by class.
     """
     gold, right, found = counter.data.gold[verdicts.rows], verdicts.right, []
-    for cue in cues:
-        points = counter.answers(cue.key, verdicts.rows)
+    for key, cue in cues.items():
+        points = counter.answers(key, verdicts.rows)
         absent = points == NOWHERE
         misled = np.flatnonzero(~absent & (points != gold))
         follows = verdicts.gives[misled, points[misled]]
         strata, plain = [], []
         for pointed, true in np.unique(np.stack([points, gold], 1)[misled], axis=0):
             with_cue = (points == pointed) & (gold == true)
-            # Among candidates the cue may also sit on the right one; among classes it cannot.
+            # In a question, the rows to compare with include those where the cue points elsewhere.
             without = (points != pointed) & (gold == true)
             strata.append([verdicts.gives[rows, pointed] for rows in (with_cue, without)])
             plain.append((strata[-1][1], with_cue.sum() / max(1, without.sum())))
         hits = np.concatenate([follows[:0], *(own for own, _ in plain)])
         weights = np.concatenate([[], *(np.full(len(own), weight) for own, weight in plain)])
         found.append(
-            Reliance(
-                cue.cue,
-                cue.column,
-                cue.label,
-                share_of(right[points == gold]),
-                share_of(right[misled]),
-                share_of(right[absent]),
-                share_of(follows),
-                share_of(hits, weights),
-                _stratified_p(strata) * len(cues) < LEVEL,
+            CueReliance(
+                cue=cue.cue,
+                column=cue.column,
+                label=cue.label,
+                helps=Share.among(right[points == gold]),
+                misleads=Share.among(right[misled]),
+                absent=Share.among(right[absent]),
+                follows=Share.among(follows),
+                without=Share.among(hits, weights),
+                relies=_stratified_p(strata) * len(cues) < LEVEL,
             )
         )
     return found
+
+
+def blanked(model: SentenceClassifier, data: TaskData, rows: Ints, seed: int) -> Iterator[Blanked]:
+    """Blanking a column tests the model, where retraining without it tests the data."""
+    names = list(data.texts)
+    blanks = [[name] for name in names] if len(names) > 1 else []
+    if data.choices and names:
+        blanks.append(names)
+    for blank in blanks:
+        try:
+            verdicts = verdicts_of(model, data, rows[:_BLANKED_ROWS], seed, blank)
+        except InputError:  # A function may well refuse an empty text.
+            yield Blanked(blank=blank, accuracy=Share.counted(0, 0))
+            continue
+        if verdicts.interrupted:
+            raise KeyboardInterrupt
+        yield Blanked(blank=blank, accuracy=Share.among(verdicts.right))
 
 
 def _stratified_p(strata: Sequence[Sequence[Bools]]) -> float:

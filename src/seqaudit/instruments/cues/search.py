@@ -144,7 +144,7 @@ class ClassCounter(Counter):
             cells = counts.tocoo()
             label, gram, right = cells.row, cells.col, cells.data
             tally = Tally(applicable[gram], right, priors[label])
-            # A bound that costs little leaves few cells for the exact test.
+            # The exact test is slow, so counts that are hardly above luck are ruled out first.
             is_open = (tally.applicable >= least) & (right - tally.applicable * tally.chance >= 1)
             is_open &= _deviations(tally) > 1
             tallies.append(tally.at(is_open))

@@ -6,30 +6,39 @@ import numpy as np
 
 from seqaudit.core.words import Floats, Ints, Word
 from seqaudit.instruments.filters.influence import contributions
-from seqaudit.instruments.filters.records import Explanation, Reason
-from seqaudit.instruments.filters.subject import Reading, Subject, rounded
+from seqaudit.instruments.filters.network import Network, Reading, rounded
+from seqaudit.instruments.filters.result_types import Explanation, Reason
 
 
 def explain(
-    subject: Subject, reading: Reading, written: Sequence[Word], classes: Ints, thresholds: Floats
+    network: Network, reading: Reading, written: Sequence[Word], classes: Ints, thresholds: Floats
 ) -> tuple[Explanation, ...]:
     """`written` has the texts' own words, where the model reads its unknown token."""
     ranked = np.argsort(-reading.logits, axis=1, kind="stable")
     parts = [
-        contributions(subject.weights, values, int(order[0]), int(order[1]))
+        contributions(network.weights, values, int(order[0]), int(order[1]))
         for values, order in zip(reading.values, ranked, strict=True)
     ]
     reasons: list[list[Reason]] = [[] for _ in written]
     shares = [np.zeros(len(words)) for words in written]
-    offsets, first_read, last_read = _places(subject, reading.words.lengths)
-    for unit in subject.units():
+    offsets, first_read, last_read = _places(network, reading.words.lengths)
+    for unit in network.units():
         ngrams, index = reading.winners(unit), unit.index
-        values, label = unit.activations(ngrams), subject.classes[classes[index]]
-        for text in np.flatnonzero(subject.fires(values)).tolist():
+        values, label = unit.activations(ngrams), network.classes[classes[index]]
+        for text in np.flatnonzero(network.fires(values)).tolist():
             start, part = int(reading.starts[text, index] - offsets[text]), parts[text][0][index]
             passes = bool(values[text] >= thresholds[index])
             ngram = unit.ngram(ngrams[text], 1)
-            reasons[text].append(Reason(index, label, start, ngram, passes, float(part)))
+            reasons[text].append(
+                Reason(
+                    filter=index,
+                    label=label,
+                    start=start,
+                    ngram=ngram,
+                    passes=passes,
+                    contribution=float(part),
+                )
+            )
             places = start + np.arange(unit.width)
             inside = (first_read[text] <= places) & (places < last_read[text])
             slope = part / values[text] if abs(values[text]) > 1e-4 else 0
@@ -41,15 +50,15 @@ def explain(
         given, base = parts[text]
         explanations.append(
             Explanation(
-                written[text],
-                subject.classes[winner],
-                subject.classes[rival],
-                None if reading.gold is None else subject.classes[reading.gold[text]],
-                margin,
-                base,
-                margin - base - float(given.sum()),
-                rounded(shares[text]),
-                tuple(sorted(reasons[text], key=lambda reason: -abs(reason.contribution))),
+                words=written[text],
+                predicted=network.classes[winner],
+                runner_up=network.classes[rival],
+                expected=None if reading.gold is None else network.classes[reading.gold[text]],
+                margin=margin,
+                base=base,
+                unexplained=margin - base - float(given.sum()),
+                shares=rounded(shares[text]),
+                reasons=tuple(sorted(reasons[text], key=lambda reason: -abs(reason.contribution))),
             )
         )
     return tuple(explanations)
@@ -66,13 +75,13 @@ def telling_texts(reading: Reading, classes: int = 3) -> list[int]:
     return np.concatenate([*sure, order[~is_right][:2]]).tolist()
 
 
-def _places(subject: Subject, lengths: Ints) -> tuple[Ints, Ints, Ints]:
+def _places(network: Network, lengths: Ints) -> tuple[Ints, Ints, Ints]:
     """Where word 0 would stand in each padded text, and the range of words that are read."""
-    framing = subject.weights.framing
-    extra = (framing.bos is not None) + (framing.eos is not None)
-    room = (framing.pad_to or 0) - extra
+    framing = network.weights.framing
+    opening = 0 if framing.bos is None else 1
+    closing = 0 if framing.eos is None else 1
+    room = (framing.pad_to or 0) - opening - closing
     read = lengths if framing.truncate == "none" else np.minimum(lengths, room)
-    first = (lengths - read) * (framing.truncate == "left")
-    before = np.maximum(room - read, 0) * (framing.pad_side == "left")
-    offsets = subject.weights.margins[0] + before + (framing.bos is not None) - first
-    return offsets, first, first + read
+    first = lengths - read if framing.truncate == "left" else np.zeros_like(lengths)
+    before = np.maximum(room - read, 0) if framing.pad_side == "left" else 0
+    return network.weights.margins[0] + before + opening - first, first, first + read

@@ -4,15 +4,16 @@ import numpy as np
 from scipy.spatial.distance import cdist  # type: ignore[import-untyped]
 
 from seqaudit.core.words import Bools, Floats, Ints
-from seqaudit.instruments.filters.records import Family
-from seqaudit.instruments.filters.subject import Unit, rounded
+from seqaudit.instruments.filters.network import Unit, rounded
+from seqaudit.instruments.filters.result_types import Family
 
 LEAST_NGRAMS = 100
-LEAST_SHARE = 0.05  # mean shift also makes a cluster of each stray n-gram
+LEAST_SHARE = 0.05  # Smaller clusters are stray n-grams, and no family.
 
 _MOST_CLUSTERED = 1000
 _NEIGHBOUR_SHARE = 0.3
-# Of the vectors' length. The usual estimate shrinks with a family's spread, and splits a tight one.
+# The least bandwidth, as a share of the vectors' mean length. The usual estimate shrinks with a
+# family's spread, and so would split a tight family.
 _LEAST_BANDWIDTH = 0.2
 _MOST_STEPS = 300
 _SHOWN = 5
@@ -31,10 +32,10 @@ def families_of(
     sizes = np.bincount(nearest)
     return tuple(
         Family(
-            float(sizes[cluster] / len(nearest)),
-            rounded(vectors[nearest == cluster].mean(0)),
-            float(in_class[nearest == cluster].mean()),
-            unit.strongest(passing[nearest == cluster], _SHOWN),
+            share=float(sizes[cluster] / len(nearest)),
+            slots=rounded(vectors[nearest == cluster].mean(0)),
+            purity=float(in_class[nearest == cluster].mean()),
+            top=unit.strongest(passing[nearest == cluster], _SHOWN),
         )
         for cluster in np.argsort(-sizes, kind="stable")
         if sizes[cluster] >= LEAST_SHARE * len(nearest)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from seqaudit.core.words import Floats, Ints
-from seqaudit.instruments.filters.subject import Reading, Subject
+from seqaudit.instruments.filters.network import Network, Reading
 from seqaudit.models.compute.batches import full_precision
 from seqaudit.models.compute.head import apply_head
 from seqaudit.models.convolution.weights import ConvolutionWeights
@@ -17,7 +17,7 @@ _PATH_STEPS = 1024
 
 
 class Influence(NamedTuple):
-    """For each filter, as `records.Filter` describes them."""
+    """For each filter, as `result_types.Filter` describes them."""
 
     classes: Ints
     weights: Floats
@@ -26,9 +26,9 @@ class Influence(NamedTuple):
 
 @full_precision()
 @torch.enable_grad()
-def influence_of(subject: Subject, reading: Reading) -> Influence:
+def influence_of(network: Network, reading: Reading) -> Influence:
     """By the logits' gradient, averaged where a filter fires. A linear head's is its matrix."""
-    weights, classes = subject.weights, len(subject.classes)
+    weights, classes = network.weights, len(network.classes)
     widest = max(dense.weight.shape[1] for dense in weights.head)
     count = max(1, _GRADIENT_FLOATS // (classes * widest)) if len(weights.head) > 1 else 1
     values = reading.values[:: -(-len(reading) // count)]
@@ -36,7 +36,7 @@ def influence_of(subject: Subject, reading: Reading) -> Influence:
     totals = apply_head(weights.head, pooled).sum(0)
     by_class = [torch.autograd.grad(total, pooled, retain_graph=True)[0] for total in totals]
     gradients = torch.stack(by_class, 1).cpu().numpy()  # [texts, classes, filters]
-    counted = subject.fires(values)
+    counted = network.fires(values)
     counted |= ~counted.any(0)
     mean = (gradients * counted[:, None]).sum(0) / counted.sum(0)
     best = mean.argmax(0)

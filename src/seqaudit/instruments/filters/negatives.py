@@ -10,8 +10,8 @@ from itertools import combinations
 import numpy as np
 
 from seqaudit.core.words import Floats, Ints, Words, spans
-from seqaudit.instruments.filters.records import Negative
-from seqaudit.instruments.filters.subject import Subject, Unit
+from seqaudit.instruments.filters.network import Network, Unit
+from seqaudit.instruments.filters.result_types import Negative
 from seqaudit.models.convolution.weights import Bank
 
 MOST_SLOTS = 2**23  # in the windows of one width
@@ -26,8 +26,8 @@ class Windows:
         texts: How many of the texts there was room for.
     """
 
-    def __init__(self, subject: Subject, bank: Bank, padded: Words) -> None:
-        first, counts = subject.weights.windows(bank, padded.lengths)
+    def __init__(self, network: Network, bank: Bank, padded: Words) -> None:
+        first, counts = network.weights.windows(bank, padded.lengths)
         self.texts = max(1, int((counts.cumsum() * bank.width <= MOST_SLOTS).sum()))
         counts = counts[: self.texts].clip(max=MOST_SLOTS // bank.width)
         starts = spans(padded.starts[: self.texts] + first, counts)
@@ -36,12 +36,12 @@ class Windows:
         rng = np.random.default_rng(0)
         by_token, by_slot = (
             rng.integers(2**64, size=size, dtype=np.uint64) | np.uint64(1)
-            for size in (len(subject.tokens), bank.width)
+            for size in (len(network.tokens), bank.width)
         )
         terms = by_token[ngrams] * by_slot
         self._hashes, kept, self.counts = np.unique(terms.sum(1), True, return_counts=True)
         self.ngrams, self._terms = ngrams[kept], terms[kept]
-        self.is_word = np.isin(self.ngrams, subject.word_rows)
+        self.is_word = np.isin(self.ngrams, network.word_rows)
 
     def contexts(self, among: Ints, changed: list[int]) -> np.ndarray:
         """Equal for n-grams that agree outside these slots."""
@@ -59,8 +59,10 @@ def negatives_of(
         every.update(found.tolist())
         culprits = np.unique(windows.ngrams[found][:, changed], axis=0, return_inverse=True)[1]
         depth, short = -slots[found][:, changed].sum(1), threshold - totals[found]
-        clearness = np.minimum(short, depth - short)  # of failing, and of passing without the word
-        # By the logarithm, or a comma that tips many n-grams just under the threshold would lead.
+        # A case is clear if it fails by much, and would pass by much without the negative word.
+        clearness = np.minimum(short, depth - short)
+        # A word's number of n-grams counts only by its logarithm. Otherwise a comma that tips many
+        # n-grams just under the threshold would rank first.
         sizes = np.bincount(culprits.ravel())
         harm = np.bincount(culprits.ravel(), depth) / sizes * np.log1p(sizes)
         for culprit in np.argsort(-harm, kind="stable")[:_SHOWN]:
@@ -70,7 +72,7 @@ def negatives_of(
     shown = []
     for _, slots_changed, *pair, count in sorted(ranked)[:_SHOWN]:
         ngram, partner = (unit.ngram(windows.ngrams[at], windows.counts[at]) for at in pair)
-        shown.append(Negative(slots_changed, ngram, partner, count))
+        shown.append(Negative(changed=slots_changed, ngram=ngram, partner=partner, ngrams=count))
     return tuple(shown), len(every)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seqaudit.core.shares import wilson_interval
+from seqaudit.core.shares import Interval, Share
 from seqaudit.core.words import Bools, Floats
-from seqaudit.instruments.filters.records import Dropping, Interval, Passing
-from seqaudit.instruments.filters.subject import Reading, Subject
+from seqaudit.instruments.filters.network import Network, Reading
+from seqaudit.instruments.filters.result_types import Dropping, Passing
 
 LEAST_PASSING = 6
 
@@ -28,20 +28,24 @@ def lowest_thresholds(values: Floats, in_class: Bools, purities: Sequence[float]
 
 
 def passing_of(passes: Bools, in_class: Bools) -> Passing:
-    count, pure = int(passes.sum()), int((passes & in_class).sum())
-    purity = pure / count if count else None
-    interval = wilson_interval(pure, count)
-    return Passing(count, count / len(passes), purity, interval, float(in_class.mean()))
+    pure = Share.among(in_class[passes])
+    return Passing(
+        texts=pure.of,
+        coverage=pure.of / len(passes),
+        purity=pure.share,
+        interval=pure.interval,
+        baseline=float(in_class.mean()),
+    )
 
 
 def dropping_at(
-    subject: Subject, reading: Reading, purity: float, passes: Bools, rng: np.random.Generator
+    network: Network, reading: Reading, purity: float, passes: Bools, rng: np.random.Generator
 ) -> Dropping:
     """`passes` is [texts, filters]. An n-gram is dropped by setting its activation to zero."""
-    fires, gold = subject.fires(reading.values), reading.gold
+    fires, gold = network.fires(reading.values), reading.gold
 
     def predictions(kept: Bools) -> np.ndarray:
-        return subject.weights.logits(reading.values * kept).argmax(1)
+        return network.weights.logits(reading.values * kept).argmax(1)
 
     def shuffled() -> Bools:
         kept = passes.copy()
@@ -51,21 +55,22 @@ def dropping_at(
 
     after = predictions(passes)
     by_chance = np.stack([predictions(shuffled()) for _ in range(_RANDOM_DRAWS)])
-    dropped = float((fires & ~passes).sum() / max(1, fires.sum()))
-    same = (float((each == reading.predicted).mean()) for each in (after, by_chance))
+    row = Dropping(
+        purity=purity,
+        dropped=float((fires & ~passes).sum() / max(1, fires.sum())),
+        agreement=float((after == reading.predicted).mean()),
+        random_agreement=float((by_chance == reading.predicted).mean()),
+    )
     if gold is None:
-        return Dropping(purity, dropped, next(same), next(same), None, None, None, None)
+        return row
     was_right, is_right = reading.predicted == gold, after == gold
     gained, lost = int((is_right & ~was_right).sum()), int((was_right & ~is_right).sum())
     return Dropping(
-        purity,
-        dropped,
-        next(same),
-        next(same),
-        float(is_right.mean()),
-        float((by_chance == gold).mean()),
-        (gained - lost) / len(gold),
-        change_interval(gained, lost, len(gold)),
+        **row.model_dump(exclude_none=True),
+        accuracy=float(is_right.mean()),
+        random_accuracy=float((by_chance == gold).mean()),
+        change=(gained - lost) / len(gold),
+        change_interval=change_interval(gained, lost, len(gold)),
     )
 
 

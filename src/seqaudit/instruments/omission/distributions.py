@@ -1,13 +1,14 @@
-"""Omission scores by part of speech, relation, position and word, as JSON data."""
+"""Omission scores by part of speech, relation, position and word."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit  # type: ignore[import-untyped]
 
+from seqaudit.core.shares import Interval
 from seqaudit.core.words import Bools, Floats, Ints
 from seqaudit.instruments.omission.items import Item
+from seqaudit.instruments.omission.result_types import WordGroup
 from seqaudit.instruments.omission.scoring import Scored
 
 POSITIONS = ("first", "second", "third", "middle", "third last", "second last", "last")
@@ -17,8 +18,10 @@ _MOST_GROUPS = 200
 _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
-def distributions_of(scored: Sequence[Scored], part_names: Sequence[str]) -> dict[str, Any]:
-    """`overall`, and under `by` the groups of each kind. Most kinds have the highest mean first."""
+def distributions_of(
+    scored: Sequence[Scored], part_names: Sequence[str]
+) -> tuple[WordGroup | None, dict[str, list[WordGroup]]]:
+    """All words as one group, and the groups of each kind."""
     words = _Words(scored)
     tags: dict[str, list[str]] = {}
     for each in scored:
@@ -28,11 +31,11 @@ def distributions_of(scored: Sequence[Scored], part_names: Sequence[str]) -> dic
     for kind, names in tags.items():
         groups = words.grouped(names, LEAST_OF_A_WORD if kind == "word" else 1)
         if kind == "position":
-            groups.sort(key=lambda group: POSITIONS.index(group["name"]))
+            groups.sort(key=lambda group: POSITIONS.index(group.name))
         if groups:
             by[kind] = groups
     everything = np.flatnonzero(words.is_scored)
-    return {"overall": words.summary("all", everything) if len(everything) else None, "by": by}
+    return words.summary("all", everything) if len(everything) else None, by
 
 
 def position_name(at: int, length: int) -> str:
@@ -70,7 +73,7 @@ class _Words:
         for start, each in zip(lengths.cumsum() - lengths, scored, strict=True):
             self._flips[start + np.array(each.flips, int)] = True
 
-    def grouped(self, names: Sequence[str], least: int) -> list[dict[str, Any]]:
+    def grouped(self, names: Sequence[str], least: int) -> list[WordGroup]:
         numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
         scored = np.flatnonzero(self.is_scored)
         groups = np.fromiter(map(numbers.__getitem__, names), int, len(names))[scored]
@@ -80,24 +83,24 @@ class _Words:
         ranked = sorted(kept)[:_MOST_GROUPS]
         return [self.summary(name, scored[groups == number]) for _, name, number in ranked]
 
-    def summary(self, name: str, chosen: Ints) -> dict[str, Any]:
+    def summary(self, name: str, chosen: Ints) -> WordGroup:
         scores = self._scores[chosen]
-        return {
-            "name": name,
-            "words": len(chosen),
-            "mean": float(scores.mean()),
-            "interval": mean_interval(scores, self._owners[chosen]),
-            "quantiles": np.quantile(scores, _QUANTILES).tolist(),
-            "above_sentence": float(self._above[chosen].mean()),
-            "flips": float(self._flips[chosen].mean()) if self._has_labels else None,
-        }
+        return WordGroup(
+            name=name,
+            words=len(chosen),
+            mean=float(scores.mean()),
+            interval=mean_interval(scores, self._owners[chosen]),
+            quantiles=np.quantile(scores, _QUANTILES).tolist(),
+            above_sentence=float(self._above[chosen].mean()),
+            flips=float(self._flips[chosen].mean()) if self._has_labels else None,
+        )
 
 
-def mean_interval(values: Floats, sentences: Ints) -> list[float] | None:
+def mean_interval(values: Floats, sentences: Ints) -> Interval | None:
     """At 95%. The words of a sentence vary together, so sentences are the independent units."""
     residuals = np.bincount(np.unique(sentences, return_inverse=True)[1], values - values.mean())
     if (count := len(residuals)) < 2:
         return None
     error = np.sqrt(count / (count - 1) * (residuals**2).sum()) / len(values)
     half = stdtrit(count - 1, 0.975) * error
-    return [float(values.mean() - half), float(values.mean() + half)]
+    return float(values.mean() - half), float(values.mean() + half)

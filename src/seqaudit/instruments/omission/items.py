@@ -46,13 +46,15 @@ def without(sentence: Sentence, at: int) -> Sentence:
         return Sentence(words, sentence.glue)
     text, places = sentence.written
     start, end = places[at]
-    fused = [n for n, place in enumerate(places) if place == (start, end)]  # du, for de and le
+    # Several words can share one written form, as French `de` and `le` share `du`.
+    fused = [n for n, place in enumerate(places) if place == (start, end)]
     kept = Sentence(tuple(sentence.words[n] for n in fused if n != at))
     left, right = text[:start], text[end:]
     if not kept.words:
         is_tight = right.startswith(_CLOSING) or left.endswith(_OPENING) or " " not in text
         left, right = left.rstrip(), right.lstrip()
-        left += " " * bool(left and right and not is_tight)
+        if left and right and not is_tight:
+            left += " "
     shorter = left + kept.text + right
     shift = len(shorter) - len(text)
     spans = (

@@ -3,19 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Bools, Floats
+from seqaudit.instruments.answers import stacked
 from seqaudit.instruments.omission.items import Parts
-from seqaudit.models.capabilities.classifier import CERTAIN
+from seqaudit.instruments.omission.result_types import Score
 from seqaudit.models.capabilities.encoder import Encoder, Layer
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.sentences import SentenceClassifier, Text
-
-Score = Literal["cosine", "probability", "margin"]
 
 _FLOATS_AT_ONCE = 2**24  # an encoder holds every layer's vector of every word in a call
 
@@ -33,6 +32,7 @@ class Measure(ABC):
     words_at_once: How much to ask in one call.
     """
 
+    score: Score = "cosine"
     words_at_once = 4096
 
     @property
@@ -62,9 +62,11 @@ class VectorChange(Measure):
     @property
     def description(self) -> Description:
         about, names = self._encoder.description, self._encoder.layers
+        if len(names) < 2:
+            return about
         chosen = " joined to layer ".join(str(names[layer]) for layer in self._layers)
-        notes = [f"The vector is that of layer {chosen}."] * (len(names) > 1)
-        return replace(about, assumptions=(*about.assumptions, *notes))
+        note = f"The vector is that of layer {chosen}."
+        return replace(about, assumptions=(*about.assumptions, note))
 
     def obstacles(self, texts: Sequence[Parts]) -> list[str | None]:
         return self._encoder.obstacles([sentence for (sentence,) in texts])
@@ -86,7 +88,7 @@ class AnswerChange(Measure):
     """By how much the probability of the model's answer falls, or its lead over the runner-up."""
 
     def __init__(self, model: SentenceClassifier, score: Score) -> None:
-        self._model, self._score = model, score
+        self._model, self.score = model, score
         self.words_at_once = model.words_at_once
 
     @property
@@ -99,7 +101,7 @@ class AnswerChange(Measure):
 
     def read(self, texts: Sequence[Parts]) -> Floats:
         logits = self._model.scores(list(map(_as_text, texts)))
-        if self._score == "margin" and not self._model.graded:
+        if self.score == "margin" and not self._model.graded:
             raise InputError(
                 f"{self.description.source} answers with a bare label, which has no margin. Use "
                 "--score probability."
@@ -111,22 +113,11 @@ class AnswerChange(Measure):
         answer, chances = int(whole.argmax()), np.exp(logits - logits.max(1, keepdims=True))
         chances /= chances.sum(1, keepdims=True)
         values = chances[:, answer]
-        if self._score == "margin":
+        if self.score == "margin":
             values = logits[:, answer] - np.delete(logits, answer, 1).max(1)
         probability = float(chances[0, answer]) if self._model.graded else None
         flips = logits[1:].argmax(1) != answer
         return values[0] - values[1:], Answer(self._model.labels[answer], probability, flips)
-
-
-def stacked(blocks: Sequence[Floats]) -> Floats:
-    """A function shows its labels as it goes, so earlier answers rule out the later labels."""
-    width = max(block.shape[1] for block in blocks)
-    rows = np.full((sum(map(len, blocks)), width), -CERTAIN, np.float32)
-    at = 0
-    for block in blocks:
-        rows[at : at + len(block), : block.shape[1]] = block
-        at += len(block)
-    return rows
 
 
 def _as_text(parts: Parts) -> Text:

@@ -1,32 +1,50 @@
 """Every word's omission score, with the texts of many sentences sharing each call of the model."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from seqaudit.core.budget import Budget
+from seqaudit.core.budget import Budget, OutOfTime, StopReason, report_progress
 from seqaudit.core.words import Floats
+from seqaudit.instruments.answers import stacked
 from seqaudit.instruments.omission.items import Item, Parts
-from seqaudit.instruments.omission.measures import Measure, stacked
+from seqaudit.instruments.omission.measures import Measure
+from seqaudit.instruments.omission.result_types import ScoredText
 
+MAX_WORDS = 2000
+
+_CHECKED_AT_ONCE = 256
 _WHOLE = -1
 
 
 @dataclass(frozen=True)
 class Scored:
-    """Attributes:
-    scores: NaN for a text's only word, and where a vector is zero or the rest cannot be read.
-    flips: The words without which a classifier gives another label.
-    """
+    """As a `ScoredText`, but with its item, and with NaN where a word has no score."""
 
     item: Item
     scores: Floats
     label: str | None = None
     probability: float | None = None
     flips: tuple[int, ...] = ()
+
+    def rounded(self) -> ScoredText:
+        item = self.item
+        return ScoredText(
+            row=item.row,
+            words=tuple(item.words),
+            scores=tuple(
+                None if math.isnan(x) else float(f"{x:.6g}") for x in self.scores.tolist()
+            ),
+            second_from=len(item.parts[0]) if len(item.parts) > 1 else None,
+            label=self.label,
+            probability=self.probability,
+            flips=self.flips,
+        )
 
 
 class _Question(NamedTuple):
@@ -35,7 +53,39 @@ class _Question(NamedTuple):
     text: Parts
 
 
-def scores_of(measure: Measure, items: Iterable[Item], budget: Budget) -> Iterator[Scored]:
+def score_all(
+    measure: Measure, items: Sequence[Item], skipped: Counter[str], seconds: float
+) -> tuple[list[Scored], StopReason]:
+    """In the order of the data. Texts that cannot be scored are counted in `skipped`."""
+    scored = []
+    stop_reason: StopReason = "exhausted"
+    try:
+        for each in _scores(measure, _readable(measure, items, skipped), Budget(seconds)):
+            scored.append(each)
+            report_progress(f"{len(scored):,} of {len(items):,} texts")
+    except OutOfTime:
+        stop_reason = "budget"
+    except KeyboardInterrupt:
+        stop_reason = "interrupted"
+    return sorted(scored, key=lambda each: each.item.row), stop_reason
+
+
+def _readable(measure: Measure, items: Sequence[Item], skipped: Counter[str]) -> Iterator[Item]:
+    """No text is cut to fit, since deleting a word would then bring another into view."""
+    for at in range(0, len(items), _CHECKED_AT_ONCE):
+        part = items[at : at + _CHECKED_AT_ONCE]
+        for item, why in zip(part, measure.obstacles([item.parts for item in part]), strict=True):
+            if len(item.words) > MAX_WORDS:
+                why = f"is over the limit of {MAX_WORDS:,} words"
+            elif max(map(len, item.parts)) < 2:
+                why = "has only one word"
+            if why:
+                skipped[why] += 1
+            else:
+                yield item
+
+
+def _scores(measure: Measure, items: Iterable[Item], budget: Budget) -> Iterator[Scored]:
     """The model must be able to read each item whole."""
     positions: list[int] = []
     blocks: list[Floats] = []

@@ -2,52 +2,36 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Generic, TypedDict, TypeVar
 
 import numpy as np
 
+from seqaudit.core.budget import StopReason
 from seqaudit.core.words import Floats
 from seqaudit.data.task_files import SUITE_FORMAT
 from seqaudit.instruments.answers import margins
+from seqaudit.instruments.stress.result_types import Case
 from seqaudit.models.capabilities.sentences import SentenceClassifier, Text
 
-RULE = "rule"
-MOST_SHOWN = 200
-
-Fields = dict[str, Any]
+Summary = TypeVar("Summary", covariant=True)
 
 
 @dataclass(frozen=True)
-class Case:
-    """Attributes:
-    labelled_by: `RULE` if no person gave the `expected` label.
-    original: The last text as it was before an edit.
-    margin: The logit by which the model prefers its answer. None if it gives bare labels.
-    """
+class Outcome(Generic[Summary]):
+    """What a result holds of one kind of test, with all of its failures and generated cases."""
 
-    texts: tuple[str, ...]
-    expected: str
-    category: str | None = None
-    labelled_by: str | None = None
-    original: str | None = None
-    model: str | None = None
-    margin: float | None = None
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """Of one kind of test.
-
-    Attributes:
-        fields: What the result holds of it.
-        made: The tests that it generated.
-    """
-
-    fields: Fields
+    summary: Summary
     failures: Sequence[Case] = ()
-    made: Sequence[Case] = field(default_factory=list)
-    stop_reason: str = "exhausted"
+    made: Sequence[Case] = ()
+    stop_reason: StopReason = "exhausted"
+
+
+class Answer(TypedDict):
+    """The fields of a case that hold the model's answer."""
+
+    model: str
+    margin: float | None
 
 
 def texts_of(text: Text) -> tuple[str, ...]:
@@ -58,8 +42,7 @@ def with_last(text: Text, last: str) -> Text:
     return last if isinstance(text, str) else (text[0], last)
 
 
-def answers_of(model: SentenceClassifier, scores: Floats) -> list[Fields]:
-    """The fields `model` and `margin` of a case, for each row of logits."""
+def answers_of(model: SentenceClassifier, scores: Floats) -> list[Answer]:
     return [
         {"model": model.labels[int(np.argmax(row))], "margin": margin if model.graded else None}
         for row, margin in zip(scores, margins(scores).tolist(), strict=True)
@@ -68,10 +51,6 @@ def answers_of(model: SentenceClassifier, scores: Floats) -> list[Fields]:
 
 def surest_first(cases: Iterable[Case]) -> list[Case]:
     return sorted(cases, key=lambda case: -(case.margin or 0))
-
-
-def shown(cases: Sequence[Case]) -> list[Fields]:
-    return [{**asdict(case), "texts": list(case.texts)} for case in cases[:MOST_SHOWN]]
 
 
 def as_suite(cases: Iterable[Case]) -> str:

@@ -52,7 +52,8 @@ class Editor:
         """Every edit that should keep the meaning."""
         edits = [edit for edit in self._substituter.edits(text) if keeps_meaning(edit.kind)]
         for kind in self.kinds:
-            edits += surface_edits(text, kind) if kind in SURFACE_KINDS else []
+            if kind in SURFACE_KINDS:
+                edits += surface_edits(text, kind)
         return [edit for edit in edits if edit.kind == "typos" or self._is_known(edit)]
 
     def _is_known(self, edit: Edit) -> bool:

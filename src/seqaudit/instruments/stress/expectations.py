@@ -6,7 +6,6 @@ import numpy as np
 
 from seqaudit.core.words import Bools, Floats, Ints
 from seqaudit.data.task_data import TaskData
-from seqaudit.instruments.answers import widened
 from seqaudit.models.capabilities.labels import match_labels
 from seqaudit.models.capabilities.sentences import SentenceClassifier
 
@@ -31,7 +30,7 @@ class Expectations:
 
     def leads(self, expected: Ints, scores: Floats) -> Floats:
         """By how many logits the expected answer is ahead of the best other."""
-        fits, scores = self._fits()[expected], widened(scores, self._model)
+        fits = self._fits()[expected]
         floor = float(scores.min(initial=0))
         return np.where(fits, scores, floor).max(1) - np.where(fits, floor, scores).max(1)
 

@@ -4,31 +4,27 @@ import heapq
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import combinations
 
 import numpy as np
 
-from seqaudit.core.budget import Budget, OutOfTime, report_progress
+from seqaudit.core.budget import Budget, OutOfTime, StopReason, report_progress
+from seqaudit.core.shares import Share
 from seqaudit.core.words import Floats, Ints
 from seqaudit.data.task_data import TaskData
-from seqaudit.instruments.answers import growing_parts, widened
-from seqaudit.instruments.shares import share_of
-from seqaudit.instruments.stress.cases import (
-    MOST_SHOWN,
-    RULE,
-    Case,
-    Fields,
-    Outcome,
-    answers_of,
-    shown,
-    texts_of,
-    with_last,
-)
+from seqaudit.instruments.answers import growing_parts, stacked
+from seqaudit.instruments.stress.cases import Outcome, answers_of, texts_of, with_last
 from seqaudit.instruments.stress.editor import Editor
 from seqaudit.instruments.stress.edits import Edit, applied, are_apart
 from seqaudit.instruments.stress.expectations import ALREADY_WRONG, Expectations
+from seqaudit.instruments.stress.result_types import (
+    MOST_SHOWN,
+    RULE,
+    Flip,
+    Flips,
+)
 from seqaudit.models.capabilities.sentences import SentenceClassifier, Text
 
 MOST_EDITS = 8
@@ -55,7 +51,7 @@ class _Search:
     leads: dict[Edits, float] = field(default_factory=dict)
     complete_to: int = 0
     flip: Edits = ()
-    case: Case | None = None
+    case: Flip | None = None
 
     def edited(self, edits: Edits) -> Text:
         return with_last(self.text, applied(texts_of(self.text)[-1], edits))
@@ -68,7 +64,7 @@ class _Search:
             if size == 1 or len(every) <= WIDTH:
                 return every, len(edits) == len(self.edits)
         smaller = (own for own in self.leads if len(own) == size - 1)
-        # As if the effects of edits added up.
+        # Each set is ranked by the lead that it would leave if the effects of edits added up.
         hopes = {
             tuple(sorted((*own, edit))): self.leads[own] + self.leads.get((edit,), math.inf)
             for own in heapq.nsmallest(_BEAM, smaller, key=self.leads.__getitem__)
@@ -101,10 +97,11 @@ class FlipFinder:
         self._rng = np.random.default_rng(seed)
         self._queries = 0
 
-    def run(self, rows: Ints, budget: Budget) -> Outcome:
+    def run(self, rows: Ints, budget: Budget) -> Outcome[Flips]:
         done: list[_Search] = []
         skipped: Counter[str] = Counter()
-        stop_reason, flipped = "exhausted", 0
+        stop_reason: StopReason = "exhausted"
+        flipped = 0
         try:
             for part in growing_parts(len(rows), 1, 256, _SECONDS_A_STEP):
                 report_progress(f"searching: {flipped:,} flips in {len(done):,} texts")
@@ -121,7 +118,7 @@ class FlipFinder:
             stop_reason = "budget"
         except KeyboardInterrupt:
             stop_reason = "interrupted"
-        return self._outcome(done, len(rows), dict(skipped), stop_reason)
+        return self._outcome(done, len(rows), skipped, stop_reason)
 
     def _open(self, rows: Ints, budget: Budget) -> tuple[list[_Search], list[str]]:
         texts = [self._data.text(row) for row in rows]
@@ -138,8 +135,10 @@ class FlipFinder:
             are_right = self._expectations.are_met(expected, scores)
             for at, label, is_right in zip(kept, expected.tolist(), are_right, strict=True):
                 shuffled = [edits[at][n] for n in self._rng.permutation(len(edits[at]))]
-                searches += [_Search(texts[at], shuffled, label)] if is_right else []
-                reasons[at] = None if is_right else ALREADY_WRONG
+                if is_right:
+                    searches.append(_Search(texts[at], shuffled, label))
+                else:
+                    reasons[at] = ALREADY_WRONG
         return searches, list(filter(None, reasons))
 
     def _try(self, searches: list[_Search], size: int, budget: Budget) -> None:
@@ -157,7 +156,8 @@ class FlipFinder:
             for n, is_met, lead in zip(fit, holds, leads, strict=True):
                 at, edits = tries[n]
                 searches[at].leads[edits] = lead
-                flips[at] += [] if is_met else [edits]
+                if not is_met:
+                    flips[at].append(edits)
         for search, (_, are_all), own in zip(searches, options, flips, strict=True):
             own.sort(key=lambda edits: (search.characters(edits), search.leads[edits]))
             is_flipped = any(self._confirm(search, edits, budget) for edits in own)
@@ -165,19 +165,21 @@ class FlipFinder:
                 search.complete_to = size
 
     def _confirm(self, search: _Search, edits: Edits, budget: Budget) -> bool:
-        """Alone, as padding in a batch can tip a near tie. Needless edits are then dropped."""
+        """Runs each text alone, as padding can tip a near tie. Then drops needless edits."""
         expected = np.array([search.expected])
         before, after = (self._scores([search.edited(own)], budget) for own in ((), edits))
         was_met, is_met = (self._expectations.are_met(expected, own)[0] for own in (before, after))
         if is_met or not was_met:
             return False
-        search.flip = edits
-        search.case = Case(
-            texts_of(search.edited(edits)),
-            self._expectations.classes[search.expected],
-            " + ".join(sorted({edit.kind for edit in edits})),
-            RULE,
-            texts_of(search.text)[-1],
+        search.flip, last = edits, texts_of(search.text)[-1]
+        search.case = Flip(
+            texts=texts_of(search.edited(edits)),
+            expected=self._expectations.classes[search.expected],
+            category=" + ".join(sorted({edit.kind for edit in edits})),
+            labelled_by=RULE,
+            original=last,
+            edits=[(last[edit.start : edit.end], edit.new) for edit in edits],
+            is_smallest=search.complete_to >= len(edits) - 1,
             **answers_of(self._model, after)[0],
         )
         for fewer in combinations(edits, len(edits) - 1):
@@ -191,30 +193,24 @@ class FlipFinder:
             budget.check()
             parts.append(self._model.scores(texts[part]))
             self._queries += len(parts[-1])
-        return np.concatenate([widened(part, self._model) for part in parts])
+        return stacked(parts)
 
-    def _outcome(self, done: list[_Search], rows: int, skipped: Fields, stop: str) -> Outcome:
-        flipped = [search for search in done if search.case]
-        flipped.sort(key=lambda search: (len(search.flip), search.characters(search.flip)))
-        cases = [search.case for search in flipped if search.case]
-        failures = shown(cases)
-        for failure, search in zip(failures, flipped[:MOST_SHOWN], strict=True):
-            last = texts_of(search.text)[-1]
-            failure["edits"] = [[last[edit.start : edit.end], edit.new] for edit in search.flip]
-            failure["is_smallest"] = search.complete_to >= len(search.flip) - 1
-        sizes = Counter(len(search.flip) for search in flipped)
-        fields = {
-            "labelled_by": RULE,
-            "rows": rows,
-            "max_edits": self._most,
-            "flipped": asdict(share_of(np.array([bool(search.flip) for search in done], bool))),
-            "by_size": {str(size): sizes[size] for size in sorted(sizes)},
-            "by_category": dict(Counter(case.category for case in cases).most_common()),
-            "withstood_all": sum(search.complete_to == self._most for search in done),
-            "queries": self._queries,
-            "failed": len(cases),
-            "failures": failures,
-            "skipped": skipped,
-            "stop_reason": stop,
-        }
-        return Outcome(fields, cases, [], stop)
+    def _outcome(
+        self, done: list[_Search], rows: int, skipped: Counter[str], stop: StopReason
+    ) -> Outcome[Flips]:
+        done = sorted(done, key=lambda search: (len(search.flip), search.characters(search.flip)))
+        cases = [search.case for search in done if search.case]
+        summary = Flips(
+            rows=rows,
+            max_edits=self._most,
+            flipped=Share.counted(len(cases), len(done)),
+            by_size=Counter(str(len(case.edits)) for case in cases),
+            by_category=dict(Counter(str(case.category) for case in cases).most_common()),
+            withstood_all=sum(search.complete_to == self._most for search in done),
+            queries=self._queries,
+            failed=len(cases),
+            failures=cases[:MOST_SHOWN],
+            skipped=skipped,
+            stop_reason=stop,
+        )
+        return Outcome(summary, cases, stop_reason=stop)

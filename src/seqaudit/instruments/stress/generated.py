@@ -2,33 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 
-from seqaudit.core.budget import report_progress
+from seqaudit.core.budget import StopReason, report_progress
+from seqaudit.core.shares import Share
 from seqaudit.core.words import Ints
 from seqaudit.data.task_data import TaskData
 from seqaudit.instruments.answers import ask
-from seqaudit.instruments.shares import share_of
-from seqaudit.instruments.stress.cases import (
-    RULE,
-    Case,
-    Fields,
-    Outcome,
-    answers_of,
-    shown,
-    surest_first,
-    texts_of,
-    with_last,
-)
+from seqaudit.instruments.stress.cases import Outcome, answers_of, surest_first, texts_of, with_last
 from seqaudit.instruments.stress.editor import Editor, keeps_meaning
 from seqaudit.instruments.stress.edits import applied
 from seqaudit.instruments.stress.expectations import ALREADY_WRONG, Expectations
 from seqaudit.instruments.stress.labelled import score_labelled
+from seqaudit.instruments.stress.result_types import (
+    MOST_SHOWN,
+    RULE,
+    AnswerChanges,
+    Case,
+    Consistency,
+    Inferences,
+)
 from seqaudit.models.capabilities.sentences import SentenceClassifier, Text
-
-INFERENCES = ("contradiction", "entailment")
 
 
 def inference_tests(
@@ -36,15 +32,22 @@ def inference_tests(
 ) -> list[Case]:
     """A synonym gives an entailment; an antonym or a rival in a category, a contradiction."""
     return [
-        Case((sentences[at], edited), INFERENCES[keeps_meaning(kind)], kind, RULE)
+        Case(
+            texts=(sentences[at], edited),
+            expected="entailment" if keeps_meaning(kind) else "contradiction",
+            category=kind,
+            labelled_by=RULE,
+        )
         for at, edited, kind in _variants(sentences, editor, variants, seed, as_claims=True)
     ]
 
 
-def score_inferences(model: SentenceClassifier | None, made: list[Case], seed: int) -> Outcome:
-    fields = {**_about(made, [case.texts[0] for case in made]), "expects": "inference"}
+def score_inferences(
+    model: SentenceClassifier | None, made: list[Case], seed: int
+) -> Outcome[Inferences]:
+    counts = _counts(made, [case.texts[0] for case in made])
     if model is None or not made:
-        return Outcome({**fields, "scores": None, "examples": shown(made)}, made=made)
+        return Outcome(Inferences(**counts, scores=None, examples=made[:MOST_SHOWN]), made=made)
     classes = tuple(sorted({case.expected for case in made}))
     suite = TaskData(
         texts={n: [c.texts[at] for c in made] for at, n in enumerate(("premise", "hypothesis"))},
@@ -56,12 +59,13 @@ def score_inferences(model: SentenceClassifier | None, made: list[Case], seed: i
         parts=("substitutions",),
     )
     outcome = score_labelled(model, suite, np.arange(len(made)), None, seed)
-    return replace(outcome, fields={**fields, "scores": outcome.fields}, made=made)
+    summary = Inferences(**counts, scores=outcome.summary)
+    return Outcome(summary, outcome.failures, made, outcome.stop_reason)
 
 
 def score_consistency(
     model: SentenceClassifier, data: TaskData, rows: Ints, editor: Editor, variants: int, seed: int
-) -> Outcome:
+) -> Outcome[Consistency]:
     """A synonym should keep a classifier's answer. Of other words, no rule says what they do."""
     whole = [data.text(row) for row in rows]
     lasts = [texts_of(text)[-1] for text in whole]
@@ -77,50 +81,55 @@ def score_consistency(
     answered[answers.rows] = np.arange(len(answers.rows))
     pairs = answered[np.array(places, np.int64).reshape(-1, 2)]
     kept = np.flatnonzero((pairs >= 0).all(1))
-    fields: Fields = {**_about([], []), "expects": "same", "by_category": [], "skipped": {}}
-    stop_reason = "interrupted" if answers.interrupted else "exhausted"
+    skipped = {}
+    stop_reason: StopReason = "interrupted" if answers.interrupted else "exhausted"
     if answers.skipped and not answers.interrupted:
-        fields["skipped"][" or ".join(answers.skipped)] = len(found) - len(kept)
+        skipped[" or ".join(answers.skipped)] = len(found) - len(kept)
     if not len(kept):
-        return Outcome({**fields, "failed": 0, "failures": []}, stop_reason=stop_reason)
+        return Outcome(Consistency(**_counts([], []), skipped=skipped), stop_reason=stop_reason)
 
     expectations, origin = Expectations(model, data), np.array([found[at][0] for at in kept])
     before, after = (answers.scores[side] for side in pairs[kept].T)
     expected = expectations.of(rows[origin], before)
     was_right, holds = (expectations.are_met(expected, scores) for scores in (before, after))
     if not was_right.all():
-        fields["skipped"][ALREADY_WRONG] = int((~was_right).sum())
+        skipped[ALREADY_WRONG] = int((~was_right).sum())
     cases = [
         Case(
-            texts_of(with_last(whole[at], edited)),
-            expectations.classes[label],
-            kind,
-            RULE,
-            lasts[at],
+            texts=texts_of(with_last(whole[at], edited)),
+            expected=expectations.classes[label],
+            category=kind,
+            labelled_by=RULE,
+            original=lasts[at],
             **answer,
         )
         for (at, edited, kind), label, answer in zip(
             (found[at] for at in kept), expected, answers_of(model, after), strict=True
         )
     ]
-    kinds = np.array([case.category for case in cases])
+    kinds, by_category = np.array([case.category for case in cases]), []
     for kind in sorted(set(kinds[was_right].tolist()), key=lambda k: (not keeps_meaning(k), k)):
         own = was_right & (kinds == kind)
         changes = surest_first(cases[at] for at in np.flatnonzero(own & ~holds))
-        fields["by_category"].append(
-            {
-                "category": kind,
-                "is_test": keeps_meaning(kind),
-                "changed": asdict(share_of(~holds[own], groups=origin[own])),
-                "examples": [] if keeps_meaning(kind) else shown(changes[:5]),
-            }
+        by_category.append(
+            AnswerChanges(
+                category=kind,
+                is_test=keeps_meaning(kind),
+                changed=Share.among(~holds[own], groups=origin[own]),
+                examples=[] if keeps_meaning(kind) else changes[:5],
+            )
         )
     is_test = was_right & np.array([keeps_meaning(kind) for kind in kinds])
     failures = surest_first(cases[at] for at in np.flatnonzero(is_test & ~holds))
     made = [cases[at] for at in np.flatnonzero(is_test)]
-    fields |= _about(made, origin[is_test].tolist())
-    fields |= {"failed": len(failures), "failures": shown(failures)}
-    return Outcome(fields, failures, made, stop_reason)
+    summary = Consistency(
+        **_counts(made, origin[is_test].tolist()),
+        by_category=by_category,
+        skipped=skipped,
+        failed=len(failures),
+        failures=failures[:MOST_SHOWN],
+    )
+    return Outcome(summary, failures, made, stop_reason)
 
 
 def _variants(
@@ -135,10 +144,7 @@ def _variants(
             yield at, applied(text, [edit]), edit.kind
 
 
-def _about(made: Sequence[Case], origins: Sequence[object]) -> Fields:
-    return {
-        "labelled_by": RULE,
-        "made": len(made),
-        "sentences": len(set(origins)),
-        "kinds": dict(Counter(case.category for case in made).most_common()),
-    }
+def _counts(made: Sequence[Case], origins: Sequence[object]) -> dict[str, Any]:
+    """The arguments that both kinds of `Substitutions` take."""
+    kinds = dict(Counter(case.category for case in made).most_common())
+    return {"made": len(made), "sentences": len(set(origins)), "kinds": kinds}

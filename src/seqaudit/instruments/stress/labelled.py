@@ -2,24 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
 from seqaudit.core.errors import InputError
+from seqaudit.core.shares import Share
 from seqaudit.core.words import Ints
 from seqaudit.data.task_data import TaskData
 from seqaudit.instruments.answers import ask
-from seqaudit.instruments.shares import share_of
-from seqaudit.instruments.stress.cases import (
+from seqaudit.instruments.majority import Majority
+from seqaudit.instruments.stress.cases import Answer, Outcome, answers_of, surest_first, texts_of
+from seqaudit.instruments.stress.result_types import (
+    MOST_SHOWN,
     RULE,
     Case,
-    Fields,
-    Outcome,
-    answers_of,
-    shown,
-    surest_first,
-    texts_of,
+    CategoryScore,
+    LabelScore,
+    Scores,
 )
 from seqaudit.instruments.stress.sampling import stratified_order, weights_of
 from seqaudit.models.capabilities.labels import match_labels
@@ -30,7 +30,7 @@ MAX_CATEGORIES = 1000
 
 def score_labelled(
     model: SentenceClassifier, data: TaskData, rows: Ints, sample: int | None, seed: int
-) -> Outcome:
+) -> Outcome[Scores]:
     """Shares are weighted, so that those of a sample estimate those of all `rows`."""
     obstacles = model.obstacles([data.text(row) for row in rows])
     skipped = dict(Counter(filter(None, obstacles)))
@@ -43,7 +43,7 @@ def score_labelled(
         notes.append(f"The {len(names):,} categories are ignored: the limit is {MAX_CATEGORIES:,}.")
         names, category = _numbered(None, rows)
 
-    # A stratum without a row in the sample would drop out of the estimate.
+    # Every stratum needs a row in the sample, so the finest grouping that allows this is taken.
     choices = category * len(data.classes) + gold, gold, 0 * gold
     numbered = (np.unique(choice, return_inverse=True)[1] for choice in choices)
     strata = next(each for each in numbered if each.max() < (sample or len(rows)))
@@ -61,48 +61,45 @@ def score_labelled(
     origins = zip(data.extras.get("original", firsts), firsts, strict=True)
     groups = _numbered([original or first for original, first in origins], rows)[1]
 
-    def measured(own: Ints) -> Fields:
-        return asdict(share_of(right[own], weights[own], groups[drawn[own]]))
+    def accuracy(own: Ints) -> Share:
+        return Share.among(right[own], weights[own], groups[drawn[own]])
 
-    majority = int(np.bincount(gold).argmax())
-    by_label: list[Fields] = [
-        {
-            "label": data.classes[label],
-            "rows": int((gold == label).sum()),
-            "accuracy": measured(own),
-            "answers": dict(Counter(model.labels[at] for at in given[own]).most_common()),
-        }
+    by_label = [
+        LabelScore(
+            label=data.classes[label],
+            rows=int((gold == label).sum()),
+            accuracy=accuracy(own),
+            answers=dict(Counter(model.labels[at] for at in given[own]).most_common()),
+        )
         for label, own in _members(gold[drawn])
     ]
-    sizes, constant = np.bincount(category), np.bincount(category, gold == majority)
-    by_category: list[Fields] = [
-        {
-            "category": names[at],
-            "rows": int(sizes[at]),
-            "accuracy": measured(own),
-            "majority": float(constant[at] / sizes[at]),
-        }
+    sizes = np.bincount(category).tolist()
+    constant = np.bincount(category, gold == np.bincount(gold).argmax()) / sizes
+    by_category = [
+        CategoryScore(
+            category=names[at], rows=sizes[at], accuracy=accuracy(own), majority=constant[at]
+        )
         for at, own in _members(category[drawn])
         if any(names)
     ]
     wrong = zip(rows[drawn[~right]], answers_of(model, answers.scores[~right]), strict=True)
     failures = surest_first(_case(data, row, answer) for row, answer in wrong)
     makers = data.extras.get("labelled_by")
-    fields = {
-        "rows": len(rows),
-        "strata": int(strata.max()) + 1,
-        "accuracy": measured(np.arange(len(drawn))),
-        "balanced": float(np.mean([each["accuracy"]["value"] for each in by_label])),
-        "majority": {"label": data.classes[majority], "accuracy": float((gold == majority).mean())},
-        "by_label": by_label,
-        "by_category": sorted(by_category, key=lambda each: each["accuracy"]["value"]),
-        "rule_labelled": sum(makers[row] == RULE for row in rows) if makers else 0,
-        "failed": len(failures),
-        "failures": shown(failures),
-        "skipped": skipped,
-        "notes": [*filter(None, [match.note]), *notes],
-    }
-    return Outcome(fields, failures, [], "interrupted" if answers.interrupted else "exhausted")
+    scores = Scores(
+        rows=len(rows),
+        strata=int(strata.max()) + 1,
+        accuracy=accuracy(np.arange(len(drawn))),
+        balanced=float(np.mean([each.accuracy.share or 0 for each in by_label])),
+        majority=Majority.of(data, rows),
+        by_label=by_label,
+        by_category=sorted(by_category, key=lambda each: each.accuracy.share or 0),
+        rule_labelled=sum(makers[row] == RULE for row in rows) if makers else 0,
+        failed=len(failures),
+        failures=failures[:MOST_SHOWN],
+        skipped=skipped,
+        notes=[match.note, *notes] if match.note else notes,
+    )
+    return Outcome(scores, failures, [], "interrupted" if answers.interrupted else "exhausted")
 
 
 def _numbered(column: Sequence[str] | None, rows: Ints) -> tuple[list[str], Ints]:
@@ -117,6 +114,7 @@ def _members(values: Ints) -> Iterator[tuple[int, Ints]]:
     return zip(kinds.tolist(), np.split(order, starts[1:]), strict=True)
 
 
-def _case(data: TaskData, row: int, answer: Fields) -> Case:
-    extras: Fields = {name: column[row] or None for name, column in data.extras.items()}
-    return Case(texts_of(data.text(row)), data.classes[data.gold[row]], **extras, **answer)
+def _case(data: TaskData, row: int, answer: Answer) -> Case:
+    extras: dict[str, Any] = {name: column[row] or None for name, column in data.extras.items()}
+    texts, expected = texts_of(data.text(row)), data.classes[data.gold[row]]
+    return Case(texts=texts, expected=expected, **extras, **answer)

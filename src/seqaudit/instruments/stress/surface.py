@@ -27,7 +27,8 @@ _REWRITTEN = re.compile(
 )
 _NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _DIGITS = {word: str(number) for number, word in enumerate(_NUMBERS, 2)}
-_LEAST_WORDS = 3  # a name or a code has no meaning that a full stop would keep
+# Shorter texts are often names or codes, which a full stop or a capital would change.
+_LEAST_WORDS = 3
 
 
 def _contractions(text: str) -> Iterator[Change]:
@@ -58,7 +59,7 @@ def _case(text: str) -> Iterator[Change]:
     if first and len(text.split()) >= _LEAST_WORDS and first[0] != "I":
         if first[0].islower():
             yield *first.span(), capitalised(first[0])
-        elif first[0].istitle() and first[0].lower() in FUNCTION_WORDS:  # and so is no name
+        elif first[0].istitle() and first[0].lower() in FUNCTION_WORDS:  # It cannot be a name.
             yield *first.span(), first[0].lower()
 
 

@@ -1,6 +1,7 @@
 from typing import Any
 
 from seqaudit.commands.stress.tables import score_blocks
+from seqaudit.instruments.stress.result_types import Scores
 from seqaudit.reporting.document import Section, Table, Text
 
 
@@ -13,7 +14,8 @@ def sections(result: dict[str, Any]) -> list[Section]:
         f"holds {pairs:,} of them, and its annotators gave {agreed:,} the rule's label. Its "
         "authors filtered their sentences, so the rule may be right less often on the rest."
     )
+    scores = score_blocks(Scores.model_validate(details["scores"])) if "scores" in details else []
     return [
-        Section("The model", score_blocks(details["scores"]) if "scores" in details else []),
+        Section("The model", scores),
         Section("The labels of a rule", [note, Table(["Kind", "Pairs", "Same label"], rows, 20)]),
     ]

@@ -1,6 +1,8 @@
 from typing import Any
 
+from seqaudit.commands.common.data_facts import DataLayout
 from seqaudit.commands.cues.tables import baseline_blocks, cue_blocks
+from seqaudit.instruments.cues.result_types import CueAudit
 from seqaudit.reporting.document import Section, Text
 
 
@@ -8,9 +10,10 @@ def sections(result: dict[str, Any]) -> list[Section]:
     details, found = result["details"], []
     for name in ("original", "adversarial"):
         if study := details.get(name):
-            tried = f"{study['search']['tried']:,} words and bigrams of the training split"
-            cues = cue_blocks(study["cues"], study["data"]) or [Text(f"No cue among the {tried}.")]
-            found.append(Section(f"The {name} set", cues + baseline_blocks(study["baselines"])))
+            audit, data = CueAudit.model_validate(study), DataLayout.model_validate(study["data"])
+            tried = f"{audit.search.tried:,} words and bigrams of the training split"
+            cues = cue_blocks(audit.cues, data) or [Text(f"No cue among the {tried}.")]
+            found.append(Section(f"The {name} set", cues + baseline_blocks(audit.baselines)))
     if shuffles := details.get("shuffles"):
         control = (
             f"The search reported something in {shuffles['alarms']:,} of {shuffles['runs']:,} "

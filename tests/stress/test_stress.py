@@ -1,4 +1,5 @@
 import json
+import pickle
 import time
 from itertools import combinations
 
@@ -256,3 +257,20 @@ def test_the_experiment_gives_a_constant_model_no_more_than_its_due(shared, cli,
     assert scores["accuracy"]["value"] == pytest.approx(7164 / 8193)
     assert (scores["accuracy"]["count"], len(scores["by_category"])) == (300, 14)
     assert not any("hashes differ" in note for note in result["differences"])
+
+
+def test_options_of_a_test_that_is_not_run_warn():
+    with pytest.warns(UserWarning, match="--max-edits has no effect without --test flips"):
+        result = seqaudit.stress(by_mark, data=challenge(), max_edits=2)
+    assert len(result.notes) == 1 and len(result.to_frame()) == result.labelled.failed == 40
+
+
+def test_a_pickled_result_writes_the_same_suites(tmp_path):
+    result = seqaudit.stress(lambda text: "film" in text, data={"text": SENTENCES})
+    assert set(result.to_frame()["test"]) == {"substitutions", "flips"}
+    first, second = (
+        result.save(tmp_path / "a"),
+        pickle.loads(pickle.dumps(result)).save(tmp_path / "b"),
+    )
+    for name in ("suite.jsonl", "failures.jsonl", "result.json"):
+        assert (first / name).read_text() == (second / name).read_text()

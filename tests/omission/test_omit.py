@@ -1,5 +1,7 @@
 """Omission scores against plain loops, and against models whose answers are known."""
 
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -240,3 +242,22 @@ def test_a_run_that_is_cut_short_keeps_what_it_has():
 def test_bad_input_is_explained(options, cause):
     with pytest.raises(InputError, match=cause):
         seqaudit.omit(**{"model": sentiment, "text": TEXTS, **options})
+
+
+def test_the_frame_has_a_row_for_each_word():
+    frame = pickle.loads(pickle.dumps(seqaudit.omit(sentiment, text="It is not good"))).to_frame()
+    assert list(frame["word"][frame["flips"]]) == ["not", "good"]
+
+
+def test_a_column_of_a_treebank_cannot_be_chosen(tmp_path):
+    (tmp_path / "bank.conllu").write_text(tree(["the", "dog"]) + "\n")
+    with pytest.warns(UserWarning, match="--text-column has no effect"):
+        result = seqaudit.omit(sentiment, data=tmp_path / "bank.conllu", text_column="lemma")
+    assert any("--text-column" in note for note in result.notes)
+
+
+def test_only_a_model_with_classes_is_said_to_have_an_answer():
+    weights = Network("gru", len(WORDS), outputs=len(WORDS)).state_dict()
+    assert seqaudit.omit(weights, text=TEXTS, vocab=WORDS, language_model=False).has_classes
+    assert not seqaudit.omit(weights, text=TEXTS, vocab=WORDS, language_model=True).has_classes
+    assert not seqaudit.omit(weights, text=TEXTS, vocab=WORDS, tagger=True).has_classes

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from seqaudit.core.words import Bools, Floats, Ints, Words
-from seqaudit.instruments.filters.records import Ngram, Slot
+from seqaudit.instruments.filters.result_types import Ngram, Slot
 from seqaudit.models.compute.batches import full_precision
 from seqaudit.models.convolution.classifier import ConvolutionClassifier
 from seqaudit.models.convolution.weights import Bank
@@ -43,7 +43,7 @@ class Reading:
         return self.padded.symbols[firsts[:, None] + np.arange(unit.width)]
 
 
-class Subject:
+class Network:
     """Attributes:
     tokens: The token of each row of `weights.table`.
     word_rows: The rows of ordinary words, without padding or the unknown token.
@@ -53,7 +53,8 @@ class Subject:
         self.model, self.weights = model, model.weights
         unnamed = ("reject", "accept") if model.is_acceptor else tuple(map(str, model.labels))
         self.classes = model.class_names or unnamed
-        if model.is_acceptor:  # so that the larger logit is the model's verdict
+        if model.is_acceptor:
+            # The threshold moves into the bias, so that the larger logit is the model's verdict.
             *inner, last = self.weights.head
             shift = last.bias.new_tensor([0, math.log(model.threshold / (1 - model.threshold))])
             head = (*inner, replace(last, bias=last.bias - shift))
@@ -82,27 +83,27 @@ class Unit:
         table: The activation of each embedding row in each slot.
     """
 
-    def __init__(self, subject: Subject, index: int, bank: Bank, at: int) -> None:
+    def __init__(self, network: Network, index: int, bank: Bank, at: int) -> None:
         self.index, self.bank, self.width, self.bias = index, bank, bank.width, float(bank.bias[at])
         with torch.no_grad(), full_precision():
-            self.table = (subject.weights.table @ bank.kernel[at].T).cpu().double().numpy()
-        self._tokens, self._word_rows = subject.tokens, subject.word_rows
+            self.table = (network.weights.table @ bank.kernel[at].T).cpu().double().numpy()
+        self._tokens, self._word_rows = network.tokens, network.word_rows
 
     def slots(self, ngrams: Ints) -> Floats:
         return self.table[ngrams, np.arange(self.width)]
 
     def activations(self, ngrams: Ints) -> Floats:
-        """Equal for equal n-grams, which a convolution's rounding does not promise."""
+        """Equal n-grams get equal values here, whereas a convolution may round them apart."""
         return self.slots(ngrams).sum(-1) + self.bias
 
     def ngram(self, rows: Ints, count: int) -> Ngram:
         slots = self.slots(rows)
         return Ngram(
-            tuple(self._tokens[row] for row in rows),
-            rounded(slots),
-            round(float(self.activations(rows)), 6),
-            int(count),
-            tuple(((self._of_words > slots[:, None]).sum(1) + 1).tolist()),
+            words=tuple(self._tokens[row] for row in rows),
+            slots=rounded(slots),
+            activation=round(float(self.activations(rows)), 6),
+            count=int(count),
+            ranks=tuple(((self._of_words > slots[:, None]).sum(1) + 1).tolist()),
         )
 
     def strongest(self, ngrams: Ints, most: int) -> tuple[Ngram, ...]:
@@ -121,7 +122,7 @@ class Unit:
 
         ranked = self._word_rows[np.argsort(-self._of_words, axis=1)]
         return tuple(
-            Slot(listed(rows[:most], slot), listed(rows[::-1][:most], slot))
+            Slot(best=listed(rows[:most], slot), worst=listed(rows[::-1][:most], slot))
             for slot, rows in enumerate(ranked)
         )
 

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -5,7 +7,7 @@ from scipy import stats
 import seqaudit
 from seqaudit.core.budget import progress_to
 from seqaudit.data.task_data import read_task
-from seqaudit.instruments.cues.findings import find_cues
+from seqaudit.instruments.cues.measuring import find_cues
 from seqaudit.instruments.cues.ngrams import grams_of, tokens_of
 from seqaudit.instruments.cues.search import ChoiceCounter, ClassCounter
 
@@ -91,7 +93,7 @@ def test_shuffled_labels_rarely_give_a_cue(rows, kind):
         rng.shuffle(data.gold)
         findings = find_cues(kind(data, grams), 5, 10)
         alarms += bool(findings.cues or findings.opposite)
-    assert findings.tried > 60 and alarms <= 4
+    assert findings.search.tried > 60 and alarms <= 4
 
 
 def test_repeating_rows_makes_no_cue():
@@ -173,3 +175,13 @@ def test_the_experiment_shows_the_papers_figures_beside_ours(shared, cli):
     assert list(run.result["comparisons"][3].values())[1:] == ["0.61 and 0.64", "0.67 and 0.62"]
     assert not any("hashes differ" in note for note in run.result["differences"])
     assert run.result["details"]["shuffles"]["alarms"] <= 8
+
+
+def test_the_result_is_typed_and_options_that_need_a_model_warn():
+    with pytest.warns(UserWarning, match="--sample has no effect without a model"):
+        result = seqaudit.cues(pairs(), sample=10)
+    assert result.notes and result.cues[0].right.of == result.cues[0].applicability
+    assert result.to_frame()["cue"][0] == result.headlines()["first_cue"] == "nobody"
+    assert {pickle.loads(pickle.dumps(result))} == {result}
+    with pytest.warns(UserWarning, match="--label-map has no effect"):
+        assert seqaudit.cues(questions(count=30), label_map="0=a").data.notes

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal, get_args
+from typing import Any
 
 import numpy as np
 
@@ -26,32 +26,27 @@ from seqaudit.instruments.stress.surface import SURFACE_KINDS
 from seqaudit.models.capabilities.labels import are_inferences, match_labels
 from seqaudit.models.capabilities.sentences import SentenceClassifier
 
-Test = Literal["labelled", "substitutions", "flips"]
-TESTS: tuple[Test, ...] = get_args(Test)
+TESTS = ("labelled", "substitutions", "flips")
 
 _TRIAL_ROWS = 8
 
 
 @dataclass(frozen=True)
-class Options:
-    """Attributes:
-    tests: Without any, those that fit the data.
-    edits: Kinds of edit. Without any, the usual ones.
-    sample: The most rows to use.
-    """
+class Settings:
+    """The options of `stress`. Without `tests` or `edits`, those that fit the data are taken."""
 
-    tests: Sequence[str] = ()
-    edits: Sequence[str] = ()
-    variants: int = 2
-    max_edits: int = 3
-    sample: int | None = None
-    budget: float = 60.0
-    seed: int = 0
+    tests: Sequence[str]
+    edits: Sequence[str]
+    variants: int
+    max_edits: int
+    sample: int | None
+    budget: float
+    seed: int
 
 
-def study_stress(
-    model: SentenceClassifier | None, data: TaskData, lexicon: Lexicon, options: Options
-) -> dict[str, Outcome]:
+def run_tests(
+    model: SentenceClassifier | None, data: TaskData, lexicon: Lexicon, settings: Settings
+) -> dict[str, Outcome[Any]]:
     """By test. Ctrl-C keeps the tests that have something to show."""
     if data.choices:
         raise InputError(
@@ -59,29 +54,29 @@ def study_stress(
         )
     rows = data.test_rows
     infers = model is None or _infers(model, data, rows)
-    editor = cache(lambda: Editor(lexicon, options.edits, model))
-    tests = _tests(model, data, infers, options)
-    if options.edits and tests == ["labelled"]:
+    editor = cache(lambda: Editor(lexicon, settings.edits, model))
+    tests = _tests(model, data, infers, settings)
+    if settings.edits and tests == ["labelled"]:
         raise InputError("--edits applies to --test substitutions and --test flips.")
-    if options.edits or not lexicon.is_english:
-        tests = _with_edits(tests, editor().kinds, options)
+    if settings.edits or not lexicon.is_english:
+        tests = _with_edits(tests, editor().kinds, settings)
     if model and data.labels is not None and not (infers and tests == ["substitutions"]):
-        # A mismatch of labels should not wait for the long work.
+        # Labels that do not match the model's are refused before the long work begins.
         _try_on(model, data, rows)
         match_labels(data.classes, model, data.other_labels)
 
-    outcomes = {}
+    outcomes: dict[str, Outcome[Any]] = {}
     for test in tests:
         try:
             outcomes[test] = (
-                score_labelled(model, data, rows, options.sample, options.seed)
+                score_labelled(model, data, rows, settings.sample, settings.seed)
                 if model and test == "labelled"
-                else _edited(test, model, data, rows, editor(), infers, options)
+                else _edited(test, model, data, rows, editor(), infers, settings)
             )
         except KeyboardInterrupt:
             if not outcomes:
                 raise
-            outcomes[test] = Outcome({}, stop_reason="interrupted")
+            outcomes[test] = Outcome(None, stop_reason="interrupted")
         if outcomes[test].stop_reason == "interrupted":
             break
     return outcomes
@@ -94,21 +89,21 @@ def _edited(
     rows: Ints,
     editor: Editor,
     infers: bool,
-    options: Options,
-) -> Outcome:
+    settings: Settings,
+) -> Outcome[Any]:
     makes_pairs = test == "substitutions" and infers
     # Repeats are no further evidence, and a random order makes any beginning a fair sample.
     keys = (texts_of(data.text(row))[: 1 if makes_pairs else 2] for row in rows)
     distinct = list(dict(zip(keys, rows.tolist(), strict=True)).values())
-    rows = np.random.default_rng(options.seed).permutation(distinct)[: options.sample]
+    rows = np.random.default_rng(settings.seed).permutation(distinct)[: settings.sample]
     if model is None or makes_pairs:
         sentences = [texts_of(data.text(row))[0] for row in rows]
-        made = inference_tests(sentences, editor, options.variants, options.seed)
-        return score_inferences(model, made, options.seed)
+        made = inference_tests(sentences, editor, settings.variants, settings.seed)
+        return score_inferences(model, made, settings.seed)
     if test == "substitutions":
-        return score_consistency(model, data, rows, editor, options.variants, options.seed)
-    finder = FlipFinder(model, data, editor, options.max_edits, options.seed)
-    return finder.run(rows, Budget(options.budget))
+        return score_consistency(model, data, rows, editor, settings.variants, settings.seed)
+    finder = FlipFinder(model, data, editor, settings.max_edits, settings.seed)
+    return finder.run(rows, Budget(settings.budget))
 
 
 def _try_on(model: SentenceClassifier, data: TaskData, rows: Ints) -> None:
@@ -128,23 +123,23 @@ def _infers(model: SentenceClassifier, data: TaskData, rows: Ints) -> bool:
 
 
 def _tests(
-    model: SentenceClassifier | None, data: TaskData, infers: bool, options: Options
+    model: SentenceClassifier | None, data: TaskData, infers: bool, settings: Settings
 ) -> list[str]:
-    if strange := [test for test in options.tests if test not in TESTS]:
+    if strange := [test for test in settings.tests if test not in TESTS]:
         raise InputError(f"--test has no {listing(strange)}. Choose from {listing(TESTS)}.")
-    asked: list[str] = [test for test in TESTS if test in options.tests]
+    asked: list[str] = [test for test in TESTS if test in settings.tests]
     if model is None or (infers and len(data.texts) == 1):
         if unfit := [test for test in asked if test != "substitutions"]:
             lack = "a MODEL" if model is None else "pairs, as the model reads two texts"
             raise InputError(f"--test {unfit[0]} needs {lack}.")
         return ["substitutions"]
     if "labelled" in asked:
-        _ = data.gold  # refuses data with no labels
-    is_a_suite = data.labels is not None and not options.edits
+        _ = data.gold  # This refuses data without labels.
+    is_a_suite = data.labels is not None and not settings.edits
     return asked or (["labelled"] if is_a_suite else ["substitutions", "flips"])
 
 
-def _with_edits(tests: list[str], kinds: Sequence[str], options: Options) -> list[str]:
+def _with_edits(tests: list[str], kinds: Sequence[str], settings: Settings) -> list[str]:
     """Those of the tests that these kinds of edit can serve."""
     can_run = {
         "labelled": True,
@@ -152,7 +147,7 @@ def _with_edits(tests: list[str], kinds: Sequence[str], options: Options) -> lis
         "flips": any(map(keeps_meaning, kinds)),
     }
     idle = [test for test in tests if not can_run[test]]
-    if idle and (options.tests or idle == tests):
+    if idle and (settings.tests or idle == tests):
         need = "words to replace" if idle[0] == "substitutions" else "edits that keep the meaning"
         raise InputError(f"--test {idle[0]} needs {need}, which {listing(kinds)} are not.")
     return [test for test in tests if can_run[test]]

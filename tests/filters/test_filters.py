@@ -1,6 +1,7 @@
 """Filters that were planted by hand, and random ones against plain loops."""
 
 import itertools
+import pickle
 
 import numpy as np
 import pytest
@@ -98,9 +99,9 @@ def test_planted_families_are_recovered(found):
 def test_the_planted_negative_ngram_is_the_only_one(found):
     assert [each["negative_ngrams"] for each in found["filters"]] == [0, 0, 1, 0]
     (negative,) = found["filters"][2]["negatives"]
-    assert spelt([negative["ngram"]]) == ["not enjoyable"] and negative["changed"] == (0,)
+    assert spelt([negative["ngram"]]) == ["not enjoyable"] and negative["changed"] == [0]
     assert negative["partner"]["words"][1] == "enjoyable"
-    assert found["filters"][2]["slots"][0]["worst"][0] == ("not", -3)
+    assert found["filters"][2]["slots"][0]["worst"][0] == ["not", -3]
 
 
 def test_a_prediction_is_explained_by_the_planted_ngrams(found):
@@ -109,7 +110,7 @@ def test_a_prediction_is_explained_by_the_planted_ngrams(found):
     assert (mixed["predicted"], reasons) == ("neg", [(0, 1, -1.5), (3, 4, 1.0)])
     assert (mixed["margin"], mixed["base"]) == pytest.approx((0.5, 1), abs=1e-4)
     assert np.sign(mixed["shares"]).tolist() == [0, -1, -1, 0, 1, 1]
-    assert negated["words"][0] == "strange" and negated["reasons"] == ()
+    assert negated["words"][0] == "strange" and negated["reasons"] == []
 
 
 class RandomCnn(nn.Module):
@@ -212,6 +213,13 @@ def test_the_report_is_browsed_filter_by_filter(cli, files, open_report):
     page.locator("a[data-panel=filter-1]:visible").first.click()
     assert "<b>&joy" in page.inner_text("article:visible")
     assert cli("report", run.folder).status == 0
+
+
+def test_the_frame_has_a_row_for_each_filter(data):
+    result = pickle.loads(pickle.dumps(seqaudit.filters(planted(), data=data, **OPTIONS)))
+    frame = result.to_frame()
+    assert list(frame["label"]) == [each.label for each in result.filters]
+    assert frame["strongest"][3] == ("waste", "of")
 
 
 def test_thresholds_that_show_nothing_and_unknown_words_are_called_out(data):

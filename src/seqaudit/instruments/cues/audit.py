@@ -1,0 +1,120 @@
+"""Every check of a data set in turn: cues, repeated rows, baselines, and a model's reliance."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from seqaudit.core.budget import StopReason, report_progress
+from seqaudit.core.errors import InputError
+from seqaudit.core.shares import Share
+from seqaudit.core.words import Bools, Ints
+from seqaudit.data.corpus import Tokens
+from seqaudit.data.task_data import TaskData
+from seqaudit.instruments.cues.baselines import fit_baselines, plan_for
+from seqaudit.instruments.cues.duplicates import find_duplicates
+from seqaudit.instruments.cues.measuring import FoundCues, find_cues
+from seqaudit.instruments.cues.ngrams import grams_of, usual_tokens
+from seqaudit.instruments.cues.reliance import Verdicts, blanked, reliance_on, verdicts_of
+from seqaudit.instruments.cues.result_types import (
+    Baseline,
+    Baselines,
+    CueAudit,
+    EasyAndHard,
+    Reliance,
+)
+from seqaudit.instruments.cues.search import ChoiceCounter, ClassCounter, Counter
+from seqaudit.instruments.majority import Majority
+from seqaudit.models.capabilities.sentences import SentenceClassifier
+
+USUAL_MIN_COUNT = 5
+
+_CUES_TRIED_ON_A_MODEL = 20
+
+
+def audit_cues(
+    data: TaskData,
+    model: SentenceClassifier | None = None,
+    *,
+    asked: Sequence[str] = (),
+    tokens: Tokens | None = None,
+    min_count: int = USUAL_MIN_COUNT,
+    max_cues: int = 1000,
+    sample: int | None = None,
+    seed: int = 0,
+) -> CueAudit:
+    """Once the cues are counted, Ctrl-C keeps them and whatever else is done."""
+    if not data.choices and len(np.unique(data.gold)) < 2:
+        raise InputError(f"Every row has the label {data.classes[0]!r}, so nothing gives it away.")
+    rows = np.random.default_rng(seed).permutation(data.test_rows)[:sample]
+    # The model answers a few rows first, so that labels that do not match are refused early.
+    if model is not None and verdicts_of(model, data, rows[:8], seed).interrupted:
+        raise KeyboardInterrupt
+    grams = grams_of(data, tokens or usual_tokens(data))
+    counter = (ChoiceCounter if data.choices else ClassCounter)(data, grams)
+    report_progress("testing cues")
+    found = find_cues(counter, min_count, max_cues, asked)
+    duplicates, plan = find_duplicates(data, grams), plan_for(data, grams, seed)
+
+    stop_reason: StopReason = "settled"
+    fitted, reliance = [], None
+    try:
+        for each in fit_baselines(data, grams, plan, seed) if plan else ():
+            fitted.append(each)
+        if model is not None:
+            verdicts = verdicts_of(model, data, rows, seed)
+            hard = _easy_and_hard(fitted, plan.tested, verdicts) if plan else None
+            reliance = _reliance(counter, found, verdicts, hard)
+            if verdicts.interrupted:
+                raise KeyboardInterrupt
+            for blank in blanked(model, data, verdicts.rows, seed):
+                reliance = reliance.model_copy(update={"blanked": [*reliance.blanked, blank]})
+    except KeyboardInterrupt:
+        stop_reason = "interrupted"
+
+    baselines = None
+    if plan is not None:
+        majority, models = Majority.of(data, plan.tested), [model for model, _ in fitted]
+        baselines = Baselines(method=plan.method, majority=majority, models=models)
+    return CueAudit(
+        stop_reason=stop_reason,
+        cues=list(found.cues.values()),
+        opposite=list(found.opposite.values()),
+        asked=list(found.asked.values()),
+        search=found.search,
+        duplicates=duplicates,
+        baselines=baselines,
+        reliance=reliance,
+    )
+
+
+def _reliance(
+    counter: Counter, found: FoundCues, verdicts: Verdicts, hard: EasyAndHard | None
+) -> Reliance:
+    if not len(verdicts.rows):
+        if verdicts.interrupted:
+            raise KeyboardInterrupt
+        raise InputError(f"The model can read no row: all are {' or '.join(verdicts.skipped)}.")
+    data = counter.data
+    strongest = [(key, cue) for key, cue in found.cues.items() if not cue.within]
+    tried = found.asked | dict(strongest[:_CUES_TRIED_ON_A_MODEL])
+    return Reliance(
+        split=data.parts[-1] if data.is_split else None,
+        accuracy=Share.among(verdicts.right),
+        majority=Majority.of(data, verdicts.rows),
+        cues=reliance_on(tried, counter, verdicts),
+        hard=hard,
+        blanked=[],
+        skipped=verdicts.skipped,
+        note=verdicts.note,
+    )
+
+
+def _easy_and_hard(
+    fitted: Sequence[tuple[Baseline, Bools]], tested: Ints, verdicts: Verdicts
+) -> EasyAndHard | None:
+    useful = [(baseline, right) for baseline, right in fitted if baseline.shows_a_shortcut]
+    if not useful:
+        return None
+    best, right = max(useful, key=lambda pair: pair[1].sum())
+    easy, hard = (verdicts.right[np.isin(verdicts.rows, tested[own])] for own in (right, ~right))
+    return EasyAndHard(sees=best.sees, easy=Share.among(easy), hard=Share.among(hard))
