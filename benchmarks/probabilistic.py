@@ -53,7 +53,7 @@ def measure(name, folder):
     # The target's own states, given the network's probabilities: what perfect recovery scores.
     rng = np.random.default_rng(1)
     words = Sample.of(model.predictor, model.predictor.sample(3000, 100, rng))
-    perfect = score(words, words.fitted(target.skeleton)[0].along(words.words))
+    perfect = score(words.fitted(target.skeleton)[0], words)
     same = found.size == target.size and (found.transitions == target.transitions).mean()
     fidelity = result["fidelity"]
     print_row(

@@ -2,14 +2,14 @@
 from .commands.base.result import Result as Result
 from .commands.card.run import CardResult as CardResult, card as card
 from .commands.check.assertion import assert_conforms as assert_conforms
-from .commands.check.run import check as check
+from .commands.check.run import CheckResult as CheckResult, check as check
 from .commands.common.load import load as load
 from .commands.compile.run import compile as compile
 from .commands.context.run import context as context
 from .commands.counters.run import counters as counters
 from .commands.cues.run import CuesResult as CuesResult, cues as cues
-from .commands.demo.run import demo as demo
-from .commands.extract.run import extract as extract
+from .commands.demo.run import DemoResult as DemoResult, demo as demo
+from .commands.extract.run import ExtractResult as ExtractResult, extract as extract
 from .commands.filters.run import FiltersResult as FiltersResult, filters as filters
 from .commands.inspect.run import inspect as inspect
 from .commands.omit.run import OmitResult as OmitResult, omit as omit

@@ -40,7 +40,7 @@ def test_an_automaton_is_recovered_from_itself(seed, states):
     found = learned(target).best.automaton
     fresh = Sample.of(target, target.sample(500, 50, rng))
     assert found.size <= states
-    assert score(fresh, found.along(fresh.words)).divergence < 2e-3
+    assert score(found, fresh).divergence < 2e-3
 
 
 def test_states_that_differ_only_in_their_future_are_kept_apart():
@@ -62,7 +62,9 @@ def test_limits_leave_a_result_and_say_so():
 
 def test_wer_and_ndcg_follow_their_definitions():
     own = np.array([[0.6, 0.3, 0.1], [0.6, 0.3, 0.1]])
-    scores = score(Sample(Words.of([(0,)]), own), np.array([[0.5, 0.4, 0.1], [0.3, 0.6, 0.1]]))
+    predictions = np.array([[0.5, 0.4, 0.1], [0.3, 0.6, 0.1]])
+    automaton = ProbabilisticAutomaton(AB, np.ones((2, 2), int), predictions)
+    scores = score(automaton, Sample(Words.of([(0,)]), own))
     swapped = (0.3 + 0.6 / np.log2(3) + 0.05) / (0.6 + 0.3 / np.log2(3) + 0.05)
     assert (scores.wer, scores.ndcg) == (0.5, pytest.approx((1 + swapped) / 2))
 

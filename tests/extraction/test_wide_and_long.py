@@ -73,7 +73,7 @@ def test_hidden_states_lead_to_a_trigger_that_blind_queries_miss(side):
     seeing = search(model, nothing(model.alphabet), 5)
     blind = search(model, nothing(model.alphabet), 5, blind=True)
     assert ["".join(fault.word) for fault in seeing.faults] == ["badcafehead"]
-    assert not blind.faults and seeing.work < blind.work
+    assert not blind.faults and seeing.search.work < blind.search.work
 
 
 def test_a_fault_past_the_cut_is_found():

@@ -1,6 +1,9 @@
 """The base of everything that a result holds."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
+
+OMITTED_IF_NONE = Field(exclude_if=lambda value: value is None)
+"""In `Annotated`, for a field that JSON leaves out where it does not apply."""
 
 
 class Record(BaseModel):

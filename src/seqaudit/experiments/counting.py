@@ -140,11 +140,11 @@ def _first_failures(
     """The smallest n for each kind of fault, how far n was tried, and which are near-ties."""
     lockstep = Lockstep(Oracle(model, Budget()), MachineReference(machine, model.labels), Domain())
     findings = find_faults(lockstep, Words.of([]), rng, max_faults=100, max_rounds=0)
-    if findings.stop_reason == "interrupted":
+    if findings.search.stop_reason == "interrupted":
         raise KeyboardInterrupt
     if not findings.sweeps:
         return {"first_failure": {}, "near_ties": []}
-    sweep = findings.sweeps[0]
+    sweep = findings.sweeps[0].model_dump()
     failed = [variant for variant in sweep["variants"] if variant["kind"]]
     failed.sort(key=lambda variant: (variant["first_failure"], variant["near_tie"]))
     firsts = {variant["kind"]: variant for variant in reversed(failed)}

@@ -58,6 +58,13 @@ def is_drawable(automaton: Automaton) -> bool:
     return len(_edges(automaton)) <= _most_edges(automaton, _TANGLED_IN_A_FILE)
 
 
+def is_tangled(automaton: Automaton) -> bool:
+    """Whether it has few enough states to draw on a page, but too many arrows."""
+    if automaton.size > MOST_DRAWN_STATES:
+        return False
+    return len(_edges(automaton)) > _most_edges(automaton, _TANGLED_ON_A_PAGE)
+
+
 def _most_edges(automaton: Automaton, tangled: int) -> int:
     """Nobody can follow many arrows between few states, and Graphviz takes seconds over them."""
     return min(_MOST_DRAWN_EDGES, max(tangled, _MOST_EDGES_A_STATE * automaton.size))
@@ -66,8 +73,8 @@ def _most_edges(automaton: Automaton, tangled: int) -> int:
 def automaton_block(automaton: Automaton) -> Block:
     if automaton.size > MOST_DRAWN_STATES:
         return Text(f"With {automaton.size:,} states, the automaton is too large to draw.")
-    edges = len(_edges(automaton))
-    if edges > _most_edges(automaton, _TANGLED_ON_A_PAGE):
+    if is_tangled(automaton):
+        edges = len(_edges(automaton))
         return Text(
             f"With {automaton.size} states and {edges:,} arrows, the automaton is too tangled to "
             "draw here."

@@ -1,13 +1,15 @@
 """`assert_conforms`: an audit as one line of a test suite."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
+from seqaudit.commands.base.provenance import ClassifierFacts
+from seqaudit.commands.base.result import Result
 from seqaudit.commands.check.run import check
-from seqaudit.commands.common.dict_result import Result
 from seqaudit.commands.common.load import ModelKeywords
 from seqaudit.commands.common.positions_view import place_of, with_tag_names
 from seqaudit.commands.prove.run import prove
 from seqaudit.data.examples import ExampleSource
+from seqaudit.instruments.extraction.faults.report import FaultReport
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import plain_text
 
@@ -35,21 +37,27 @@ def assert_conforms(
     """
     __tracebackhide__ = True  # pytest then points at the caller's line
     shared = {"examples": examples, "threshold": threshold, "max_length": max_length}
-    options = {**shared, "within": within, "budget": budget, "seed": seed, **model_options}
-    if proof:
-        result: Result = prove(model, spec, **options)  # type: ignore[arg-type]
-    else:
-        result = check(model, spec, max_faults=1, **options)  # type: ignore[arg-type]
+    options: dict[str, Any] = {
+        **shared,
+        "within": within,
+        "budget": budget,
+        "seed": seed,
+        **model_options,
+    }
+    result: Any = (
+        prove(model, spec, **options) if proof else check(model, spec, max_faults=1, **options)
+    )
     fields = result.to_dict()
     if fields["stop_reason"] == "interrupted":
         raise KeyboardInterrupt
     if not result.exit_status:
         return result
-    separator = phrases.separator_of(fields["model"]["alphabet"])
+    faults, facts = FaultReport(**fields).faults, ClassifierFacts(**fields["model"])
+    separator = phrases.separator_of(facts.alphabet)
     lines = [
-        f"  {plain_text(phrases.word(case['word'], separator))}{place_of(case)}: the model says "
-        f"{phrases.label(case['model'])} (margin {case['margin']:.2f}), "
-        f"expected {phrases.label(case['expected'])}"
-        for case in with_tag_names(fields["faults"], fields["model"])
+        f"  {plain_text(phrases.word(fault.word, separator))}{place_of(fault)}: the model says "
+        f"{phrases.label(fault.model)} (margin {fault.margin:.2f}), "
+        f"expected {phrases.label(fault.expected)}"
+        for fault in with_tag_names(faults, facts.class_names)
     ]
     raise AssertionError("\n".join([result.conclusion, *lines]))

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
 
+from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.counter import CounterMachine
-from seqaudit.automata.formats.counter_json import counter_from_dict
 from seqaudit.automata.notation import symbol_set_label
+from seqaudit.commands.common.rule_view import transition_table
 from seqaudit.core.ties import NEAR_TIE
+from seqaudit.instruments.counting.measurements import WeightedUnits, WordFamily
+from seqaudit.instruments.extraction.faults.report import CountSweep, Variant
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Block, Figure, Inline, Section, Span, Table, Text
 from seqaudit.reporting.drawing import draw_graph, state_colour
@@ -19,34 +21,20 @@ _MOST_DRAWN_MOVES = 120
 _MOST_NAMED_COUNTERS = 4  # with more, conditions are not simplified
 
 
-def size_phrase(machine: dict[str, Any]) -> str:
-    """Such as "3 states and 1 counter", for a finite or a counter machine's dict."""
-    states = phrases.count(len(machine["transitions"]), "state")
-    counters = machine.get("counters")
-    return f"{states} and {phrases.count(len(counters), 'counter')}" if counters else states
+def size_phrase(machine: Automaton | CounterMachine) -> str:
+    """Such as "3 states and 1 counter"."""
+    states = phrases.count(machine.size, "state")
+    if isinstance(machine, CounterMachine):
+        return f"{states} and {phrases.count(machine.counters, 'counter')}"
+    return states
 
 
-def counter_rule_section(result: dict[str, Any]) -> Section:
-    machine, notes = counter_from_dict(result["automaton"]), result["counting"]
-    units = "; ".join(units_phrase(counter) for counter in notes["counters"])
-    note = (
-        f"The network counts in {units}. The machine was learned from words of up to "
-        f"{notes['longest_learned']} symbols."
-    )
-    if far := notes["long_words"]:
-        note += (
-            f" On {far['words']:,} longer ones, of up to {far['longest']:,}, its balanced fidelity "
-            f"is {phrases.percent(far['balanced'])}."
-        )
-    title = f"The rule ({size_phrase(result['automaton'])})"
-    return Section(title, [*machine_blocks(machine), Text(note)])
-
-
-def units_phrase(counter: dict[str, Any], most: int = 6) -> str:
-    units = list(counter["weights"])
-    listed = ", ".join(map(str, units[:most]))
-    listed += f" and {len(units) - most} more" if len(units) > most else ""
-    return f"{'unit' if len(units) == 1 else 'units'} {listed} of layer {counter['layer']}"
+def units_phrase(counter: WeightedUnits, most: int = 6) -> str:
+    units = list(counter.weights)
+    listed = ", ".join(units[:most])
+    if len(units) > most:
+        listed += f" and {len(units) - most} more"
+    return f"{'unit' if len(units) == 1 else 'units'} {listed} of layer {counter.layer}"
 
 
 def is_drawable(machine: CounterMachine) -> bool:
@@ -63,19 +51,13 @@ def machine_blocks(machine: CounterMachine) -> list[Block]:
     ]
     if not is_drawable(machine):
         return [Text(effects), Text("The machine is too large to draw.")]
-    moves: dict[int, list[str | Span]] = {state: [] for state in _shown(machine)}
-    for (source, target), labels in _moves(machine).items():
-        for label in labels:
-            moves[source] += [",  " * bool(moves[source]), Span(label), f" → {target}"]
-    rows: list[list[Inline]] = [
-        [f"{state}{' (start)' * (state == machine.start)}", _answer(machine, state), own]
-        for state, own in moves.items()
-    ]
+    answers = {state: _answer(machine, state) for state in _shown(machine)}
+    edges = [(*ends, label) for ends, labels in _moves(machine).items() for label in labels]
     caption = "A move tests the counters before its symbol changes them."
-    if len(moves) < machine.size:
+    if len(answers) < machine.size:
         caption += " A symbol with no arrow leads to a rejecting sink, which is left out."
     drawing = Figure(lambda: draw_counter_machine(machine), caption)
-    return [Text(effects), drawing, Table(["State", "Answer", "Transitions"], rows, 16)]
+    return [Text(effects), drawing, transition_table(machine.start, answers, edges)]
 
 
 def draw_counter_machine(machine: CounterMachine) -> str:
@@ -87,26 +69,24 @@ def draw_counter_machine(machine: CounterMachine) -> str:
     return draw_graph(nodes, edges, machine.start)
 
 
-def shape_text(shape: dict[str, Any], separator: str, powers: Sequence[object] = ()) -> str:
+def shape_text(shape: WordFamily, separator: str, powers: Sequence[object] = ()) -> str:
     """Such as `a^n b^(n+1)`."""
-    glue = [separator.join(map(phrases.symbol, part)) for part in shape["glue"]]
-    runs = zip(shape["cycles"], powers or "n" * len(shape["cycles"]), glue[1:], strict=True)
+    glue = [separator.join(map(phrases.symbol, part)) for part in shape.glue]
+    runs = zip(shape.cycles, powers or "n" * len(shape.cycles), glue[1:], strict=True)
     parts = (p for cycle, n, after in runs for p in (phrases.power(cycle, n, separator), after))
     return " ".join(filter(None, [glue[0], *parts]))
 
 
-def sweep_section(sweeps: list[dict[str, Any]], separator: str) -> Section:
+def sweep_section(sweeps: Sequence[CountSweep], separator: str) -> Section:
     rows: list[list[Inline]] = [
         [
             Span(_variant_text(sweep, variant, separator)),
-            f"none up to {sweep['tried_to']:,}"
-            if (n := variant["first_failure"]) is None
-            else f"{n:,}",
-            variant["kind"] or "",
+            f"none up to {sweep.tried_to:,}" if (n := variant.first_failure) is None else f"{n:,}",
+            variant.kind or "",
             _margin_text(variant),
         ]
         for sweep in sweeps
-        for variant in sweep["variants"]
+        for variant in sweep.variants
     ]
     table = Table(["Words", "Smallest failing n", "Kind", "Margin"], rows, 16)
     note = Text("Every smaller n was tried, as far as --within and --max-length admit its word.")
@@ -114,65 +94,75 @@ def sweep_section(sweeps: list[dict[str, Any]], separator: str) -> Section:
     return Section("First failures", [table, note, *ties] if rows else [])
 
 
-def sweep_sentence(sweeps: list[dict[str, Any]], separator: str) -> list[str | Span]:
+def sweep_sentence(sweeps: Sequence[CountSweep], separator: str) -> list[str | Span]:
     """On the first family: where it first fails in each direction, or how far it holds."""
-    if not sweeps or not sweeps[0]["tried_to"]:
+    if not sweeps or not sweeps[0].tried_to:
         return []
-    sweep, parts = sweeps[0], list[str | Span]()
-    failed = [variant for variant in sweep["variants"] if variant["first_failure"] is not None]
+    sweep = sweeps[0]
+    failed = [variant for variant in sweep.variants if variant.first_failure is not None]
     if not failed:
         words = Span(shape_text(sweep, separator))
-        return [" It is right on ", words, f" and its neighbours up to n = {sweep['tried_to']:,}."]
+        return [" It is right on ", words, f" and its neighbours up to n = {sweep.tried_to:,}."]
     verbs = {"false accept": "accepts", "false reject": "rejects"}
-    by_kind = {v["kind"]: v for v in sorted(failed, key=lambda v: -v["first_failure"])}
-    for variant in sorted(by_kind.values(), key=lambda v: v["first_failure"]):
+    earliest: dict[str, Variant] = {}
+    for variant in sorted(failed, key=lambda variant: variant.first_failure or 0):
+        earliest.setdefault(verbs.get(variant.kind or "", "misjudges"), variant)
+    parts: list[str | Span] = []
+    for verb, variant in earliest.items():
         parts += [
-            f" and first {verbs.get(variant['kind'], 'misjudges')} ",
+            f" {'and' if parts else 'It'} first {verb} ",
             Span(_variant_text(sweep, variant, separator)),
-            f" at n = {variant['first_failure']:,}",
-            *([" (a near-tie)"] if _is_near_tie(variant) else []),
+            f" at n = {variant.first_failure:,}",
         ]
-    return [" It" + str(parts[0]).removeprefix(" and"), *parts[1:], "."]
+        if _is_near_tie(variant):
+            parts.append(" (a near-tie)")
+    return [*parts, "."]
 
 
-def sweep_caveat(sweeps: list[dict[str, Any]], separator: str) -> list[str | Span]:
+def sweep_caveat(sweeps: Sequence[CountSweep], separator: str) -> list[str | Span]:
     """On the first family's earliest near-tie, to follow another sentence."""
     sentences = _near_ties(sweeps[0], separator) if sweeps else []
     return [" ", *sentences[0]] if sentences else []
 
 
-def near_tie_sentence(words: str, onset: dict[str, Any], tried_to: int) -> list[str | Span]:
-    """`onset` is a sweep's variant or a count's turning. Earlier results lack its fields."""
-    if (tie := onset.get("first_near_tie")) is None:
+def near_tie_sentence(
+    words: str, first_near_tie: int | None, first_clear_failure: int | None, tried_to: int
+) -> list[str | Span]:
+    if first_near_tie is None:
         return []
     ending = f"there is no clear failure up to n = {tried_to:,}."
-    if clear := onset["first_clear_failure"]:
-        ending = f"the first clear failure is at n = {clear:,}."
-    doubt = f", n = {tie:,} is a near-tie, which may fall the other way on other hardware; "
-    return ["On ", Span(words), doubt + ending]
+    if first_clear_failure:
+        ending = f"the first clear failure is at n = {first_clear_failure:,}."
+    doubt = f"n = {first_near_tie:,} is a near-tie, which may fall the other way on other hardware"
+    return ["On ", Span(words), f", {doubt}; {ending}"]
 
 
-def _near_ties(sweep: dict[str, Any], separator: str) -> list[list[str | Span]]:
-    tied = [variant for variant in sweep["variants"] if variant.get("first_near_tie")]
+def _near_ties(sweep: CountSweep, separator: str) -> list[list[str | Span]]:
+    tied = [variant for variant in sweep.variants if variant.first_near_tie]
     return [
-        near_tie_sentence(_variant_text(sweep, variant, separator), variant, sweep["tried_to"])
-        for variant in sorted(tied, key=lambda variant: variant["first_near_tie"])
+        near_tie_sentence(
+            _variant_text(sweep, variant, separator),
+            variant.first_near_tie,
+            variant.first_clear_failure,
+            sweep.tried_to,
+        )
+        for variant in sorted(tied, key=lambda variant: variant.first_near_tie or 0)
     ]
 
 
-def _is_near_tie(variant: dict[str, Any]) -> bool:
+def _is_near_tie(variant: Variant) -> bool:
     """By the margin, which results without `near_tie` have too."""
-    return variant["margin"] is not None and variant["margin"] < NEAR_TIE
+    return variant.margin is not None and variant.margin < NEAR_TIE
 
 
-def _margin_text(variant: dict[str, Any]) -> str:
+def _margin_text(variant: Variant) -> str:
     if _is_near_tie(variant):
-        return f"{variant['margin']:.1e}, a near-tie"
-    return "" if variant["margin"] is None else f"{variant['margin']:.2g}"
+        return f"{variant.margin:.1e}, a near-tie"
+    return "" if variant.margin is None else f"{variant.margin:.2g}"
 
 
-def _variant_text(sweep: dict[str, Any], variant: dict[str, Any], separator: str) -> str:
-    powers = [f"(n{offset:+})" if offset else "n" for offset in variant["offsets"]]
+def _variant_text(sweep: CountSweep, variant: Variant, separator: str) -> str:
+    powers = [f"(n{offset:+})" if offset else "n" for offset in variant.offsets]
     return shape_text(sweep, separator, powers)
 
 
@@ -191,8 +181,8 @@ def _effects(machine: CounterMachine, steps: np.ndarray, keeps: np.ndarray) -> l
     for effect, chosen in (kinds | {" resets it": keeps == 0}).items():
         if chosen.any():
             label = symbol_set_label([symbols[at] for at in np.flatnonzero(chosen)], symbols)
-            parts += [", " * bool(parts), Span(label), effect]
-    return parts or ["no symbol moves it"]
+            parts += [", ", Span(label), effect]
+    return parts[1:] or ["no symbol moves it"]
 
 
 def _answer(machine: CounterMachine, state: int) -> str:
@@ -201,7 +191,7 @@ def _answer(machine: CounterMachine, state: int) -> str:
         return phrases.label(machine.labels[outputs[0]])
     return "; ".join(
         f"{phrases.label(machine.labels[label])} if {_condition(machine, outputs == label)}"
-        for label in np.unique(outputs[outputs >= machine.is_acceptor])
+        for label in ([1] if machine.is_acceptor else np.unique(outputs))
     )
 
 

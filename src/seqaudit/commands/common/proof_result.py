@@ -12,7 +12,7 @@ from seqaudit.commands.common.dict_result import Fields, Result
 from seqaudit.commands.common.load import ModelKeywords
 from seqaudit.commands.common.search_inputs import Audit
 from seqaudit.commands.common.spec import open_reference
-from seqaudit.commands.extract.run import run_extraction
+from seqaudit.commands.extract.rule import run_extraction
 from seqaudit.core.files import Content, PathLike
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.proof.certificate import HEADER_FILE, Proof

@@ -1,18 +1,21 @@
-"""The inputs that `extract` and `check` share, opened and checked."""
+"""The model, the domain and the examples of a search, opened and checked."""
 
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from seqaudit.commands.common.dict_result import Fields, provenance
+from seqaudit.commands.base.provenance import ClassifierFacts, Run
+from seqaudit.commands.common.audit_options import AuditOptions
 from seqaudit.commands.common.load import open_any
 from seqaudit.commands.common.spec import name_of, open_domain
 from seqaudit.core.alphabet import UnknownSymbol
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
+from seqaudit.core.options import at_least
 from seqaudit.core.words import Code, Words
 from seqaudit.data.examples import ExampleSource, Written, read_examples
 from seqaudit.instruments.extraction.examples import single_answer
@@ -40,82 +43,72 @@ class Audit:
     example_labels: tuple[str, ...]
     examples_outside: int
     rng: np.random.Generator
-    options: Fields
-    files: Fields
+    options: AuditOptions
 
-    def provenance(self, options: Fields, files: Fields | None = None) -> Fields:
-        seconds, files = self.oracle.budget.elapsed, {**(files or {}), **self.files}
-        return provenance(self.oracle.model, seconds, {**options, **self.options}, files)
+    def model_facts(self) -> ClassifierFacts:
+        return ClassifierFacts.of_classifier(self.oracle.model)
 
-    def position_fields(self, **more: object) -> Fields:
-        """What a result says of a model that answers at each position."""
-        if not isinstance(model := self.oracle.model, Tagger):
-            return {}
-        about = {name: getattr(model, name) for name in ("looks_ahead", "predicts_next", "longest")}
-        return {"positions": about | more}
+    def run(self, own: Mapping[str, object], inputs: Mapping[str, object] | None = None) -> Run:
+        """The run so far. `own` and `inputs` are the options and files that a command adds."""
+        options, oracle = self.options, self.oracle
+        shared = {
+            "threshold": None if oracle.threshold == 0.5 else oracle.threshold,
+            "max_length": options.max_length,
+            "within": name_of(options.within),
+            "budget": options.budget,
+            "seed": options.seed,
+            "device": options.device,
+        }
+        names = ("examples", "vocab", "card", "logits", "within")
+        files = {**(inputs or {}), **{name: getattr(options, name) for name in names}}
+        return Run.of(oracle.budget.elapsed, {**own, **shared}, files, oracle.model.description)
+
+    def provenance(self, own: dict[str, Any], inputs: Any = None) -> dict[str, Any]:
+        """For a result that is still a dict."""
+        facts, run = self.model_facts(), self.run(own, inputs)
+        return {"model": facts.model_dump(mode="json"), "run": run.model_dump(mode="json")}
 
 
-def open_audit(
-    source: object,
-    model_options: Mapping[str, Any],
-    *,
-    examples: ExampleSource | None,
-    threshold: float | None,
-    max_length: int | None,
-    within: object | None,
-    seconds: float,
-    seed: int,
-    device: str,
-) -> Audit:
-    """The budget's clock starts once the model and the examples are read."""
-    if seed < 0:
-        raise InputError(f"The seed must be 0 or more, not {seed}.")
-    opened = source if isinstance(source, Model) else open_any(source, model_options)
-    if examples is None:
-        model, words, labels = opened.classifier(), Words.of([]), np.array([], object)
+def open_audit(options: AuditOptions, opened: Model | None = None) -> Audit:
+    """The budget's clock starts once the model and the examples are read.
+
+    `opened` is the model of the options, if the caller has had to open it already.
+    """
+    at_least(0, seed=options.seed)
+    if opened is None:
+        opened = open_any(options.model, options.of_model())
+    if options.examples is None:
+        model, words, labels = opened.classifier(), Words.of([]), list[str]()
     else:
-        model, words, texts = with_examples(opened, examples)
-        labels = np.array(texts, object)
-    if isinstance(model, Tagger) and max_length == 0:
+        model, words, labels = _with_examples(opened, options.examples)
+    if isinstance(model, Tagger) and options.max_length == 0:
         raise InputError("--max-length 0 leaves no position for a tagger to answer at.")
     longest = model.longest if isinstance(model, Tagger) else None
-    budget = Budget(seconds)
-    oracle = Oracle(model, budget, threshold, device)
-    domain = open_domain(model, max_length, within, budget).up_to(longest)
+    budget = Budget(options.budget)
+    oracle = Oracle(model, budget, options.threshold, options.device)
+    domain = open_domain(model, options.max_length, options.within, budget).up_to(longest)
     oracle.stepper.max_length = domain.max_length
     with budget.until(0, float("inf")):
         inside = domain.contains(words)
     if len(words) and not inside.any():
         own = f", and the {longest} symbols that the model answers" if longest else ""
         raise InputError(f"None of the examples is within --max-length and --within{own}.")
-    # Another oracle is asked, so that this counts in no search's work.
-    answers = single_answer(Oracle(model, budget, threshold, device), words[inside])
+    # A second oracle is asked, so that these queries are not counted as the work of a search.
+    answers = single_answer(Oracle(model, budget, options.threshold, options.device), words[inside])
     oracle.model = _doubted(model, one_answer(answers))
-    options = {
-        "threshold": None if oracle.threshold == 0.5 else oracle.threshold,
-        "max_length": max_length,
-        "within": name_of(within),
-        "budget": seconds,
-        "seed": seed,
-        "device": device,
-    }
+    is_kept = inside.repeat(words.lengths) if isinstance(model, Tagger) else inside
     return Audit(
-        oracle,
-        domain,
-        words[inside],
-        tuple(labels[inside.repeat(words.lengths) if isinstance(model, Tagger) else inside]),
-        int((~inside).sum()),
-        np.random.default_rng(seed),
-        options,
-        {
-            "examples": examples,
-            **{name: model_options.get(name) for name in ("vocab", "card", "logits")},
-            "within": within,
-        },
+        oracle=oracle,
+        domain=domain,
+        examples=words[inside],
+        example_labels=tuple(compress(labels, is_kept)),
+        examples_outside=int((~inside).sum()),
+        rng=np.random.default_rng(options.seed),
+        options=options,
     )
 
 
-def with_examples(opened: Model, source: ExampleSource) -> tuple[Classifier, Words, list[str]]:
+def _with_examples(opened: Model, source: ExampleSource) -> tuple[Classifier, Words, list[str]]:
     """The classifier with an alphabet that holds the examples, their words, and their labels."""
     examples = read_examples(source, None if opened.lacks_symbols else opened.classifier().alphabet)
     model = opened.classifier([each.text for each in examples])
@@ -152,8 +145,3 @@ def _doubted(model: Classifier, doubts: list[str]) -> Classifier:
         model = copy.copy(model)
         model.description = model.description.doubting(*doubts)
     return model
-
-
-def at_least_one(name: str, value: int) -> None:
-    if value < 1:
-        raise InputError(f"{name} must be 1 or more, not {value}.")

@@ -15,6 +15,7 @@ from seqaudit.commands.common.load import open_any
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError, listing
+from seqaudit.core.options import at_least
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.reference import (
     Domain,
@@ -107,8 +108,7 @@ def _second_oracle(opened: Classifier, spec: object, oracle: Oracle, device: str
 def open_domain(
     model: Classifier, max_length: int | None, within: object | None, budget: Budget
 ) -> Domain:
-    if max_length is not None and max_length < 0:
-        raise InputError(f"--max-length must be 0 or more, not {max_length}.")
+    at_least(0, max_length=max_length)
     if within is None:
         return Domain(max_length)
     opened = open_spec(within, model.alphabet)

@@ -5,24 +5,24 @@ from typing import Any
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
+from seqaudit.instruments.extraction.measurements import StateMap
 from seqaudit.reporting import phrases
 from seqaudit.reporting.charts import Chart
 from seqaudit.reporting.document import Figure, Section
 from seqaudit.reporting.drawing import MOST_DRAWN_STATES, SINK_COLOUR, state_colour
 
 
-def state_map_section(result: dict[str, Any], automaton: Automaton, case_noun: str) -> Section:
-    found = result.get("state_map")
-    if not found:
+def state_map_section(found: StateMap | None, automaton: Automaton, case_noun: str) -> Section:
+    if found is None:
         return Section("Hidden states", [])
-    points, states, path = (np.array(found[key]) for key in ("points", "states", "path"))
+    points, states, path = np.array(found.points), np.array(found.states), np.array(found.path)
 
     def paint(canvas: Any) -> None:
         axes = canvas.subplots()
         for state in np.unique(states).tolist():
             own, live = points[states == state], automaton.live[state]
-            colour = state_colour(state) if live else SINK_COLOUR
-            axes.plot(*own.T, "o", color=colour, ms=4.5, mec="#00000030", mew=0.4, zorder=1 + live)
+            colour, layer = (state_colour(state), 2) if live else (SINK_COLOUR, 1)
+            axes.plot(*own.T, "o", color=colour, ms=4.5, mec="#00000030", mew=0.4, zorder=layer)
             if automaton.size <= MOST_DRAWN_STATES:
                 middle = own[np.abs(own - np.median(own, axis=0)).sum(1).argmin()]
                 name = str(state) if live else "sink"
@@ -34,7 +34,7 @@ def state_map_section(result: dict[str, Any], automaton: Automaton, case_noun: s
 
     caption = (
         "Each point is the network's state after a prefix, coloured by the automaton's state. "
-        f"These two principal components hold {phrases.percent(min(1, sum(found['explained'])))} "
+        f"These two principal components hold {phrases.percent(min(1, sum(found.explained)))} "
         "of the variance, so points that overlap here may still be apart."
     )
     if len(path):

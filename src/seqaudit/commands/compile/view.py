@@ -12,7 +12,7 @@ def document(result: dict[str, Any]) -> Document:
     machine = machine_from_dict(result["automaton"])
     counts = isinstance(machine, CounterMachine)
     conclusion = (
-        f"Compiled a machine of {size_phrase(result['automaton'])} into a network "
+        f"Compiled a machine of {size_phrase(machine)} into a network "
         f"({result['model']['summary']}) that gives the same answers"
         f"{', as far as float32 holds the counts' * counts}. The result's folder is the model."
     )

@@ -5,6 +5,8 @@ from typing import Unpack
 
 import numpy as np
 
+from seqaudit.commands.base.declaring import checked
+from seqaudit.commands.common.audit_options import AuditOptions
 from seqaudit.commands.common.dict_result import Fields, Result
 from seqaudit.commands.common.load import ModelKeywords, open_classifier
 from seqaudit.commands.common.search_inputs import open_audit
@@ -49,17 +51,15 @@ def counters(
     """
     if depth is not None and not 1 <= depth <= MAX_DEPTH:
         raise InputError(f"--depth must be from 1 to {MAX_DEPTH:,}, not {depth}.")
-    audit = open_audit(
-        require_state(open_classifier(model, model_options)),
-        model_options,
-        examples=examples,
-        threshold=threshold,
-        max_length=None,
-        within=None,
-        seconds=budget,
-        seed=seed,
-        device=device,
-    )
+    given = {
+        "examples": examples,
+        "threshold": threshold,
+        "budget": budget,
+        "seed": seed,
+        "device": device,
+    }
+    options = checked(AuditOptions, "counters", (model,), given | model_options)
+    audit = open_audit(options, require_state(open_classifier(model, model_options)))
     oracle = audit.oracle
     network = Network(oracle.model, oracle.budget, oracle.threshold, oracle.stepper)
     survey = survey_counters(network, audit.examples, audit.rng)

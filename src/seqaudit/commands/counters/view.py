@@ -8,6 +8,7 @@ from seqaudit.commands.common.counter_machine_view import (
 )
 from seqaudit.commands.common.dict_provenance import provenance_sections, title_of
 from seqaudit.commands.counters.traces_view import paint_units
+from seqaudit.instruments.counting.measurements import WeightedUnits, WordFamily
 from seqaudit.reporting import phrases
 from seqaudit.reporting.charts import BLUE, GREY, Chart
 from seqaudit.reporting.document import Block, Document, Figure, Inline, Section, Span, Table, Text
@@ -44,14 +45,14 @@ def _conclusion(result: dict[str, Any], separator: str) -> list[str | Span]:
         for count in counters[:3]:
             parts += [f" In {_place(count)}, ", *_main_steps(count), f"; {_evidence(count)}."]
             if count["turning"] and count["range"] < count["turning"]["depths"][-1]:
-                shape = Span(shape_text(count["shape"], separator))
+                shape = Span(shape_text(WordFamily(**count["shape"]), separator))
                 parts += [" On ", shape, f" it is exact up to n = {count['range']}."]
             parts += _caveat(count, separator)
     elif imitations:
         count = max(imitations, key=lambda count: count["range"])
         parts += [
             "No counter was found, only units that track a bounded depth. On ",
-            Span(shape_text(count["shape"], separator)),
+            Span(shape_text(WordFamily(**count["shape"]), separator)),
             f" it keeps pace up to n = {count['range']}, in {_place(count)}; {_evidence(count)}.",
             *_caveat(count, separator),
         ]
@@ -71,13 +72,20 @@ def _caveat(count: Count, separator: str) -> list[str | Span]:
     """On a near-tie that the range rests on, to follow another sentence."""
     if not (turning := count["turning"]):
         return []
-    words = shape_text(count["shape"], separator)
-    sentence = near_tie_sentence(words, turning, turning["depths"][-1])
+    words = shape_text(WordFamily(**count["shape"]), separator)
+    sentence = near_tie_sentence(
+        words,
+        turning.get("first_near_tie"),
+        turning.get("first_clear_failure"),
+        turning["depths"][-1],
+    )
     return [" ", *sentence] if sentence else []
 
 
 def _place(count: Count) -> str:
-    return " and ".join(units_phrase(part, 5) for part in (count, *count["other_layers"]))
+    return " and ".join(
+        units_phrase(WeightedUnits(**part), 5) for part in (count, *count["other_layers"])
+    )
 
 
 def _by_size(count: Count) -> list[str]:
@@ -160,7 +168,7 @@ def _turning_figure(count: Count, separator: str) -> Figure:
         axes.set(xlabel="n", ylabel="symbols until the verdict turns")
         axes.legend()
 
-    words = Span(shape_text(shape, separator, "n" * (len(shape["cycles"]) - 1) + "m"))
+    words = Span(shape_text(WordFamily(**shape), separator, "n" * (len(shape["cycles"]) - 1) + "m"))
     caption: Inline = [
         "On ",
         words,

@@ -1,17 +1,23 @@
 """`extract` on a language model: a probabilistic automaton, scored by WER and NDCG."""
 
-from dataclasses import asdict
-
 import numpy as np
 import torch
 
-from seqaudit.automata.formats.probabilistic import to_dict, to_dot, to_json
+from seqaudit.automata.formats.probabilistic import to_dot, to_json
 from seqaudit.automata.probabilistic import ProbabilisticAutomaton
-from seqaudit.commands.common.dict_result import Fields, Result, provenance
-from seqaudit.commands.common.search_inputs import at_least_one
+from seqaudit.commands.base.provenance import ClassifierFacts, Run
+from seqaudit.commands.extract.options import Options
 from seqaudit.commands.extract.probabilistic_view import draw_probabilistic, is_drawable
+from seqaudit.commands.extract.result import (
+    Baselines,
+    OwnScores,
+    ProbabilisticHypothesis,
+    ProbabilisticResult,
+    SampleSize,
+)
 from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.errors import InputError
+from seqaudit.core.options import at_least
 from seqaudit.core.words import Words
 from seqaudit.data.examples import ExampleSource, open_examples
 from seqaudit.instruments.extraction.probabilistic.departures import find_departures
@@ -32,45 +38,16 @@ MAX_LENGTH = 10_000
 _FITS_FROM = 0.9  # of the divergence that a single state leaves, explained
 
 
-class ProbabilisticResult(Result):
-    """Attributes:
-    automaton: Call it on a word for its probability, or draw words with `generate`.
-    """
-
-    def __init__(self, automaton: ProbabilisticAutomaton, fields: Fields) -> None:
-        super().__init__("extract", fields, files=lambda: _files(automaton))
-        self.automaton = automaton
-
-
 @torch.inference_mode()
-def extract_probabilistic(
-    loaded: LanguageAcceptor,
-    *,
-    examples: ExampleSource | None,
-    method: str,
-    max_states: int | None,
-    max_exceptions: int,
-    max_length: int | None,
-    within: object | None,
-    budget: float,
-    seed: int,
-    device: str,
-) -> ProbabilisticResult:
-    """The options are those of `extract`. Words are cut at `max_length`."""
-    if method != "rule" or within is not None:
-        raise InputError(
-            "A language model gives a probabilistic automaton, which takes neither --method nor "
-            f"--within. To read it as an acceptor, add --threshold {loaded.threshold}."
-        )
-    max_states = 200 if max_states is None else max_states
-    longest = 100 if max_length is None else max_length
-    _check_limits(len(loaded.alphabet), max_states, longest, seed)
-    at_least_one("--max-exceptions", max_exceptions)
-    model, rng = loaded.predictor.on(device), np.random.default_rng(seed)
-    prefixes = affordable_prefixes(model, Budget(budget))
-    given = None if examples is None else _example_words(examples, model, prefixes)
+def extract_probabilistic(options: Options, loaded: LanguageAcceptor) -> ProbabilisticResult:
+    max_states = options.max_states or 200
+    longest = 100 if options.max_length is None else options.max_length
+    _check(options, loaded, max_states, longest)
+    model, rng = loaded.predictor.on(options.device), np.random.default_rng(options.seed)
+    prefixes = affordable_prefixes(model, Budget(options.budget))
+    given = None if options.examples is None else _example_words(options.examples, model, prefixes)
 
-    clock = Budget(budget)
+    clock = Budget(options.budget)
     report_progress("drawing words from the model")
     sample = Sample.of(model, draw(model, prefixes, longest, rng))
     fresh = Sample.of(model, draw(model, prefixes // 2, longest, rng))
@@ -78,51 +55,60 @@ def extract_probabilistic(
     automaton = learned.best.automaton
 
     report_progress("scoring on fresh words")
-    simple = {"one_state": memoryless(model.alphabet), "last_symbol": last_symbol(model.alphabet)}
-    baselines = {name: _scores(sample.fitted(each)[0], fresh) for name, each in simple.items()}
-    fidelity = _scores(automaton, fresh)
-    allowed = max((1 - _FITS_FROM) * baselines["one_state"]["divergence"], 1e-3)
+    fidelity = score(automaton, fresh)
+    baselines = Baselines(
+        one_state=score(sample.fitted(memoryless(model.alphabet))[0], fresh),
+        last_symbol=score(sample.fitted(last_symbol(model.alphabet))[0], fresh),
+    )
     visits = np.bincount(automaton.skeleton.trace(sample.words), minlength=automaton.size)
-    options: Fields = {
-        "max_states": max_states,
-        "max_exceptions": max_exceptions,
-        "max_length": longest,
+    facts = ClassifierFacts.of_classifier(loaded)
+    recorded = {
+        name: getattr(options, name) for name in ("max_exceptions", "budget", "seed", "device")
     }
-    options |= {"budget": budget, "seed": seed, "device": device}
-    fields = {
-        "stop_reason": learned.stop_reason,
-        "fits": fidelity["divergence"] <= allowed,
-        "automaton": to_dict(automaton),
-        "visits": (visits / visits.sum()).round(6).tolist(),
-        # The first three are a classifier's, and do not apply.
-        "fidelity": {**dict.fromkeys(["accepted", "rejected", "balanced"]), **fidelity},
-        "baselines": baselines,
-        "on_examples": given and _scores(automaton, Sample.of(model, given)),
-        "exceptions": find_departures(model, automaton, fresh, max_exceptions),
-        "learning": {"words": len(sample.words), "prefixes": len(sample)},
-        "hypotheses": [
-            {"states": h.automaton.size, "divergence": h.divergence, "seconds": round(h.seconds, 4)}
-            for h in learned.series
+    recorded |= {"max_states": max_states, "max_length": longest}
+    result = ProbabilisticResult(
+        stop_reason=learned.stop_reason,
+        fits=fidelity.divergence <= max((1 - _FITS_FROM) * baselines.one_state.divergence, 1e-3),
+        automaton=automaton,
+        visits=(visits / visits.sum()).round(6).tolist(),
+        fidelity=OwnScores(**dict(fidelity)),
+        baselines=baselines,
+        on_examples=score(automaton, Sample.of(model, given)) if given else None,
+        exceptions=find_departures(model, automaton, fresh, options.max_exceptions),
+        learning=SampleSize(words=len(sample.words), prefixes=len(sample)),
+        hypotheses=[
+            ProbabilisticHypothesis(
+                states=step.automaton.size,
+                divergence=step.divergence,
+                seconds=round(step.seconds, 4),
+            )
+            for step in learned.series
         ],
-        **provenance(loaded, clock.elapsed, options, {"examples": examples}),
-    }
-    fields["model"]["assumptions"] = list(model.description.assumptions)
-    return ProbabilisticResult(automaton, fields)
+        # What is assumed of it as an acceptor does not apply here.
+        model=facts.model_copy(update={"assumptions": model.description.assumptions}),
+        run=Run.of(clock.elapsed, recorded, {"examples": options.examples}, loaded.description),
+    )
+    return result.attach(files=lambda: _files(automaton))
 
 
-def _check_limits(symbols: int, max_states: int, longest: int, seed: int) -> None:
-    if symbols > MAX_SYMBOLS:
+def _check(options: Options, loaded: LanguageAcceptor, max_states: int, longest: int) -> None:
+    if options.method != "rule" or options.within is not None or options.label_map is not None:
         raise InputError(
-            f"The model has {symbols:,} symbols. A probabilistic automaton can be extracted for "
-            f"up to {MAX_SYMBOLS:,}."
+            "A language model gives a probabilistic automaton, which takes neither --method nor "
+            "--within nor --label-map. To read it as an acceptor, add "
+            f"--threshold {loaded.threshold}."
         )
-    if not 1 <= max_states <= MAX_STATES or not 1 <= longest <= MAX_LENGTH:
+    if len(loaded.alphabet) > MAX_SYMBOLS:
+        raise InputError(
+            f"The model has {len(loaded.alphabet):,} symbols. A probabilistic automaton can be "
+            f"extracted for up to {MAX_SYMBOLS:,}."
+        )
+    if max_states > MAX_STATES or not 1 <= longest <= MAX_LENGTH:
         raise InputError(
             f"For a language model, --max-states must be from 1 to {MAX_STATES:,}, and "
             f"--max-length from 1 to {MAX_LENGTH:,}."
         )
-    if seed < 0:
-        raise InputError(f"The seed must be 0 or more, not {seed}.")
+    at_least(0, seed=options.seed)
 
 
 def _example_words(examples: ExampleSource, model: LanguageModel, prefixes: int) -> Words:
@@ -133,13 +119,8 @@ def _example_words(examples: ExampleSource, model: LanguageModel, prefixes: int)
     return words[words.prefix_starts() < prefixes]
 
 
-def _scores(automaton: ProbabilisticAutomaton, sample: Sample) -> Fields:
-    predictions = automaton.predict(automaton.skeleton.trace(sample.words))
-    scores = asdict(score(sample, predictions))
-    scores["wer_interval"] = list(scores["wer_interval"])
-    return {"words": len(sample.words), "prefixes": len(sample), "states": automaton.size, **scores}
-
-
 def _files(automaton: ProbabilisticAutomaton) -> dict[str, str]:
     files = {"rule.json": to_json(automaton), "rule.dot": to_dot(automaton)}
-    return files | ({"rule.svg": draw_probabilistic(automaton)} if is_drawable(automaton) else {})
+    if is_drawable(automaton):
+        files["rule.svg"] = draw_probabilistic(automaton)
+    return files

@@ -2,14 +2,15 @@
 
 import heapq
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from seqaudit.automata.formats.probabilistic import from_dict
 from seqaudit.automata.notation import symbol_set_label
 from seqaudit.automata.probabilistic import END, ProbabilisticAutomaton
-from seqaudit.commands.common.dict_provenance import provenance_sections, title_of
+from seqaudit.commands.base.provenance_view import provenance_sections, title_of
+from seqaudit.commands.extract.result import ProbabilisticResult
 from seqaudit.reporting import phrases
 from seqaudit.reporting.charts import BLUE, ORANGE, Chart
 from seqaudit.reporting.document import Block, Document, Figure, Inline, Section, Span, Table, Text
@@ -24,11 +25,11 @@ _ENDINGS = {
 }
 
 
-def probabilistic_document(result: dict[str, Any]) -> Document:
-    automaton = from_dict(result["automaton"])
+def probabilistic_document(result: ProbabilisticResult) -> Document:
+    automaton = result.automaton
     separator = phrases.separator_of(automaton.alphabet.symbols)
     sections = [
-        _automaton(automaton, result["visits"], separator),
+        _automaton(automaton, result.visits, separator),
         _scores(result),
         _exceptions(result, separator),
         _sizes(result),
@@ -67,16 +68,16 @@ def _edges(automaton: ProbabilisticAutomaton) -> list[tuple[int, int, str]]:
     return edges
 
 
-def _conclusion(result: dict[str, Any]) -> str:
-    fidelity, stop = result["fidelity"], result["stop_reason"]
-    states = phrases.count(fidelity["states"], "state")
+def _conclusion(result: ProbabilisticResult) -> str:
+    fidelity, stop = result.fidelity, result.stop_reason
+    states = phrases.count(fidelity.states, "state")
     scores = (
-        f"Their likeliest next symbols differ after {_error(fidelity['wer'])} of "
-        f"{fidelity['prefixes']:,} fresh prefixes (WER; a single state gets "
-        f"{_error(result['baselines']['one_state']['wer'])}), and NDCG is {fidelity['ndcg']:.4f}."
+        f"Their likeliest next symbols differ after {_error(fidelity.wer)} of "
+        f"{fidelity.prefixes:,} fresh prefixes (WER; a single state gets "
+        f"{_error(result.baselines.one_state.wer)}), and NDCG is {fidelity.ndcg:.4f}."
     )
     lead = f"The language model follows a probabilistic automaton of {states}."
-    if not result["fits"]:
+    if not result.fits:
         lead = f"No automaton found fits this language model closely: the best has {states}."
     opening = "Interrupted. " if stop == "interrupted" else ""
     return f"{opening}{lead} {scores}{_ENDINGS.get(stop, '')}"
@@ -86,7 +87,9 @@ def _error(share: float) -> str:
     return f"{share:.2%}" if share < 0.1 else phrases.percent(share)
 
 
-def _automaton(automaton: ProbabilisticAutomaton, visits: list[float], separator: str) -> Section:
+def _automaton(
+    automaton: ProbabilisticAutomaton, visits: Sequence[float], separator: str
+) -> Section:
     symbols, rows = automaton.alphabet.symbols, []
     access = _likeliest_prefixes(automaton)
     for state in np.argsort(-np.array(visits), kind="stable").tolist():
@@ -97,9 +100,9 @@ def _automaton(automaton: ProbabilisticAutomaton, visits: list[float], separator
             name = Span("end", "faint") if is_end else Span(phrases.symbol(symbols[symbol]))
             target = "" if is_end else f" → {automaton.transitions[state, symbol]}"
             if chances[symbol] >= _LEAST_DRAWN / 2:
-                moves += [",  " * bool(moves), name, f" {chances[symbol]:.2f}{target}"]
+                moves += [",  ", name, f" {chances[symbol]:.2f}{target}"]
         prefix = phrases.word(automaton.alphabet.decode(access[state]), separator)
-        row: list[Inline] = [str(state), phrases.percent(visits[state]), prefix, moves]
+        row: list[Inline] = [str(state), phrases.percent(visits[state]), prefix, moves[1:]]
         rows.append(row)
     caption = f"Arrows and endings with a probability under {_LEAST_DRAWN} are left out."
     drawing: Block = Figure(lambda: draw_probabilistic(automaton), caption)
@@ -123,27 +126,27 @@ def _likeliest_prefixes(automaton: ProbabilisticAutomaton) -> dict[int, tuple[in
     return found
 
 
-def _scores(result: dict[str, Any]) -> Section:
+def _scores(result: ProbabilisticResult) -> Section:
     named = {
-        "The automaton": result["fidelity"],
-        "A state for each last symbol": result["baselines"]["last_symbol"],
-        "A single state": result["baselines"]["one_state"],
-        "The automaton, on the examples": result["on_examples"],
+        "The automaton": result.fidelity,
+        "A state for each last symbol": result.baselines.last_symbol,
+        "A single state": result.baselines.one_state,
+        "The automaton, on the examples": result.on_examples,
     }
     rows = [
         [
             name,
-            f"{own['states']:,}",
-            _error(own["wer"]),
-            " to ".join(map(_error, own["wer_interval"])),
-            f"{own['ndcg']:.4f}",
-            f"{own['divergence']:.4f}",
+            f"{own.states:,}",
+            _error(own.wer),
+            " to ".join(map(_error, own.wer_interval)),
+            f"{own.ndcg:.4f}",
+            f"{own.divergence:.4f}",
         ]
         for name, own in named.items()
         if own
     ]
     note = (
-        f"Measured on every prefix of {phrases.count(result['fidelity']['words'], 'word')} that "
+        f"Measured on every prefix of {phrases.count(result.fidelity.words, 'word')} that "
         "the model wrote after those that were learned from. Divergence is Kullback-Leibler, in "
         "nats a symbol."
     )
@@ -151,36 +154,36 @@ def _scores(result: dict[str, Any]) -> Section:
     return Section("Fidelity", [table, Text(note)])
 
 
-def _exceptions(result: dict[str, Any], separator: str) -> Section:
+def _exceptions(result: ProbabilisticResult, separator: str) -> Section:
     def name(symbol: str) -> Span:
         return Span("end", "faint") if symbol == END else Span(phrases.symbol(symbol))
 
     rows: list[list[Inline]] = [
         [
-            phrases.word(case["word"], separator),
-            str(case["state"]),
-            name(case["model"]),
-            name(case["expected"]),
-            f"{case['margin']:.2f}",
+            phrases.word(case.word, separator),
+            str(case.state),
+            name(case.model),
+            name(case.expected),
+            f"{case.margin:.2f}",
         ]
-        for case in result["exceptions"]
+        for case in result.exceptions
     ]
     columns = ["After", "State", "The model expects", "The automaton expects", "Margin"]
     none = Text("None among the fresh prefixes, which does not prove that there is none.")
     return Section("Exceptions", [Table(columns, rows, 5) if rows else none])
 
 
-def _sizes(result: dict[str, Any]) -> Section:
-    points = [(step["states"], max(step["divergence"], 1e-6)) for step in result["hypotheses"]]
+def _sizes(result: ProbabilisticResult) -> Section:
+    points = [(step.states, max(step.divergence, 1e-6)) for step in result.hypotheses]
 
     def paint(canvas: Any) -> None:
-        axes, own = canvas.subplots(), result["fidelity"]
+        axes, own = canvas.subplots(), result.fidelity
         axes.plot(*zip(*points, strict=True), "o", color=BLUE, ms=4, label="hypotheses")
-        chosen = own["states"], max(own["divergence"], 1e-6)
+        chosen = own.states, max(own.divergence, 1e-6)
         axes.plot(*chosen, "*", color=ORANGE, ms=14, label="returned, on fresh words")
         axes.set(yscale="log", xlabel="states", ylabel="divergence (nats a symbol)")
         axes.xaxis.get_major_locator().set_params(integer=True)
         canvas.legend(loc="outside right center")
 
-    figures = [Figure(lambda: Chart(paint, 7, 2.8))] * (len(points) > 2)
+    figures = [Figure(lambda: Chart(paint, 7, 2.8))] if len(points) > 2 else []
     return Section("Divergence against size", figures, in_terminal=False)

@@ -1,133 +1,186 @@
 from dataclasses import replace
-from typing import Any
 
-from seqaudit.automata.formats.json_table import from_dict
+from seqaudit.automata.counter import CounterMachine
+from seqaudit.commands.base.provenance_view import provenance_sections, title_of
 from seqaudit.commands.common.counter_machine_view import (
-    counter_rule_section,
+    machine_blocks,
     size_phrase,
     sweep_caveat,
     sweep_section,
+    units_phrase,
 )
-from seqaudit.commands.common.dict_provenance import provenance_sections, title_of
 from seqaudit.commands.common.faults_view import case_blocks, first_case, search_summary, tally
 from seqaudit.commands.common.positions_view import judged_sentences, with_tag_names
-from seqaudit.commands.common.rule_view import (
+from seqaudit.commands.common.rule_view import rule_section
+from seqaudit.commands.common.search_results import Positions, SearchFigures
+from seqaudit.commands.common.state_map_view import state_map_section
+from seqaudit.commands.extract.learning_view import (
     fidelity_section,
     hypotheses_section,
-    rule_section,
     size_section,
 )
-from seqaudit.commands.common.state_map_view import state_map_section
 from seqaudit.commands.extract.probabilistic_view import probabilistic_document
+from seqaudit.commands.extract.result import ProbabilisticResult, RuleResult
+from seqaudit.instruments.extraction.measurements import FEW_WORDS, Fidelity
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Document, Section, Span, Text, Tone
 
 _SMALL = 100  # states
-_FEW_WORDS = 100
 _ENDINGS = {
     "budget": " Learning ran out of time, so a larger --budget may do better.",
     "limit": " Learning stopped at its limit of size.",
 }
 
 
-def document(result: dict[str, Any]) -> Document:
-    if result["automaton"]["kind"] == "probabilistic":
+def document(
+    result: RuleResult | ProbabilisticResult, figures: SearchFigures | None = None
+) -> Document:
+    if isinstance(result, ProbabilisticResult):
         return probabilistic_document(result)
-    result = result | {"exceptions": with_tag_names(result["exceptions"], result["model"])}
     conclusion, tone = _conclusion(result)
-    separator = phrases.separator_of(result["model"]["alphabet"])
-    conclusion += sweep_caveat(result.get("sweeps", []), separator)
-    conclusion += filter(None, [judged_sentences(result)])
-    sections = extraction_sections(result) + provenance_sections(result)
+    conclusion += sweep_caveat(result.sweeps, _separator(result))
+    if result.positions:
+        conclusion.append(_on_positions(result.positions, result.fidelity))
+    sections = [*rule_sections(result, figures).values(), *provenance_sections(result)]
     return Document(title_of(result), conclusion, tone, sections)
 
 
-def extraction_sections(result: dict[str, Any]) -> list[Section]:
-    separator = phrases.separator_of(result["automaton"]["alphabet"])
-    cases = case_blocks(result["exceptions"], result["families"], separator)
-    exceptions = Section("Exceptions", [*cases, Text(search_summary(result["search"]))])
-    fidelity, by_size = fidelity_section(result), size_section(result)
-    if result["automaton"]["kind"] == "counter":
-        failures = sweep_section(result["sweeps"], separator)
-        return [counter_rule_section(result), failures, exceptions, fidelity]
-    automaton = from_dict(result["automaton"])
-    title = f"{_noun(result).capitalize()} ({phrases.count(automaton.size, 'state')})"
-    rule = rule_section(title, automaton, result["regex"])
-    if result["fits"]:
-        first = [rule, exceptions, fidelity, by_size]
+def rule_sections(result: RuleResult, figures: SearchFigures | None) -> dict[str, Section]:
+    """By name, in the order of the report."""
+    machine, separator = result.automaton, _separator(result)
+    named = with_tag_names(result.exceptions, result.model.class_names)
+    cases = case_blocks(named, result.families, separator)
+    exceptions = Section("Exceptions", [*cases, Text(search_summary(result.search))])
+    fidelity = fidelity_section(result)
+    if isinstance(machine, CounterMachine):
+        return {
+            "rule": _counter_rule_section(result, machine),
+            "sweeps": sweep_section(result.sweeps, separator),
+            "exceptions": exceptions,
+            "fidelity": fidelity,
+        }
+    title = f"{_noun(result).capitalize()} ({size_phrase(machine)})"
+    rule, sizes = rule_section(title, machine, result.regex), size_section(result)
+    if result.fits:
+        first = {"rule": rule, "exceptions": exceptions, "fidelity": fidelity, "sizes": sizes}
     else:
-        first = [by_size, fidelity, *(replace(s, in_terminal=False) for s in (rule, exceptions))]
-    last = [
-        state_map_section(result, automaton, "exception"),
-        hypotheses_section(result, separator),
-    ]
-    return first + last
+        rule, exceptions = replace(rule, in_terminal=False), replace(exceptions, in_terminal=False)
+        first = {"sizes": sizes, "fidelity": fidelity, "rule": rule, "exceptions": exceptions}
+    return first | {
+        "states": state_map_section(figures.state_map if figures else None, machine, "exception"),
+        "hypotheses": hypotheses_section(result, separator),
+    }
 
 
-def _noun(result: dict[str, Any]) -> str:
-    is_rule = result["run"]["options"]["method"] == "rule" and result["fits"]
-    return "the rule" if is_rule else "the automaton"
-
-
-def _conclusion(result: dict[str, Any]) -> tuple[list[str | Span], Tone]:
-    fidelity, cases, stop = result["fidelity"], result["exceptions"], result["stop_reason"]
-    size = len(result["automaton"]["transitions"])
-    states, noun = size_phrase(result["automaton"]), _noun(result)
-    separator = phrases.separator_of(result["model"]["alphabet"])
-    opening = "Interrupted. " if stop == "interrupted" else ""
-    where = "on"
-    if "positions" in fidelity:
-        where = f"at the {phrases.count(fidelity['positions'], 'position')} of"
-    agreement = (
-        f"{phrases.percent(fidelity['balanced'])} balanced fidelity {where} "
-        f"{phrases.count(fidelity['words'], 'fresh word')}"
-    )
-    if whole := fidelity.get("whole_domain"):
-        agreement = (
-            f"agreement on {whole['agreeing']:,} of all {whole['words']:,} words of the domain"
+def _counter_rule_section(result: RuleResult, machine: CounterMachine) -> Section:
+    blocks = machine_blocks(machine)
+    if counting := result.counting:
+        units = "; ".join(map(units_phrase, counting.counters))
+        note = (
+            f"The network counts in {units}. The machine was learned from words of up to "
+            f"{counting.longest_learned} symbols."
         )
-    elif fidelity["words"] < _FEW_WORDS:
-        agreement += f" (95% interval: {phrases.interval(fidelity['interval'])})"
-    unmeasured = [row["label"] for row in fidelity["by_label"] if not row["words"]]
-    if stop == "exhausted":
+        if far := counting.long_words:
+            note += (
+                f" On {far.words:,} longer ones, of up to {far.longest:,}, its balanced fidelity "
+                f"is {phrases.percent(far.balanced)}."
+            )
+        blocks.append(Text(note))
+    return Section(f"The rule ({size_phrase(machine)})", blocks)
+
+
+def _separator(result: RuleResult) -> str:
+    return phrases.separator_of(result.model.alphabet)
+
+
+def _noun(result: RuleResult) -> str:
+    return "the rule" if _is_rule(result) else "the automaton"
+
+
+def _is_rule(result: RuleResult) -> bool:
+    return result.method == "rule" and result.fits
+
+
+def _conclusion(result: RuleResult) -> tuple[list[str | Span], Tone]:
+    fidelity, states = result.fidelity, size_phrase(result.automaton)
+    opening = "Interrupted. " if result.stop_reason == "interrupted" else ""
+    if result.stop_reason == "exhausted":
         lead = f"An automaton of {states} agrees with the model on every word of the given domain."
         return [lead, " Other words were not examined."], "good"
-    if not fidelity["words"] and not whole:
+    if not fidelity.words and not fidelity.whole_domain:
         lead = (
             f"Found an automaton of {states}. No fresh word was left, or no time, to measure it on."
         )
-    elif not result["fits"]:
-        verdict = "No small rule fits this model"
-        if (most := result["run"]["options"].get("max_states", _SMALL)) < _SMALL:
-            verdict = f"No rule of up to {phrases.count(most, 'state')} fits this model"
-        if result["run"]["options"]["method"] != "rule" or stop in ("budget", "interrupted"):
-            verdict = "No automaton found so far fits this model"
-        chance = phrases.percent(fidelity["baseline"])
-        best = f"the best has {states} and {agreement}" + (
-            "." if whole else f", where chance is {chance}."
-        )
-        advice = _ENDINGS.get(stop, "")
-        if not result["examples"]["given"] and not whole:
-            advice += " With --examples it would be learned and measured on realistic words."
-        return [f"{opening}{verdict}: {best}{advice}"], "neutral"
-    elif size == 1 and not whole and len(unmeasured) == len(fidelity["by_label"]) - 1:
-        lead = (
-            f"The model gave one answer to all {phrases.count(fidelity['words'], 'fresh word')}, "
+    elif result.fits:
+        lead = _fit(result)
+    else:
+        return [opening + _misfit(result)], "neutral"
+    if cases := with_tag_names(result.exceptions, result.model.class_names):
+        found = f"{opening}{lead} It departs from it: found {tally(cases)}. "
+        return [found, *first_case(cases, _separator(result), _noun(result))], "bad"
+    if result.search.stop_reason == "exhausted":
+        ending = "It has no exception in the given domain, which was tried in full."
+        return [f"{opening}{lead} {ending}"], "good"
+    ending = "No exception was found, which does not prove that there is none."
+    return [f"{opening}{lead} {ending}"], "neutral"
+
+
+def _fit(result: RuleResult) -> str:
+    fidelity, stop = result.fidelity, result.stop_reason
+    unmeasured = [row.label for row in fidelity.by_label if not row.words]
+    has_one_answer = len(unmeasured) == len(fidelity.by_label) - 1
+    if result.automaton.size == 1 and has_one_answer and not fidelity.whole_domain:
+        return (
+            f"The model gave one answer to all {phrases.count(fidelity.words, 'fresh word')}, "
             "so no rule could be seen. Give --examples with words that get another answer."
         )
-    else:
-        article = "a rule" if noun == "the rule" else "an automaton"
-        lead = f"The model follows {article} of {states}, with {agreement}"
-        if unmeasured and not whole:
-            lead += f" (none of them labelled {' or '.join(map(phrases.label, unmeasured[:3]))})"
-        lead += "." + (_ENDINGS.get(stop, "") if noun != "the rule" or stop == "budget" else "")
-    if cases:
-        found = f" It departs from it: found {tally(cases)}. "
-        return [opening + lead + found, *first_case(cases, separator, noun)], "bad"
-    if result["search"]["stop_reason"] == "exhausted":
-        return [
-            f"{opening}{lead} It has no exception in the given domain, which was tried in full."
-        ], "good"
-    return [
-        f"{opening}{lead} No exception was found, which does not prove that there is none."
-    ], "neutral"
+    kind = "a rule" if _is_rule(result) else "an automaton"
+    text = (
+        f"The model follows {kind} of {size_phrase(result.automaton)}, with {_agreement(fidelity)}"
+    )
+    if unmeasured and not fidelity.whole_domain:
+        text += f" (none of them labelled {' or '.join(map(phrases.label, unmeasured[:3]))})"
+    if _is_rule(result) and stop != "budget":
+        return f"{text}."
+    return f"{text}.{_ENDINGS.get(stop, '')}"
+
+
+def _misfit(result: RuleResult) -> str:
+    fidelity, stop = result.fidelity, result.stop_reason
+    verdict = "No small rule fits this model"
+    if (most := result.run.options.get("max_states", _SMALL)) < _SMALL:
+        verdict = f"No rule of up to {phrases.count(most, 'state')} fits this model"
+    if result.method != "rule" or stop in ("budget", "interrupted"):
+        verdict = "No automaton found so far fits this model"
+    text = f"{verdict}: the best has {size_phrase(result.automaton)} and {_agreement(fidelity)}"
+    if not fidelity.whole_domain:
+        text += f", where chance is {phrases.percent(fidelity.baseline)}"
+    text += f".{_ENDINGS.get(stop, '')}"
+    if not result.examples.given and not fidelity.whole_domain:
+        text += " With --examples it would be learned and measured on realistic words."
+    return text
+
+
+def _agreement(fidelity: Fidelity) -> str:
+    if whole := fidelity.whole_domain:
+        return f"agreement on {whole.agreeing:,} of all {whole.words:,} words of the domain"
+    where = "on"
+    if fidelity.positions is not None:
+        where = f"at the {phrases.count(fidelity.positions, 'position')} of"
+    words = phrases.count(fidelity.words, "fresh word")
+    text = f"{phrases.percent(fidelity.balanced)} balanced fidelity {where} {words}"
+    if fidelity.words < FEW_WORDS:
+        text += f" (95% interval: {phrases.interval(fidelity.interval)})"
+    return text
+
+
+def _on_positions(positions: Positions, fidelity: Fidelity) -> str:
+    text = judged_sentences(positions)
+    if fidelity.words:
+        text += f" The automaton agrees at {phrases.percent(fidelity.overall)} of all positions."
+    if positions.looks_ahead:
+        text += (
+            " The model may use the symbols after a position, and a left-to-right rule cannot see "
+            "what follows."
+        )
+    return text

@@ -8,11 +8,11 @@ from typing import Unpack
 
 from seqaudit.commands.common.dict_result import Fields, Result, data_inputs, provenance
 from seqaudit.commands.common.load import ModelKeywords, open_any
-from seqaudit.commands.common.search_inputs import at_least_one
 from seqaudit.commands.common.task_inputs import Names, listed
 from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import Content, PathLike
+from seqaudit.core.options import at_least
 from seqaudit.data.streaming import Progress, files_of, stream_sheets
 from seqaudit.data.task_columns import Wanted
 from seqaudit.data.task_data import TaskSource
@@ -145,8 +145,8 @@ def _next_events(tagger: Tagger | None, top: int | None, after: int | None) -> N
             )
         return None
     events = NextEvents(1 if top is None else top, 1 if after is None else after)
-    at_least_one("--top", events.top)
-    at_least_one("--after", events.after)
+    at_least(1, top=events.top)
+    at_least(1, after=events.after)
     return events
 
 

@@ -2,6 +2,8 @@
 
 from typing import Unpack
 
+from seqaudit.commands.base.declaring import checked
+from seqaudit.commands.common.audit_options import AuditOptions
 from seqaudit.commands.common.load import ModelKeywords
 from seqaudit.commands.common.proof_result import (
     LONGEST_BUDGET,
@@ -47,17 +49,16 @@ def prove(
         budget: The most seconds to spend.
         device: Where the search for faults runs. Boxes are always checked on the CPU.
     """
-    audit = open_audit(
-        model,
-        model_options,
-        examples=examples,
-        threshold=threshold,
-        max_length=max_length,
-        within=within,
-        seconds=min(budget, LONGEST_BUDGET),
-        seed=seed,
-        device=device,
-    )
+    given = {
+        "examples": examples,
+        "threshold": threshold,
+        "max_length": max_length,
+        "within": within,
+        "budget": min(budget, LONGEST_BUDGET),
+        "seed": seed,
+        "device": device,
+    }
+    audit = open_audit(checked(AuditOptions, "prove", (model,), given | model_options))
     network, oracle = provable(audit.oracle.model), audit.oracle
     lockstep = open_lockstep(audit, spec, model_options)
     statement = Statement.of(network, lockstep.reference, audit.domain, oracle.threshold)

@@ -3,16 +3,22 @@ from typing import Any
 from seqaudit.commands.common import proof_view as proof
 from seqaudit.commands.common.dict_provenance import provenance_sections, title_of
 from seqaudit.commands.common.faults_view import case_blocks, first_case, search_summary
+from seqaudit.instruments.extraction.faults.report import FaultReport
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Document, Inline, Section, Text, Tone
 
 
 def document(result: dict[str, Any]) -> Document:
     separator = phrases.separator_of(result["model"]["alphabet"])
-    searched = [] if result["outcome"] == "proved" else [Text(search_summary(result["search"]))]
+    found = FaultReport(**result)
+    searched = (
+        []
+        if result["outcome"] == "proved"
+        else [Text(search_summary(FaultReport(**result).search))]
+    )
     sections = [
         proof.proof_section(result["proof"]),
-        Section("Faults", case_blocks(result["faults"], result["families"], separator)),
+        Section("Faults", case_blocks(found.faults, found.families, separator)),
         proof.attempt_section(result, separator),
         Section("Search", searched),
         proof.spec_section(result),
@@ -27,7 +33,7 @@ def _conclusion(result: dict[str, Any], separator: str) -> tuple[Inline, Tone]:
     if result["outcome"] == "proved":
         return f"Proved: the model {proof.claim(result['proof'], authority)}", "good"
     if result["outcome"] == "refuted":
-        fault = first_case(result["faults"], separator, authority)
+        fault = first_case(FaultReport(**result).faults, separator, authority)
         return [f"{opening}Refuted: the model is wrong. ", *fault], "bad"
     sentences = [
         f"{opening}Unknown: neither a proof nor a fault was found in "

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Unpack
 
+from seqaudit.commands.base.declaring import checked
+from seqaudit.commands.common.audit_options import AuditOptions
 from seqaudit.commands.common.dict_result import Fields
 from seqaudit.commands.common.load import ModelKeywords
 from seqaudit.commands.common.proof_result import (
@@ -53,17 +55,16 @@ def repair(
         budget: The most seconds to spend. A proof ends the work at once.
         device: Where tuning and searches run. Boxes are always checked on the CPU.
     """
-    audit = open_audit(
-        model,
-        model_options,
-        examples=examples,
-        threshold=threshold,
-        max_length=max_length,
-        within=within,
-        seconds=min(budget, LONGEST_BUDGET),
-        seed=seed,
-        device=device,
-    )
+    given = {
+        "examples": examples,
+        "threshold": threshold,
+        "max_length": max_length,
+        "within": within,
+        "budget": min(budget, LONGEST_BUDGET),
+        "seed": seed,
+        "device": device,
+    }
+    audit = open_audit(checked(AuditOptions, "repair", (model,), given | model_options))
     network = provable(audit.oracle.model)
     lockstep = open_lockstep(audit, spec, model_options)
     statement = Statement.of(network, lockstep.reference, audit.domain, audit.oracle.threshold)
@@ -73,7 +74,7 @@ def repair(
             "weights can be right."
         )
     done = Repair(network, lockstep, statement, audit.examples, audit.rng).run()
-    before = done.before.findings.to_dict("faults")
+    before = done.before.findings.model_dump(mode="json")
     fields = {
         **done.verdict.to_dict(network.alphabet),
         "regular": statement is not None,

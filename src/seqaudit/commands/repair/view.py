@@ -3,6 +3,7 @@ from typing import Any
 from seqaudit.commands.common import proof_view as proof
 from seqaudit.commands.common.dict_provenance import provenance_sections, title_of
 from seqaudit.commands.common.faults_view import case_blocks, first_case, search_summary
+from seqaudit.instruments.extraction.faults.report import FaultReport
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import (
     Block,
@@ -23,10 +24,14 @@ _GROUPS = {"examples": "The examples", "typical": "Drawn words", "long": "Longer
 
 def document(result: Fields) -> Document:
     separator = phrases.separator_of(result["model"]["alphabet"])
-    before = case_blocks(result["faults_before"], result["families_before"], separator)
-    after = case_blocks(result["faults"], result["families"], separator)
+    found = FaultReport(**result)
+    earlier = FaultReport(
+        **{name: result[f"{name}_before"] for name in ("faults", "families", "search")}
+    )
+    before = case_blocks(earlier.faults, earlier.families, separator)
+    after = case_blocks(found.faults, found.families, separator)
     if result["outcome"] != "proved":
-        after.append(Text(search_summary(result["search"])))
+        after.append(Text(search_summary(FaultReport(**result).search)))
     sections = [
         Section("Before and after", _comparison(result, separator)),
         proof.proof_section(result["proof"]),
@@ -52,7 +57,7 @@ def _conclusion(result: Fields, separator: str) -> tuple[Inline, Tone]:
         opening += f"Improved, but not proved: {_gain(result)}. "
     reason = proof.attempt_summary(result)
     if result["faults"]:
-        fault = first_case(result["faults"], separator, authority)
+        fault = first_case(FaultReport(**result).faults, separator, authority)
         return [f"{opening}The model is still wrong. ", *fault, f" {reason}".rstrip()], "bad"
     return f"{opening}A search finds no fault in it. {reason}".rstrip(), "neutral"
 

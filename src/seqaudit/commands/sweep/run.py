@@ -13,7 +13,6 @@ import joblib
 
 from seqaudit.commands.base.writer import check_folder
 from seqaudit.commands.common.dict_result import Fields, Result, provenance
-from seqaudit.commands.common.search_inputs import at_least_one
 from seqaudit.commands.report.stored import read_result
 from seqaudit.commands.sweep.jobs import JOBS_FOLDER, Job, Row, flattened, rows_of
 from seqaudit.commands.sweep.plan import Plan, read_plan
@@ -23,6 +22,7 @@ from seqaudit.commands.sweep.worker import Outcome, Site
 from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike, existing_file
+from seqaudit.core.options import at_least
 
 
 class Swept(Result):
@@ -70,7 +70,7 @@ def sweep(
         )
     plan = read_plan(path)
     workers = max(1, joblib.cpu_count() // plan.threads) if workers is None else workers
-    at_least_one("--workers", workers)
+    at_least(1, workers=workers)
     rows = rows_of(plan, path)
     folder = check_folder(checkpoint or tempfile.mkdtemp(prefix="seqaudit-"), "sweep").absolute()
     (folder / JOBS_FOLDER).mkdir(parents=True, exist_ok=True)

@@ -91,8 +91,11 @@ class Subject:
         lockstep = Lockstep(self._oracle(seconds), MachineReference(target, VERDICTS), domain)
         seeds = domain.restrict(self._examples()[0])
         findings = find_faults(lockstep, seeds, np.random.default_rng(self.setting.seed), most)
-        _pass_on(findings.stop_reason)
-        cases = (fault.to_dict() for fault in sorted(findings.faults, key=lambda f: len(f.word)))
+        _pass_on(findings.search.stop_reason)
+        cases = (
+            fault.model_dump(mode="json")
+            for fault in sorted(findings.faults, key=lambda f: len(f.word))
+        )
         return [{k: case[k] for k in ("word", "model", "expected", "margin")} for case in cases]
 
     def trial(self, target: Automaton, seconds: float, max_states: int = 500) -> dict[str, Any]:
@@ -122,7 +125,7 @@ def outcome(found: Extraction, target: Automaton | None = None) -> dict[str, Any
     """An extraction as JSON data. With a target, also the shortest word on which they differ."""
     automaton, decode = found.automaton, found.automaton.alphabet.decode
     difference = None if target is None else shortest_difference(automaton, target)
-    fidelity = found.fresh.fidelity(automaton, automaton.labels)
+    fidelity = found.fresh.fidelity(automaton, automaton.labels).model_dump(mode="json")
     return {
         "states": automaton.size,
         "seconds": round(found.seconds, 3),

@@ -1,7 +1,6 @@
 """Which examples a method learns from, and what the model makes of their labels."""
 
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -9,12 +8,9 @@ import numpy as np
 
 from seqaudit.core.budget import OutOfTime
 from seqaudit.core.words import Bools, Ints, Words, among, spans
-from seqaudit.data.examples import parse_verdict
+from seqaudit.instruments.extraction.example_labels import UNLABELLED
 from seqaudit.instruments.extraction.oracle import Oracle
-from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.tagger import Tagger
-
-UNLABELLED = -1
 
 _HOLD_BACK_FROM = 500  # distinct examples
 _HOLD_BACK_TAGGED_FROM = 50  # each has many positions
@@ -42,16 +38,6 @@ class ExampleSplit:
     labelled: int
     correct: int
     in_context: Ints | None = None
-
-
-def label_positions(model: Classifier, texts: Sequence[str]) -> Ints:
-    """Each label as a position in the model's labels, or `UNLABELLED` if it names none."""
-    positions = {str(label): at for at, label in enumerate(model.labels)}
-    positions |= {name: at for at, name in enumerate(model.class_names or ())}
-    for text in set(texts) - positions.keys():
-        verdict = parse_verdict(text) if model.is_acceptor else None
-        positions[text] = UNLABELLED if verdict is None else int(verdict)
-    return np.array([positions[text] for text in texts], np.int64)
 
 
 def split_for_rule(

@@ -9,17 +9,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
+from seqaudit.automata.counter import CounterMachine
 from seqaudit.core.budget import OutOfTime, StopReason, report_progress
 from seqaudit.core.words import Ints, Words
 from seqaudit.instruments.extraction.counter_machines.rule import CounterRule, learn_counter_rule
+from seqaudit.instruments.extraction.example_labels import UNLABELLED
 from seqaudit.instruments.extraction.examples import (
-    UNLABELLED,
     ExampleSplit,
     split_for_rule,
     split_positions,
 )
 from seqaudit.instruments.extraction.faults.finder import find_faults
-from seqaudit.instruments.extraction.faults.records import Findings
+from seqaudit.instruments.extraction.faults.report import FaultReport
 from seqaudit.instruments.extraction.fidelity import FreshWords, draw_fresh
 from seqaudit.instruments.extraction.learning.exact import learn_exactly
 from seqaudit.instruments.extraction.learning.last_symbol import is_better, last_symbol_rule
@@ -30,6 +31,7 @@ from seqaudit.instruments.extraction.learning.series import Series
 from seqaudit.instruments.extraction.learning.tree_learner import TooManyStates
 from seqaudit.instruments.extraction.learning.weiss import learn_by_abstraction
 from seqaudit.instruments.extraction.learning.word_source import WordSource
+from seqaudit.instruments.extraction.measurements import Census
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.reference import Domain, MachineReference
 from seqaudit.instruments.extraction.search.exhaustive import ExhaustiveSearch
@@ -73,7 +75,6 @@ class Extraction:
     """Attributes:
     seconds: When learning ended.
     work: The steps or queries that learning took.
-    census: How many words a small domain has, and on how many the automaton is wrong.
     counting: The rule, if it is a counter machine. `automaton` then only approximates it.
     """
 
@@ -82,11 +83,15 @@ class Extraction:
     series: Series
     examples: ExampleSplit
     fresh: FreshWords
-    exceptions: Findings
+    exceptions: FaultReport
     seconds: float
     work: int
-    census: tuple[int, int] | None
+    census: Census | None
     counting: CounterRule | None = None
+
+    @property
+    def rule(self) -> Automaton | CounterMachine:
+        return self.counting.machine if self.counting else self.automaton
 
 
 def extract_automaton(
@@ -152,7 +157,7 @@ def extract_automaton(
         exceptions = find_faults(
             lockstep, suspects, rng, max_exceptions, chosen.rounds, _SEARCH_STEPS
         )
-    if exceptions.stop_reason == "interrupted" or fresh.interrupted:
+    if exceptions.search.stop_reason == "interrupted" or fresh.interrupted:
         stop_reason = "interrupted"
     series = learning.series
     return Extraction(
@@ -177,12 +182,15 @@ def _final(learning: Learning) -> Automaton:
     return min((replace(best, outputs=o).minimized() for o in choices), key=lambda a: a.size)
 
 
-def _census(lockstep: Lockstep, work: int) -> tuple[int, int] | None:
-    """The size of the domain and the number of wrong words in it, if it is small enough to try."""
+def _census(lockstep: Lockstep, work: int) -> Census | None:
+    """Agreement on the whole domain, if that is small enough to try."""
     bound = lockstep.domain.max_length
     if bound is None or min(bound, 64) * math.log(lockstep.symbols) > math.log(work):
         return None
     search = ExhaustiveSearch(lockstep)
     with suppress(OutOfTime):
         deque(search.advance(work), maxlen=0)
-    return (words_judged(lockstep, search), search.wrong) if search.exhausted else None
+    if not search.exhausted:
+        return None
+    words = words_judged(lockstep, search)
+    return Census(words=words, agreeing=words - search.wrong)

@@ -1,24 +1,22 @@
 """Agreement between an automaton and the model, on words that played no part in learning."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.counter import CounterMachine
 from seqaudit.core.budget import OutOfTime
-from seqaudit.core.shares import wilson_interval
+from seqaudit.core.shares import Share
 from seqaudit.core.words import Bools, Ints, Label, Words, among
 from seqaudit.instruments.extraction.learning.run import Learning
 from seqaudit.instruments.extraction.learning.sample import balanced_agreement
 from seqaudit.instruments.extraction.learning.word_source import WordSource
+from seqaudit.instruments.extraction.measurements import Census, Fidelity, LabelFidelity
 from seqaudit.models.capabilities.tagger import Tagger
 
-_FITS_FROM = 0.98
-_FEW_WORDS = 100
 _FIRST_DRAW = 60
 _WORDS = 4_000
 _SYMBOLS = 200_000
@@ -47,34 +45,35 @@ class FreshWords:
         return self.words[self.wrong(automaton)]
 
     def fidelity(
-        self, automaton: Automaton | CounterMachine, names: Sequence[Label]
-    ) -> dict[str, Any]:
+        self,
+        automaton: Automaton | CounterMachine,
+        names: Sequence[Label],
+        census: Census | None = None,
+    ) -> Fidelity:
         """Agreement by the model's label, and its mean. A label with no words has no figure."""
-        wrong = self.wrong(automaton)
-        totals = np.bincount(self.labels, minlength=len(names)).tolist()
-        errors = np.bincount(self.labels[wrong], minlength=len(names)).tolist()
-        classes: list[dict[str, Any]] = [
-            {
-                "label": name,
-                "words": total,
-                "agreement": 1 - missed / total if total else None,
-                "interval": self._interval(at, total - missed, total),
-            }
-            for at, (name, total, missed) in enumerate(zip(names, totals, errors, strict=True))
-        ]
-        measured = [row for row in classes if row["words"]]
-        return {
-            "accepted": classes[1]["agreement"] if automaton.is_acceptor else None,
-            "rejected": classes[0]["agreement"] if automaton.is_acceptor else None,
-            "balanced": balanced_agreement(self.labels, wrong) if measured else None,
-            "words": len(self.words),
-            # The mean of the labels' own bounds, which is on the wide side.
-            "interval": np.mean([row["interval"] for row in measured or classes], 0).tolist(),
-            "baseline": 1 / len(measured) if measured else None,
-            "by_label": classes,
-            "origins": self.origins,
-            "longest": self.words.longest,
-        }
+        wrong, rows = self.wrong(automaton), []
+        for at, name in enumerate(names):
+            share = self._agreement(wrong, self.labels == at)
+            rows.append(
+                LabelFidelity(
+                    label=name, words=share.of, agreement=share.share, interval=share.interval
+                )
+            )
+        measured = [row for row in rows if row.words]
+        words, positions = self._counts()
+        return Fidelity(
+            accepted=rows[1].agreement if automaton.is_acceptor else None,
+            rejected=rows[0].agreement if automaton.is_acceptor else None,
+            balanced=balanced_agreement(self.labels, wrong) if measured else None,
+            words=words,
+            positions=positions,
+            interval=np.mean([row.interval for row in measured or rows], 0).tolist(),
+            baseline=1 / len(measured) if measured else None,
+            by_label=rows,
+            origins=self.origins,
+            longest=self.words.longest,
+            whole_domain=census,
+        )
 
     def compare(self, automata: Sequence[Automaton]) -> list[float | None]:
         """The balanced fidelity of many automata, run side by side on some of the words."""
@@ -98,8 +97,12 @@ class FreshWords:
         wrong = np.concatenate([a.outputs for a in automata])[states] != labels[:, None]
         return [balanced_agreement(labels, column) for column in wrong.T]
 
-    def _interval(self, label: int, agreeing: int, total: int) -> list[float]:
-        return list(wilson_interval(agreeing, total))
+    def _agreement(self, wrong: Bools, chosen: Bools) -> Share:
+        return Share.among(~wrong[chosen])
+
+    def _counts(self) -> tuple[int, int | None]:
+        """Of the words, and of the positions if each is judged."""
+        return len(self.words), None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -116,39 +119,16 @@ class FreshPositions(FreshWords):
     def suspects(self, automaton: Automaton | CounterMachine) -> Words:
         return self.whole[np.unique(self._owners[self.wrong(automaton)])]
 
-    def fidelity(
-        self, automaton: Automaton | CounterMachine, names: Sequence[Label]
-    ) -> dict[str, Any]:
-        counts = {"words": len(self.whole), "positions": len(self.words)}
-        return super().fidelity(automaton, names) | counts
-
-    @property
+    @cached_property
     def _owners(self) -> Ints:
         return np.arange(len(self.whole)).repeat(self.whole.lengths)
 
-    def _interval(self, label: int, agreeing: int, total: int) -> list[float]:
-        """Positions of one word are not independent, so each word counts as one trial."""
-        trials = len(np.unique(self._owners[self.labels == label]))
-        share = agreeing / max(1, total)
-        low = wilson_interval(math.floor(share * trials), trials)[0]
-        return [low, wilson_interval(math.ceil(share * trials), trials)[1]]
+    def _agreement(self, wrong: Bools, chosen: Bools) -> Share:
+        """The positions of one word are not independent, and the interval allows for that."""
+        return Share.among(~wrong[chosen], groups=self._owners[chosen])
 
-
-def fits(fidelity: dict[str, Any]) -> bool:
-    """Whether an automaton with this fidelity can be said to describe the model."""
-    if whole := fidelity.get("whole_domain"):
-        if whole["agreeing"] < _FITS_FROM * whole["words"]:
-            return False
-        if fidelity["words"] < _FEW_WORDS:
-            return True
-    if not fidelity["words"] or fidelity["balanced"] >= _FITS_FROM:
-        return bool(fidelity["words"])
-    # In a language as thin as 1*, learning uses up the ordinary accepted words. The few that are
-    # left are largely exceptions, and must not sink the rule.
-    rows = [row for row in fidelity["by_label"] if row["words"]]
-    errors = sum(row["words"] * (1 - row["agreement"]) for row in rows)
-    judged = sum(row["words"] for row in rows)
-    return errors <= 0.005 * judged and all(row["agreement"] >= 0.75 for row in rows)
+    def _counts(self) -> tuple[int, int | None]:
+        return len(self.whole), len(self.words)
 
 
 def draw_fresh(
@@ -171,8 +151,9 @@ def draw_fresh(
                 collector.add(source.near(automaton, count // 2), "words in and near the rule")
             count = 4 * count if collector.has_time else wanted + 1
         # Made-up words would bring many positions of every label, and swamp the examples.
-        for stretch in () if collector.by_position and len(held_back) else (1, 2, 4):
-            if collector.has_time and collector.lacks(np.unique(automaton.outputs)):
+        may_top_up = not (collector.by_position and len(held_back))
+        for stretch in (1, 2, 4):
+            if may_top_up and collector.has_time and collector.lacks(np.unique(automaton.outputs)):
                 collector.add(source.natural(200), origin)
                 collector.add(source.members(automaton, 200, stretch), "words in and near the rule")
     except OutOfTime:

@@ -1,13 +1,12 @@
 """A network's hidden states in two dimensions, each with the automaton state of its word."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 
 from seqaudit.automata.automaton import Automaton
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Code, Floats, Ints, Words
+from seqaudit.instruments.extraction.measurements import StateMap
 from seqaudit.models.capabilities.stepper import Stepper
 
 _MOST_WORDS = 400
@@ -15,19 +14,6 @@ _MOST_PADDED_WORDS = 100  # each of their prefixes may have to be read from its 
 _LONGEST_WORD = 64
 _MOST_POINTS = 1_200
 _PATH_POINTS = 300
-
-
-@dataclass(frozen=True)
-class StateMap:
-    """Attributes:
-    explained: The share of the variance along each of the two principal components.
-    path: Where the network is after prefixes of one further word.
-    """
-
-    points: Floats
-    states: Ints
-    explained: Floats
-    path: Floats
 
 
 def map_states(
@@ -50,10 +36,10 @@ def map_states(
     if len(walked) > _PATH_POINTS:
         walked = walked[np.linspace(0, len(walked) - 1, _PATH_POINTS).astype(int)]
     return StateMap(
-        (vectors[chosen] - centre) @ axes[:2].T,
-        states[chosen],
-        spreads[:2] ** 2 / (spreads**2).sum(),
-        np.nan_to_num((walked - centre) @ axes[:2].T),
+        points=((vectors[chosen] - centre) @ axes[:2].T).round(3).tolist(),
+        states=states[chosen].tolist(),
+        explained=(spreads[:2] ** 2 / (spreads**2).sum()).round(4).tolist(),
+        path=np.nan_to_num((walked - centre) @ axes[:2].T).round(3).tolist(),
     )
 
 

@@ -11,7 +11,7 @@ import torch
 from seqaudit.core.budget import OutOfTime, StopReason, report_progress
 from seqaudit.core.words import Ints, Words
 from seqaudit.instruments.extraction.faults.finder import find_faults
-from seqaudit.instruments.extraction.faults.records import Findings
+from seqaudit.instruments.extraction.faults.report import FaultReport
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.proof.certificate import Proof
@@ -45,7 +45,7 @@ class Candidate:
     model: RecurrentClassifier
     method: Method
     errors: Ints
-    findings: Findings
+    findings: FaultReport
     proof: Proof | None = None
 
     @property
@@ -98,7 +98,7 @@ class Repair:
     def run(self) -> Repaired:
         stop_reason: StopReason = "interrupted"
         with suppress(KeyboardInterrupt), _tuning():
-            if self._before.findings.stop_reason != "interrupted":
+            if self._before.findings.search.stop_reason != "interrupted":
                 stop_reason = self._improve()
         with suppress(KeyboardInterrupt):
             self._judge_waiting()
@@ -172,7 +172,7 @@ class Repair:
     def _searched_harder(self, candidate: Candidate) -> Candidate:
         seconds = min(_LAST_SEARCH_SECONDS, self._budget.left)
         findings = self._search(candidate.model, seconds, None)
-        if findings.stop_reason == "interrupted":
+        if findings.search.stop_reason == "interrupted":
             raise KeyboardInterrupt
         searched = replace(candidate, findings=findings)
         self._kept = [searched if each is candidate else each for each in self._kept]
@@ -197,7 +197,7 @@ class Repair:
         self, model: RecurrentClassifier, method: Method, rounds: int = _SEARCH_ROUNDS
     ) -> Candidate:
         findings = self._search(model, min(_SEARCH_SECONDS, self._budget.seconds / 10), rounds)
-        if findings.stop_reason == "interrupted" and method != "unchanged":
+        if findings.search.stop_reason == "interrupted" and method != "unchanged":
             raise KeyboardInterrupt  # half a search would flatter it
         return Candidate(model, method, self._errors(model), findings)
 
@@ -207,13 +207,15 @@ class Repair:
             return self._panel.errors(Oracle(model, self._budget, self._threshold, self._device))
 
     @torch.inference_mode()
-    def _search(self, model: RecurrentClassifier, seconds: float, rounds: int | None) -> Findings:
+    def _search(
+        self, model: RecurrentClassifier, seconds: float, rounds: int | None
+    ) -> FaultReport:
         oracle = Oracle(model, self._budget, self._threshold, self._device)
         lockstep = Lockstep(oracle, self._reference, self._domain)
         with self._budget.until(0, self._budget.elapsed + seconds):
             return find_faults(lockstep, self._examples, self._search_rng, _MOST_FAULTS, rounds)
 
-    def _words_of(self, findings: Findings) -> Words:
+    def _words_of(self, findings: FaultReport) -> Words:
         return self._before.model.alphabet.encode([fault.word for fault in findings.faults])
 
 

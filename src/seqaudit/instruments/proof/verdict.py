@@ -10,7 +10,7 @@ from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import StopReason
 from seqaudit.core.words import Words
 from seqaudit.instruments.extraction.faults.finder import find_faults
-from seqaudit.instruments.extraction.faults.records import Findings
+from seqaudit.instruments.extraction.faults.report import FaultReport
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.proof.certificate import Proof
 from seqaudit.instruments.proof.prover import Prover
@@ -28,7 +28,7 @@ class Verdict:
     """
 
     proof: Proof | None
-    findings: Findings
+    findings: FaultReport
     prover: Prover | None
     stop_reason: StopReason
 
@@ -58,24 +58,24 @@ class Verdict:
             "proof": self.proof and self.proof.to_dict(),
             "proved_length": None if length < 0 else length,
             "attempt": attempt,
-            **self.findings.to_dict("faults"),
+            **self.findings.model_dump(mode="json"),
         }
 
 
 def decide(
     lockstep: Lockstep, prover: Prover | None, examples: Words, rng: np.random.Generator
 ) -> Verdict:
-    budget, searches = lockstep.oracle.budget, list[Findings]()
+    budget, searches = lockstep.oracle.budget, list[FaultReport]()
     proof, interrupted = None, False
     for searching, proving in _TURNS if prover else _TURNS[-1:]:
-        if not searches or searches[-1].stop_reason != "exhausted":
+        if not searches or searches[-1].search.stop_reason != "exhausted":
             rounds = 1 if prover and not searches else None
             with budget.until(searching), torch.inference_mode():
                 searches.append(find_faults(lockstep, examples, rng, 1, rounds))
-        interrupted = searches[-1].stop_reason == "interrupted"
+        interrupted = searches[-1].search.stop_reason == "interrupted"
         if searches[-1].families or interrupted or not prover:
             break
-        if searches[-1].stop_reason == "exhausted":
+        if searches[-1].search.stop_reason == "exhausted":
             proving = 1.0  # the search needs no more time
         try:
             proof = prover.prove(proving) if proving else None
@@ -83,6 +83,8 @@ def decide(
             interrupted = True
         if proof or interrupted or proving == 1:
             break
-    findings = max(searches[::-1], key=lambda each: (bool(each.families), each.exhaustive_length))
-    ending: StopReason = "limit" if proof else searches[-1].stop_reason
+    findings = max(
+        searches[::-1], key=lambda each: (bool(each.families), each.search.exhaustive_length)
+    )
+    ending: StopReason = "limit" if proof else searches[-1].search.stop_reason
     return Verdict(proof, findings, prover, "interrupted" if interrupted else ending)

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from seqaudit.automata.counter_sampling import excursions, high_counts_matter
 from seqaudit.core.budget import OutOfTime, StopReason, report_progress
 from seqaudit.core.words import Ints, Words
 from seqaudit.instruments.counting.counts import Count
+from seqaudit.instruments.counting.measurements import Counter
 from seqaudit.instruments.counting.network import Network, may_count
 from seqaudit.instruments.counting.survey import quick_counters
 from seqaudit.instruments.extraction.counter_machines import probes
@@ -25,6 +25,7 @@ from seqaudit.instruments.extraction.counter_machines.packing import completed, 
 from seqaudit.instruments.extraction.learning.run import Learning
 from seqaudit.instruments.extraction.learning.sample import balanced_agreement
 from seqaudit.instruments.extraction.learning.tree_learner import TooManyStates
+from seqaudit.instruments.extraction.measurements import LongWordFidelity
 from seqaudit.instruments.extraction.variation import all_words
 
 SMALLEST_BUDGET = 2.0
@@ -50,16 +51,16 @@ _FITS = 0.98
 @dataclass(frozen=True, eq=False)
 class CounterRule:
     """Attributes:
-    counters: The network's counters, which gave the steps, as JSON data.
+    counters: The network's counters, which gave the steps.
     longest: The length of the longest word that it was learned from.
     long_words: Its fidelity on much longer ones, if there was time to measure it.
     """
 
     machine: CounterMachine
-    counters: list[dict[str, Any]]
+    counters: list[Counter]
     longest: int
     stop_reason: StopReason = "settled"
-    long_words: dict[str, float] | None = None
+    long_words: LongWordFidelity | None = None
 
     def stand_in(self) -> Automaton:
         """A finite automaton that agrees on small counts, to draw the machine's words from."""
@@ -103,13 +104,13 @@ def learn_counter_rule(learning: Learning, max_states: int) -> CounterRule | Non
 class _Search:
     def __init__(self, learning: Learning, max_states: int, rng: np.random.Generator) -> None:
         self.rule: CounterRule | None = None
-        self._counters: list[dict[str, Any]] = []
+        self._counters: list[Counter] = []
         self._learning, self._max_states, self._rng = learning, max_states, rng
         self._oracle, self._score = learning.oracle, 0.0
         self._words, self._labels = Words.of([]), np.zeros(0, np.int64)
 
     def run(self, counts: list[Count], network: Network) -> None:
-        self._counters = [count.described(network).model_dump(mode="json") for count in counts]
+        self._counters = [count.described(network) for count in counts]
         for blank in probes.blank_machines(self._oracle, counts):
             self._ask(probes.shape_words(counts, self._oracle.symbols, self._rng))
             self.learn(blank)
@@ -169,7 +170,8 @@ class _Search:
                 errors = Words.stack([errors, (found := self._test(machine))])
             if not is_exact or (cover and not len(found)):
                 return True
-            effort *= 1 if cover else 4  # the graph may lack a state that few words show
+            if not cover:  # the graph may lack a state that few words show
+                effort *= 4
             if effort > _MOST_EFFORT:
                 break
         return False
@@ -195,7 +197,7 @@ class _Search:
             if (wrong := machine.output(visited) != labels).any():
                 break
         fit = balanced_agreement(labels, wrong)
-        score = fit - _PRICE * machine.size * (fit < 1)
+        score = fit if fit == 1 else fit - _PRICE * machine.size
         is_best = fit >= _FITS and score > self._score and machine.size <= self._max_states
         if is_best and self._is_fair(machine):
             self.rule, self._score = CounterRule(machine, self._counters, _LONGEST), score
@@ -222,7 +224,7 @@ class _Search:
         return words, labels
 
 
-def _long_word_fidelity(learning: Learning, rule: CounterRule) -> dict[str, float] | None:
+def _long_word_fidelity(learning: Learning, rule: CounterRule) -> LongWordFidelity | None:
     """Agreement on every prefix of walks ten times as long as any word learned from."""
     length, domain = learning.domain.cap(10 * rule.longest), learning.domain
     words = excursions(rule.machine, np.full(max(8, 12_000 // length), length), learning.rng)
@@ -232,5 +234,5 @@ def _long_word_fidelity(learning: Learning, rule: CounterRule) -> dict[str, floa
         wrong = rule.machine.output(rule.machine.trace(words))[inside] != labels
         if len(labels):
             agreement = balanced_agreement(labels, wrong)
-            return {"longest": length, "words": len(labels), "balanced": agreement}
+            return LongWordFidelity(longest=length, words=len(labels), balanced=agreement)
     return None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from seqaudit.instruments.extraction.counter_machines.families import (
     variant_word,
     variants,
 )
-from seqaudit.instruments.extraction.faults.records import Fault
+from seqaudit.instruments.extraction.faults.report import CountSweep, Fault, Variant
 from seqaudit.instruments.extraction.search.lockstep import Frontier, Lockstep
 
 LARGEST_N = 10_000
@@ -83,21 +83,22 @@ class Onset:
             fault = confirm(n)
             failure = None if fault is None else Failure(n, fault)
             self.first = self.first or failure
-            if fault and not fault.is_near_tie:
+            if fault and not fault.near_tie:
                 self.first_clear = failure
                 return
             self.first_near_tie = self.first_near_tie or n
 
-    def to_dict(self) -> dict[str, Any]:
+    def summary(self, offsets: Offsets) -> Variant:
         n, fault = self.first or (None, None)
-        return {
-            "first_failure": n,
-            "kind": fault and fault.kind,
-            "margin": fault and fault.margin,
-            "near_tie": fault and fault.is_near_tie,
-            "first_near_tie": self.first_near_tie,
-            "first_clear_failure": self.first_clear and self.first_clear.n,
-        }
+        return Variant(
+            offsets=offsets,
+            first_failure=n,
+            kind=fault.kind if fault else None,
+            margin=fault.margin if fault else None,
+            near_tie=fault.near_tie if fault else None,
+            first_near_tie=self.first_near_tie,
+            first_clear_failure=self.first_clear.n if self.first_clear else None,
+        )
 
 
 @dataclass
@@ -131,15 +132,12 @@ class Sweep:
         is_past = len(kinds) > 1 and self.tried_to >= _PAST_FAILURES * latest
         return is_past or self.known == len(self.onsets)
 
-    def to_dict(self, alphabet: Alphabet) -> dict[str, Any]:
-        return {
-            **self.shape.described(alphabet).model_dump(mode="json"),
-            "tried_to": self.tried_to,
-            "variants": [
-                {"offsets": list(offsets), **onset.to_dict()}
-                for offsets, onset in self.onsets.items()
-            ],
-        }
+    def summary(self, alphabet: Alphabet) -> CountSweep:
+        return CountSweep(
+            **dict(self.shape.described(alphabet)),
+            tried_to=self.tried_to,
+            variants=tuple(onset.summary(offsets) for offsets, onset in self.onsets.items()),
+        )
 
 
 def sweep_counts(

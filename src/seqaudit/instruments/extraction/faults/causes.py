@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqaudit.core.words import Code, Words
-from seqaudit.instruments.extraction.faults.records import Pump
+from seqaudit.instruments.extraction.faults.report import Pump
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.extraction.search.positions import EveryPosition
 
@@ -70,19 +70,28 @@ def _pumped(
     stops = [lockstep.start()]
     for symbol in np.array(head + cycle * most)[:, None]:
         stops.append(lockstep.step(stops[-1], symbol))
-    judgement = lockstep.judge_from(
-        lockstep.join(stops[len(head) :: period]),
-        np.arange(most + 1),
-        Words.of([tail])[np.zeros(most + 1, np.int64)],
-    )
+    stems, ns = lockstep.join(stops[len(head) :: period]), np.arange(most + 1)
+    tails = Words.of([tail])[np.zeros_like(ns)]
+    judgement = lockstep.judge_from(stems, ns, tails)
     wrong = judgement.wrong & (judgement.labels == judgement.labels[repeats])
     wrong[repeats] = True
     first = int(wrong.argmax())
     if first < 2:  # the repetition is not what makes it wrong
         return find_cause(lockstep, head + cycle * first + tail)
 
+    is_tried = ns >= first
+    if (within := lockstep.domain.within) is not None:
+        is_tried &= within.classify_from(stems.within, ns, tails) == 1
     decode = lockstep.oracle.model.alphabet.decode
-    pump = Pump(decode(head), decode(cycle), decode(tail), first, most, int(wrong.sum()))
+    pump = Pump(
+        head=decode(head),
+        cycle=decode(cycle),
+        tail=decode(tail),
+        first=first,
+        last_tried=most,
+        wrong=int(wrong.sum()),
+        tried=int(is_tried.sum()),
+    )
     loop: Hashable = min(cycle[turn:] + cycle[:turn] for turn in range(period))
     if (automaton := lockstep.reference.automaton) is not None:
         late = automaton.trace(Words.of([head + cycle * first]))[-period * min(first, 6) :]

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from seqaudit.core.words import Code, Floats, Ints, Words
+from seqaudit.core.ties import NEAR_TIE
+from seqaudit.core.words import Code, Floats, Ints, Word, Words
 from seqaudit.instruments.extraction.faults.causes import Cause
-from seqaudit.instruments.extraction.faults.records import Fault, Trace
+from seqaudit.instruments.extraction.faults.report import Fault, Kind, Trace
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.extraction.search.positions import EveryPosition, telling
 from seqaudit.models.capabilities.tagger import Tagger
@@ -32,10 +33,7 @@ def confirm(lockstep: Lockstep, word: Code, cause: Cause) -> Fault | None:
     if labels[-1] == expected[-1]:
         return None
     trace = _trace(lockstep, lengths, labels, margins, expected)
-    spelt = oracle.model.alphabet.decode(word)
-    return Fault(
-        spelt, trace.model[-1], trace.expected[-1], float(margins[-1]), cause.astray, trace
-    )
+    return _fault(oracle.model.alphabet.decode(word), trace, -1, margins[-1], cause.astray)
 
 
 def _confirm_at_a_position(lockstep: Lockstep, word: Code, cause: Cause) -> Fault | None:
@@ -47,14 +45,36 @@ def _confirm_at_a_position(lockstep: Lockstep, word: Code, cause: Cause) -> Faul
     if labels[at] == expected[at]:
         return None
     shown = _spread(1, len(word), _TRACE_POINTS, (at + 1,))
+    trace = _trace(lockstep, shown, labels[shown - 1], margins[shown - 1], expected[shown - 1])
+    is_local = isinstance(lockstep, EveryPosition) and not cause.pump
+    astray = (at, at + 1) if is_local else cause.astray
+    entry = trace.lengths.index(at + 1)
+    return _fault(model.alphabet.decode(word), trace, entry, margins[at], astray, position=at)
+
+
+def _fault(
+    word: Word,
+    trace: Trace,
+    entry: int,
+    margin: float,
+    astray: tuple[int, int],
+    position: int | None = None,
+) -> Fault:
+    """`entry` is the place in the trace of the answer that is wrong."""
+    answer = trace.model[entry]
+    kind: Kind = "wrong class"
+    if isinstance(answer, bool):
+        kind = "false accept" if answer else "false reject"
     return Fault(
-        model.alphabet.decode(word),
-        model.labels[labels[at]],
-        reference.label(int(expected[at])),
-        float(margins[at]),
-        (at, at + 1) if isinstance(lockstep, EveryPosition) and not cause.pump else cause.astray,
-        _trace(lockstep, shown, labels[shown - 1], margins[shown - 1], expected[shown - 1]),
-        position=at,
+        word=word,
+        position=position,
+        model=answer,
+        expected=trace.expected[entry],
+        margin=float(margin),
+        kind=kind,
+        near_tie=float(margin) < NEAR_TIE,
+        astray=astray,
+        trace=trace,
     )
 
 
@@ -69,8 +89,8 @@ def _trace(
     lockstep: Lockstep, lengths: Ints, labels: Ints, margins: Floats, expected: Ints
 ) -> Trace:
     return Trace(
-        tuple(lengths.tolist()),
-        tuple(lockstep.oracle.model.labels[label] for label in labels.tolist()),
-        tuple(np.round(margins.astype(float), 4).tolist()),
-        tuple(map(lockstep.reference.label, expected.tolist())),
+        lengths=tuple(lengths.tolist()),
+        model=tuple(lockstep.oracle.model.labels[label] for label in labels.tolist()),
+        margins=tuple(np.round(margins.astype(float), 4).tolist()),
+        expected=tuple(map(lockstep.reference.label, expected.tolist())),
     )

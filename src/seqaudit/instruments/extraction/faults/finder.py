@@ -17,7 +17,13 @@ from seqaudit.instruments.extraction.faults.causes import (
     unexamined,
 )
 from seqaudit.instruments.extraction.faults.confirming import confirm
-from seqaudit.instruments.extraction.faults.records import Family, Fault, Findings, Pump
+from seqaudit.instruments.extraction.faults.report import (
+    Family,
+    Fault,
+    FaultReport,
+    Pump,
+    SearchExtent,
+)
 from seqaudit.instruments.extraction.faults.shrinking import shrink
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.extraction.search.positions import words_judged
@@ -38,7 +44,7 @@ def find_faults(
     max_faults: int,
     max_rounds: int | None = None,
     max_work: float = math.inf,
-) -> Findings:
+) -> FaultReport:
     """Search until the budget, the domain or the room for faults runs out.
 
     `max_rounds` and `max_work`, in steps, make it stop sooner, and at a point that the seed fixes.
@@ -66,15 +72,19 @@ def find_faults(
         stop_reason = "interrupted"
     collection.rescue()
     stepper, exhaustive = lockstep.oracle.stepper, search.exhaustive
-    return Findings(
-        collection.families(),
-        stop_reason,
-        exhaustive.length,
-        words_judged(lockstep, exhaustive),
-        exhaustive.wrong,
-        stepper.work,
-        "steps" if stepper.recurrent else "queries",
-        tuple(sweep.to_dict(lockstep.oracle.model.alphabet) for sweep in sweeps),
+    faults, families = collection.chosen()
+    return FaultReport(
+        faults=faults,
+        families=families,
+        sweeps=[sweep.summary(lockstep.oracle.model.alphabet) for sweep in sweeps],
+        search=SearchExtent(
+            stop_reason=stop_reason,
+            exhaustive_length=exhaustive.length,
+            exhaustive_words=words_judged(lockstep, exhaustive),
+            exhaustive_wrong=exhaustive.wrong,
+            work=stepper.work,
+            work_unit="steps" if stepper.recurrent else "queries",
+        ),
     )
 
 
@@ -174,17 +184,19 @@ class _Collection:
             with budget.until(0, budget.elapsed + 60):
                 self._record(word, unexamined(word))
 
-    def families(self) -> tuple[Family, ...]:
+    def chosen(self) -> tuple[list[Fault], list[Family]]:
         """At most `max_faults` faults: each family's shortest, then its second, and so on."""
         ranked = [sorted(members, key=_brevity) for members in self._families.values()]
         ranked.sort(key=lambda own: (own[0][0] not in self._pinned, _brevity(own[0])))
         turns = zip_longest(*([number] * len(members) for number, members in enumerate(ranked)))
         dealt = [number for turn in turns for number in turn if number is not None]
-        shares = Counter(dealt[: self._max_faults])
-        return tuple(
-            Family(tuple(fault for fault, _ in ranked[number][:share]), ranked[number][0][1])
-            for number, share in shares.items()
-        )
+        faults, families = list[Fault](), list[Family]()
+        for number, share in Counter(dealt[: self._max_faults]).items():
+            members = ranked[number][:share]
+            shortest, pump = members[0]
+            families.append(Family(kind=shortest.kind, pump=pump))
+            faults += [fault.model_copy(update={"family": number}) for fault, _ in members]
+        return faults, families
 
     def _promising(self, suspects: Words) -> list[Code]:
         """The shortest suspects that do not end like many that were already looked into."""

@@ -1,22 +1,17 @@
 """Prefixes after which a language model and its automaton expect different symbols."""
 
-from typing import Any
-
 import numpy as np
 
 from seqaudit.automata.probabilistic import END, ProbabilisticAutomaton
+from seqaudit.instruments.extraction.measurements import Departure
 from seqaudit.instruments.extraction.probabilistic.sample import Sample, safe_log
 from seqaudit.models.recurrent.language import LanguageModel
 
 
 def find_departures(
     model: LanguageModel, automaton: ProbabilisticAutomaton, sample: Sample, most: int
-) -> list[dict[str, Any]]:
-    """The widest disagreement for each state and pair of symbols, confirmed by a fresh pass.
-
-    They are cases: `model` and `expected` are the two likeliest next symbols, and `margin` is the
-    logit by which the model prefers its own to the automaton's.
-    """
+) -> list[Departure]:
+    """The widest disagreement for each state and pair of symbols, confirmed by a fresh pass."""
     states = automaton.skeleton.trace(sample.words)
     own, expected = sample.predictions.argmax(1), automaton.probabilities.argmax(1)[states]
     slots = np.flatnonzero(own != expected)
@@ -31,13 +26,13 @@ def find_departures(
     prefixes, names = sample.prefixes(slots), (*model.alphabet.symbols, END)
     confirmed = model.along_afresh(prefixes)[prefixes.prefix_starts() + prefixes.lengths]
     return [
-        {
-            "word": list(model.alphabet.decode(code)),
-            "model": names[predicted.argmax()],
-            "expected": names[expected[slot]],
-            "margin": round(float(np.ptp(safe_log(predicted[[own[slot], expected[slot]]]))), 4),
-            "state": int(states[slot]),
-        }
+        Departure(
+            word=model.alphabet.decode(code),
+            model=names[predicted.argmax()],
+            expected=names[expected[slot]],
+            margin=round(float(np.ptp(safe_log(predicted[[own[slot], expected[slot]]]))), 4),
+            state=int(states[slot]),
+        )
         for code, slot, predicted in zip(prefixes, slots, confirmed, strict=True)
         if predicted.argmax() == own[slot]
     ]

@@ -1,37 +1,18 @@
 """How well an automaton predicts as a model does (Weiss, Goldberg and Yahav, 2019)."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from seqaudit.core.shares import wilson_interval
-from seqaudit.core.words import Floats
+from seqaudit.automata.probabilistic import ProbabilisticAutomaton
+from seqaudit.core.shares import Share
+from seqaudit.instruments.extraction.measurements import Scores
 from seqaudit.instruments.extraction.probabilistic.sample import Sample, safe_log
 
 NDCG_DEPTH = 5
 
 
-@dataclass(frozen=True)
-class Scores:
-    """Means over prefixes.
-
-    Attributes:
-        wer: The share of prefixes where the two differ on the likeliest next symbol.
-        wer_interval: 95%, allowing for prefixes of one word being alike.
-        ndcg: The model's probabilities of the automaton's top five, discounted by rank, over the
-            same for the model's own top five.
-        divergence: Kullback-Leibler, of the automaton from the model, in nats.
-    """
-
-    wer: float
-    wer_interval: tuple[float, float]
-    ndcg: float
-    divergence: float
-
-
-def score(sample: Sample, predictions: Floats) -> Scores:
-    """Compare the predictions with the model's own, slot by slot."""
-    own = sample.predictions
+def score(automaton: ProbabilisticAutomaton, sample: Sample) -> Scores:
+    """Compare the automaton's predictions with the model's own, after each prefix."""
+    own, predictions = sample.predictions, automaton.predict(automaton.skeleton.trace(sample.words))
     errors = predictions.argmax(1) != own.argmax(1)
     depth = min(NDCG_DEPTH, own.shape[1])
     discounts = 1 / np.log2(np.arange(2, depth + 2))
@@ -39,12 +20,12 @@ def score(sample: Sample, predictions: Floats) -> Scores:
     gains = np.take_along_axis(own, ranked, 1) @ discounts
     ideal = -np.sort(-own, axis=1)[:, :depth] @ discounts
     divergences = -(own * safe_log(predictions)).sum(1) - sample.entropies
-    wer = float(errors.mean())
-
-    # The interval of as many independent prefixes as would vary as much as these words do.
-    by_word = np.bincount(sample.places[0], errors - wer)
-    variance = float((by_word**2).sum()) / len(errors) ** 2
-    worth = min(len(errors), wer * (1 - wer) / variance) if variance > 0 else len(sample.words)
-    low, high = wilson_interval(round(wer * round(worth)), round(worth))
-    interval = min(low, wer), max(high, wer)
-    return Scores(wer, interval, float((gains / ideal).mean()), max(0.0, float(divergences.mean())))
+    return Scores(
+        words=len(sample.words),
+        prefixes=len(sample),
+        states=automaton.size,
+        wer=float(errors.mean()),
+        wer_interval=Share.among(errors, groups=sample.places[0]).interval,
+        ndcg=float((gains / ideal).mean()),
+        divergence=max(0.0, float(divergences.mean())),
+    )

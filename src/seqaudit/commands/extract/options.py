@@ -1,0 +1,42 @@
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Literal
+
+from seqaudit.commands.base.options import Flag, LabelMap, ModelSource, Question, Use
+from seqaudit.commands.common.audit_options import SEARCHABLE, AuditOptions
+
+
+@dataclass(frozen=True)
+class Options(AuditOptions):
+    """Show the rule that a model follows, and the words on which it breaks it.
+
+    A language model gives a probabilistic automaton, unless a threshold makes it an acceptor.
+    A tagger or a next-event model gives a Moore machine, which is judged at every position.
+    """
+
+    QUESTION = Question.RULE
+    ORDER = 1
+    USE = Use("Which rule does it follow, and where does it break it?", ("classifier",), SEARCHABLE)
+    WRITES = ("rule.json", "rule.dot", "rule.svg")
+
+    model: ModelSource
+    _: KW_ONLY
+    method: Annotated[
+        Literal["rule", "exact", "weiss"],
+        Flag(
+            "`rule` gives a small automaton and leaves the model's quirks as exceptions. `exact` "
+            "follows every quirk that it finds. `weiss` is the method of Weiss, Goldberg and Yahav "
+            "(2018)."
+        ),
+    ] = "rule"
+    max_states: Annotated[
+        int | None,
+        Flag(
+            "The largest automaton to return: 100 for `rule`, 5,000 for the others, and 200 for a "
+            "language model."
+        ),
+    ] = None
+    max_exceptions: Annotated[int, Flag("Stop looking for exceptions with this many in hand.")] = 10
+    label_map: Annotated[
+        LabelMap,
+        Flag("The model's names for the examples' labels, such as `0=ham,1=spam`.", hyphen=True),
+    ] = None

@@ -1,0 +1,162 @@
+"""`extract` on a classifier or a tagger: a finite automaton, or a machine with counters."""
+
+import warnings
+from importlib import import_module
+
+import torch
+
+from seqaudit.automata.automaton import Automaton
+from seqaudit.automata.counter import CounterMachine
+from seqaudit.automata.formats.counter_json import counter_to_json
+from seqaudit.automata.formats.dot import to_dot
+from seqaudit.automata.formats.json_table import to_json
+from seqaudit.automata.to_regex import short_regex
+from seqaudit.commands.common import counter_machine_view
+from seqaudit.commands.common.search_inputs import Audit, open_audit
+from seqaudit.commands.common.search_results import Positions, SearchFigures
+from seqaudit.commands.common.state_map_data import state_map_of
+from seqaudit.commands.extract.options import Options
+from seqaudit.commands.extract.result import (
+    Candidate,
+    Counting,
+    ExampleCounts,
+    Hypothesis,
+    LearningCost,
+    RuleResult,
+)
+from seqaudit.data.labels import parse_label_map
+from seqaudit.instruments.extraction.example_labels import match_example_labels
+from seqaudit.instruments.extraction.extraction import METHODS, Extraction, extract_automaton
+from seqaudit.models.capabilities.model import Model
+from seqaudit.models.capabilities.tagger import Tagger
+from seqaudit.reporting.drawing import MOST_DRAWN_STATES, draw_automaton, is_drawable
+
+_MOST_KEPT_ARROWS = 20_000  # of a hypothesis, so that a large alphabet does not swell the result
+
+
+def extract_rule(options: Options, opened: Model) -> RuleResult:
+    method = options.method
+    max_states = options.max_states or METHODS[method].max_states
+    if method == "weiss":
+        import_module("sklearn.svm")  # takes a second, which should not come out of the budget
+    renamed = parse_label_map(options.label_map)
+    audit = open_audit(options, opened)
+    counters = method == "rule"
+    found = run_extraction(audit, method, max_states, options.max_exceptions, counters, renamed)
+
+    model, searched = audit.oracle.model, found.exceptions
+    fidelity = found.fresh.fidelity(found.rule, model.labels, found.census)
+    # A regex can take 50 ms, which a very short budget does not have.
+    has_time = options.budget >= 0.5 or found.automaton.size <= 6
+    hypotheses, pruned = _series(found)
+    own = {"method": method, "max_states": max_states, "max_exceptions": options.max_exceptions}
+    result = RuleResult(
+        stop_reason=found.stop_reason,
+        fits=found.stop_reason == "exhausted" or fidelity.fits,
+        automaton=found.rule,
+        regex=short_regex(found.automaton) if has_time and not found.counting else None,
+        fidelity=fidelity,
+        exceptions=searched.faults,
+        families=searched.families,
+        sweeps=searched.sweeps,
+        search=searched.search,
+        examples=_example_counts(audit, found, renamed),
+        positions=Positions.of(model, model.longest) if isinstance(model, Tagger) else None,
+        learning=LearningCost(seconds=round(found.seconds, 4), work=found.work),
+        hypotheses=hypotheses,
+        pruned=pruned,
+        counting=_counting(found),
+        model=audit.model_facts(),
+        run=audit.run({**own, "label_map": options.label_map}),
+    )
+
+    def figures() -> SearchFigures | None:
+        if found.counting:
+            return None
+        state_map = state_map_of(audit, found.automaton, searched.faults)
+        return SearchFigures(state_map=state_map) if state_map else None
+
+    return result.attach(lambda: rule_files(found.rule), figures)
+
+
+@torch.inference_mode()
+def run_extraction(
+    audit: Audit,
+    method: str,
+    max_states: int,
+    max_exceptions: int,
+    counters: bool = False,
+    renamed: dict[str, str] | None = None,
+) -> Extraction:
+    return extract_automaton(
+        audit.oracle,
+        audit.domain,
+        audit.examples,
+        match_example_labels(audit.oracle.model, audit.example_labels, renamed or {}).positions,
+        audit.rng,
+        method=method,
+        max_states=max_states,
+        max_exceptions=max_exceptions,
+        counters=counters,
+    )
+
+
+def rule_files(rule: Automaton | CounterMachine) -> dict[str, str]:
+    if isinstance(rule, CounterMachine):
+        files = {"rule.json": counter_to_json(rule)}
+        if counter_machine_view.is_drawable(rule):
+            files["rule.svg"] = counter_machine_view.draw_counter_machine(rule)
+        return files
+    files = {"rule.json": to_json(rule), "rule.dot": to_dot(rule)}
+    if is_drawable(rule):
+        files["rule.svg"] = draw_automaton(rule)
+    return files
+
+
+def _example_counts(audit: Audit, found: Extraction, renamed: dict[str, str]) -> ExampleCounts:
+    # The labels are matched again, since a function has shown more of its own by now.
+    labels = match_example_labels(audit.oracle.model, audit.example_labels, renamed)
+    if labels.problem:
+        warnings.warn(labels.problem, stacklevel=2)
+    return ExampleCounts(
+        given=len(audit.examples) + audit.examples_outside,
+        outside_domain=audit.examples_outside,
+        learned_from=len(found.examples.learned),
+        held_back=len(found.examples.held_back),
+        labelled=found.examples.labelled,
+        unread_labels=labels.unread,
+        model_correct=found.examples.correct,
+        label_problem=labels.problem,
+    )
+
+
+def _counting(found: Extraction) -> Counting | None:
+    if (rule := found.counting) is None:
+        return None
+    return Counting(
+        counters=rule.counters, longest_learned=rule.longest, long_words=rule.long_words
+    )
+
+
+def _series(found: Extraction) -> tuple[list[Hypothesis], list[Candidate]]:
+    steps, rules = found.series.hypotheses, found.series.rules
+    scores = found.fresh.compare([*(step.automaton for step in steps), *rules])
+    hypotheses = []
+    for step, score in zip(steps, scores, strict=False):
+        automaton, word = step.automaton, step.counterexample
+        is_small = automaton.size <= MOST_DRAWN_STATES
+        is_kept = is_small and automaton.transitions.size <= _MOST_KEPT_ARROWS
+        hypotheses.append(
+            Hypothesis(
+                states=automaton.size,
+                seconds=round(step.seconds, 4),
+                fidelity=score,
+                counterexample=None if word is None else automaton.alphabet.decode(word),
+                automaton=automaton if is_kept else None,
+            )
+        )
+    pruned = [
+        Candidate(states=rule.size, fidelity=score)
+        for rule, score in zip(rules, scores[len(steps) :], strict=True)
+    ]
+    return hypotheses, pruned
