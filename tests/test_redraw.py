@@ -1,6 +1,7 @@
 """`report`: saved results drawn again."""
 
 import json
+import pickle
 
 import pytest
 from machines import network
@@ -53,3 +54,33 @@ def test_a_result_that_cannot_be_drawn_is_named(cli, saved_results, tmp_path, ch
 
 def test_a_result_is_not_overwritten_by_its_own_report(saved_results):
     assert main(["report", str(saved_results[0]), "--out", str(saved_results[0])]) == 2
+
+
+def test_results_in_memory_are_mixed_with_folders(saved_results, tmp_path):
+    live = seqaudit.report(saved_results[0])
+    mixed = pickle.loads(pickle.dumps(seqaudit.report([saved_results[1], live, live])))
+    assert mixed.conclusion == "2 results: 1 of check, 1 of report."
+    assert (mixed.results[1].folder, mixed.results[1].result) == ("report 2", live.to_dict())
+    assert mixed.to_frame()["faults"][0] == 0
+    assert live.page().count("<svg") == seqaudit.report(live).page().count("<svg") > 0
+    with pytest.raises(seqaudit.InputError, match="is an input"):
+        seqaudit.report(live.save(tmp_path)).save(tmp_path)
+    with pytest.raises(seqaudit.InputError, match="takes results or their folders"):
+        seqaudit.report([live.to_dict()])
+
+
+def test_figures_are_saved_without_replacing_a_file_of_the_user(saved_results, tmp_path):
+    result = seqaudit.report(saved_results[2])
+    charts = result.figures()
+    assert charts and all(chart.axes for chart in charts)
+    pdfs, svgs = result.save_figures(tmp_path), result.save_figures(tmp_path, "svg")
+    assert len(pdfs) == len(svgs) > len(charts)  # the automaton is drawn too
+    assert {path.read_bytes()[:4] for path in pdfs} == {b"%PDF"}
+    assert all(b"<svg" in path.read_bytes() for path in svgs)
+    assert result.save_figures(tmp_path, "svg") == svgs
+    svgs[0].write_text("touched up")
+    with pytest.raises(seqaudit.InputError, match="was changed"):
+        result.save_figures(tmp_path, "svg")
+    assert svgs[0].read_text() == "touched up"
+    with pytest.raises(seqaudit.InputError, match="pdf or svg"):
+        result.save_figures(tmp_path, "png")

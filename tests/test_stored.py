@@ -10,7 +10,6 @@ import pytest
 import seqaudit
 from seqaudit.automata.formats.probabilistic import read_probabilistic
 from seqaudit.commands.base.catalogue import result_names as command_names
-from seqaudit.commands.common.dict_headlines import headlines_of
 
 STORED = Path(__file__).parent / "stored"
 RESULTS = sorted(path.parent for path in STORED.glob("*/*/result.json"))
@@ -34,7 +33,7 @@ def test_a_result_is_drawn_again(folder, tmp_path):
     stored, redrawn = fields_of(folder), seqaudit.report(folder)
     assert redrawn.to_dict()["results"][0]["result"] == stored
     assert (redrawn.save(tmp_path) / "report.html").stat().st_size > 2000
-    headlines = headlines_of(stored).values()
+    headlines = redrawn.opened()[0].headlines().values()
     assert not headlines or any(value is not None for value in headlines)
 
 

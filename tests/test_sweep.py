@@ -1,12 +1,14 @@
 import csv
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pyarrow.parquet
 import pytest
 from machines import network, saved
@@ -32,6 +34,8 @@ spec = "tomita1"
 max-length = 6
 columns = ["faults.0.word"]
 """
+
+CARD = '[[step]]\ncommand = "card"\nmodel = "net"\n'
 
 # Each call leaves a mark, so that a test can tell which jobs ran, and in which process.
 MODELS = """
@@ -134,7 +138,9 @@ def test_points_share_the_jobs_that_do_not_differ_and_a_result_saves_them(tmp_pa
     assert fields["table"]["case.longest"] == [3, 2, 3]
     assert fields["table"]["check.shortest_fault"] == [None, 1, None]
     assert fields["jobs"]["total"] == 4
-    assert len(list((result.save(tmp_path / "out") / "jobs").iterdir())) == 4
+    copy = pickle.loads(pickle.dumps(result))
+    assert len(list((copy.save(tmp_path / "out") / "jobs").iterdir())) == 4
+    assert list(copy.to_frame()["check.status"]) == ["done"] * 3
 
 
 def test_a_failed_job_stops_only_those_that_need_it(cli, tmp_path):
@@ -175,6 +181,37 @@ def test_ctrl_c_keeps_the_table_and_the_next_run_goes_on(tmp_path):
     assert len(list((tmp_path / "out" / "jobs").iterdir())) == 2
 
 
+def test_a_killed_sweep_leaves_no_workers(tmp_path):
+    arguments = ["sweep", str(functions(tmp_path, "slow")), "--out", str(tmp_path / "out")]
+    with subprocess.Popen([sys.executable, "-m", "seqaudit", *arguments]) as process:
+        try:
+            wait_for(lambda: list(tmp_path.glob("slow.*.mark")))
+            assert main(arguments) == 2  # the folder is in use
+            workers = psutil.Process(process.pid).children(recursive=True)
+            process.kill()
+            wait_for(lambda: not any(map(is_running, workers)))
+        finally:
+            (tmp_path / "go").touch()
+    assert len(workers) >= 2
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_job_runs_again_on_an_edited_neighbour(tmp_path):
+    file, kept = functions(tmp_path, "first"), tmp_path / "kept"
+    (tmp_path / "models.py").write_text("from sweep_helper import first")
+    faults = []
+    for symbol in "01":
+        (tmp_path / "sweep_helper.py").write_text(f"first = lambda word: '{symbol}' not in word")
+        faults += seqaudit.sweep(file, checkpoint=kept, workers=1).columns["check.shortest_fault"]
+    assert faults == [None, 1]
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_local_table(tmp_path):
     distributed = pytest.importorskip("distributed")
     file = functions(tmp_path, "first", "slow", "second", "third")
@@ -211,9 +248,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_table(tmp_path):
         ('"check"', '"chek"', "no command 'chek'"),
         ('"check"', '"sweep"', "no command 'sweep'"),
         ('"check"', '"compile"', "names two things"),
-        ("max-length", "max-lenght", "takes no 'max_lenght'"),
-        ("= 6", '= "six"', "max_length is 'six'"),
-        ('spec = "tomita1"', "", "needs 'spec'"),
+        ("[grid]", f"{CARD}seeds = 1\n[grid]", "step 1: .* no option named 'seeds'"),
+        ("[grid]", f'{CARD}seed = "six"\n[grid]', "seed is 'six'"),
+        ("[grid]", f'{CARD}out = "here"\n[grid]', "takes no 'out'"),
+        ("[grid]", '[[step]]\ncommand = "card"\n[grid]', "required argument: 'model'"),
         ('spec = "tomita1"', 'spec = "regex:1*$"', "stray \\$"),
         ('"$compile"', '"$train"', "neither in the grid nor an earlier step"),
         ('cell = "$cell"', "", "no step uses 'cell'"),

@@ -18,10 +18,10 @@ from .commands.predict.run import predict as predict
 from .commands.probe.run import probe as probe
 from .commands.prove.run import prove as prove
 from .commands.repair.run import repair as repair
-from .commands.report.run import report as report
+from .commands.report.run import ReportResult as ReportResult, report as report
 from .commands.reproduce.run import reproduce as reproduce
 from .commands.stress.run import StressResult as StressResult, stress as stress
-from .commands.sweep.run import sweep as sweep
+from .commands.sweep.run import SweepResult as SweepResult, sweep as sweep
 from .commands.train.run import train as train
 from .commands.treebank.run import treebank as treebank
 from .commands.verify.run import verify as verify

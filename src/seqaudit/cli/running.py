@@ -17,9 +17,8 @@ import seqaudit
 from seqaudit.commands.base.catalogue import options_of
 from seqaudit.commands.base.declaring import checked
 from seqaudit.commands.base.input_paths import paths_in
+from seqaudit.commands.base.options import RESULTS
 from seqaudit.core.budget import progress_to
-
-RESULTS = Path("seqaudit-results")
 
 _LOG_EVERY = 2.0  # seconds between lines of progress where there is no terminal to redraw
 

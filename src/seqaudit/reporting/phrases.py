@@ -11,6 +11,7 @@ from seqaudit.reporting.document import Span
 _LONGEST_SPELT = 48  # symbols
 _LONGEST_CYCLE = 6
 _MOST_CHARACTERS = 120
+_SHARES = ("accuracy", "fidelity", "majority", "productivity", "coverage", "droppable", "flipped")
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -38,6 +39,17 @@ def seconds(duration: float) -> str:
 
 def label(value: Any) -> str:
     return ("accept" if value else "reject") if isinstance(value, bool) else str(value)
+
+
+def headline(column: str, value: Any) -> str:
+    """A figure by which results are compared. The name of its column tells if it is a share."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float) and column.endswith(_SHARES) and 0 <= value <= 1:
+        return percent(value)
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return "" if value is None else str(value)
 
 
 def symbol(text: str) -> str:

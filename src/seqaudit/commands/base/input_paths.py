@@ -8,8 +8,16 @@ from pathlib import Path
 
 def paths_in(value: object, base: Path = Path()) -> list[Path]:
     """Those that exist. Lists and mappings are searched, and relative paths start at `base`."""
-    names = dict.fromkeys(name for text in _texts(value) for name in _names_in(text))
+    names = dict.fromkeys(name for text in texts_in(value) for name in _names_in(text))
     return [base / name for name in names if name and os.path.exists(base / name)]  # noqa: PTH110
+
+
+def texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str | os.PathLike):
+        yield os.fspath(value)
+    elif isinstance(value, Mapping | list | tuple):
+        for each in value.values() if isinstance(value, Mapping) else value:
+            yield from texts_in(each)
 
 
 def is_input(file: Path, inputs: Iterable[Path], *, is_summary: bool = False) -> bool:
@@ -30,14 +38,6 @@ def is_input(file: Path, inputs: Iterable[Path], *, is_summary: bool = False) ->
 
 def _is_same(one: Path, other: Path) -> bool:
     return one.exists() and other.exists() and one.samefile(other)
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str | os.PathLike):
-        yield os.fspath(value)
-    elif isinstance(value, Mapping | list | tuple):
-        for each in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts(each)
 
 
 def _names_in(text: str) -> list[str]:

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 Names = str | Sequence[str]
 
+RESULTS = Path("seqaudit-results")
+"""Where the command line makes new folders."""
+
 
 class Question(Enum):
     """The user's questions, by which commands are grouped."""

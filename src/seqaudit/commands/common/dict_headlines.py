@@ -4,20 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from seqaudit.commands.base.catalogue import has_result_type, result_type_of
-from seqaudit.reporting import phrases
+from seqaudit.commands.sweep.table import value_at
 
 Fields = dict[str, Any]
-
-
-def value_at(result: Fields, path: str) -> Any:
-    """The value at a path such as `probes.0.accuracy`, or None if there is none."""
-    value: Any = result
-    for key in path.split("."):
-        if isinstance(value, list) and key.removeprefix("-").isdecimal():
-            value = value[int(key)] if -len(value) <= int(key) < len(value) else None
-        else:
-            value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _count(path: str) -> Callable[[Fields], int | None]:
@@ -90,7 +79,6 @@ _HEADLINES: dict[str, dict[str, Any]] = {
         "untrained": _first_finding("baselines.untrained"),
     },
 }
-_SHARES = ("accuracy", "fidelity", "majority", "productivity", "coverage", "droppable", "flipped")
 
 
 def headlines_of(result: Fields) -> Fields:
@@ -101,13 +89,3 @@ def headlines_of(result: Fields) -> Fields:
         name: value_at(result, how) if isinstance(how, str) else how(result)
         for name, how in wanted.items()
     }
-
-
-def shown(column: str, value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int | float) and column.endswith(_SHARES) and 0 <= value <= 1:
-        return phrases.percent(value)
-    if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-    return "" if value is None else str(value)

@@ -1,60 +1,59 @@
 """`report`: saved results drawn again, alone or side by side."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
+from typing import Any
 
-from seqaudit.commands.common.dict_headlines import headlines_of
-from seqaudit.commands.common.dict_result import Fields, Result, provenance
-from seqaudit.commands.common.dict_views import document_of
-from seqaudit.commands.report.stored import read_figures, read_result
+from seqaudit.commands.base.declaring import command
+from seqaudit.commands.base.provenance import Run
+from seqaudit.commands.base.result import Result
+from seqaudit.commands.report.options import Options
+from seqaudit.commands.report.result import Entry, ReportFigures, ReportResult
+from seqaudit.commands.report.stored import naming_damage, read_figures, read_result, typed_result
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import PathLike
-from seqaudit.reporting.page import render_page
 
 MOST_RESULTS = 500
 
 
-class Redrawn(Result):
-    def _page(self) -> str:
-        try:
-            return super()._page()
-        except _DAMAGE:
-            for entry, figures in zip(
-                self._fields["results"], self._figures["figures"], strict=True
-            ):
-                _check(entry, figures, drawn=True)
-            raise
+@command(Options)
+def report(options: Options) -> ReportResult:
+    clock, sources = Budget(), _sources(options.directories)
+    entries, figures = [], []
+    for place, source in enumerate(sources, 1):
+        entry, own_figures = _entry(source, place)
+        with naming_damage(entry.folder):
+            opened = typed_result(entry.result, own_figures)
+            opened.headlines()
+            opened.document(with_figures=True)
+        entries.append(entry)
+        figures.append(own_figures)
+    folders = [source for source in sources if isinstance(source, str)]
+    result = ReportResult(results=entries, run=Run.of(clock.elapsed, {"directories": folders}))
+    return result.attach(figure_data=lambda: ReportFigures(figures=figures))
 
 
-# What a view raises on fields that are missing, or of another type than it was given.
-_DAMAGE = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, ImportError)
+def _sources(given: object) -> list[Result | str]:
+    """Each result and each folder once."""
+    if isinstance(given, Result | str | dict) or not isinstance(given, Iterable):
+        given = [given]
+    sources: dict[object, Result | str] = {}
+    for each in given:
+        if isinstance(each, Result):
+            sources[id(each)] = each
+        elif isinstance(each, str | os.PathLike):
+            sources[os.path.realpath(each)] = os.fspath(each)
+        else:
+            raise InputError(f"`report` takes results or their folders, not {each!r:.60}.")
+    if not 1 <= len(sources) <= MOST_RESULTS:
+        raise InputError(f"Give from 1 to {MOST_RESULTS} results, not {len(sources):,}.")
+    return list(sources.values())
 
 
-def report(directories: PathLike | Sequence[PathLike]) -> Result:
-    """Draw saved results again, with no model and no data. Several go on one page, compared.
-
-    Args:
-        directories: One or more folders that commands wrote.
-    """
-    clock = Budget()
-    folders = [directories] if isinstance(directories, str | os.PathLike) else list(directories)
-    folders = list({os.path.realpath(each): each for each in folders}.values())
-    if not 1 <= len(folders) <= MOST_RESULTS:
-        raise InputError(f"Give from 1 to {MOST_RESULTS} results' folders, not {len(folders):,}.")
-    entries = [{"folder": os.fspath(each), "result": read_result(each)} for each in folders]
-    figures = [read_figures(each) for each in folders]
-    for entry, own in zip(entries, figures, strict=True):
-        _check(entry, own, drawn=False)
-    fields = {"results": entries, **provenance(None, clock.elapsed, {})}
-    return Redrawn("report", fields, figures=lambda: {"figures": figures})
-
-
-def _check(entry: Fields, figures: Fields, *, drawn: bool) -> None:
-    try:
-        headlines_of(entry["result"])
-        document = document_of(entry["result"], figures)
-        if drawn:
-            render_page(document)
-    except _DAMAGE as error:
-        raise InputError(f"The result in {entry['folder']} is damaged ({error!r}).") from error
+def _entry(source: Result | str, place: int) -> tuple[Entry, dict[str, Any]]:
+    """With the data of its figures."""
+    if isinstance(source, str):
+        return Entry(folder=source, result=read_result(source)), read_figures(source)
+    data = source.figure_data()
+    entry = Entry(folder=f"{source.command} {place}", result=source.to_dict())
+    return entry, {} if data is None else data.model_dump(mode="json")

@@ -1,25 +1,52 @@
-"""Reading the folder of an earlier result."""
+"""Reading an earlier result, from its folder or from its JSON."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from seqaudit.commands.base.catalogue import result_names as command_names
-from seqaudit.commands.common.dict_result import FORMAT, Fields
+from pydantic import ValidationError
+
+from seqaudit.commands.base.catalogue import has_result_type, result_names, result_type_of
+from seqaudit.commands.base.result import FORMAT, Result
+from seqaudit.commands.common.dict_stored import Untyped
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike, parse_json, read_text
 
 
-def read_result(source: PathLike) -> Fields:
+def read_result(source: PathLike) -> dict[str, Any]:
     """`source` is a result's folder, or its `result.json`."""
     path = _result_file(source)
     fields = _read(path)
-    if fields.get("command") not in command_names():
+    if fields.get("command") not in result_names():
         raise InputError(f"{path} names no command that this seqaudit has. It may need upgrading.")
     return fields
 
 
-def read_figures(source: PathLike) -> Fields:
+def read_figures(source: PathLike) -> dict[str, Any]:
     path = _result_file(source).with_name("figures.json")
     return _read(path) if path.is_file() else {}
+
+
+def typed_result(fields: Mapping[str, Any], figures: Mapping[str, Any] | None = None) -> Result:
+    """From what `result.json`, and perhaps `figures.json`, hold."""
+    if not has_result_type(fields["command"]):
+        return Untyped(fields["command"], fields, figures)  # type: ignore[return-value]
+    return result_type_of(fields["command"]).from_dict(fields, figures)
+
+
+@contextmanager
+def naming_damage(folder: PathLike) -> Iterator[None]:
+    """For code that reads or draws a stored result."""
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        raise InputError(f"The result in {folder} is damaged ({problem}).") from error
+    # Fields of the right types can still disagree, as when a move leads to a missing state.
+    except (LookupError, TypeError, ValueError, ArithmeticError) as error:
+        raise InputError(f"The result in {folder} is damaged ({error!r}).") from error
 
 
 def _result_file(source: PathLike) -> Path:
@@ -29,7 +56,7 @@ def _result_file(source: PathLike) -> Path:
     return path / "result.json" if path.is_dir() else path
 
 
-def _read(path: Path) -> Fields:
+def _read(path: Path) -> dict[str, Any]:
     fields = parse_json(read_text(path), path)
     if not isinstance(fields, dict) or not isinstance(fields.get("format"), int):
         raise InputError(f"{path} is not a result of seqaudit.")

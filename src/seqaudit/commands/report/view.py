@@ -1,8 +1,7 @@
 from pathlib import PurePath
-from typing import Any
 
-from seqaudit.commands.common.dict_headlines import headlines_of, shown
-from seqaudit.commands.common.dict_views import document_of
+from seqaudit.commands.base.result import Result
+from seqaudit.commands.report.result import ReportFigures, ReportResult
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import (
     Block,
@@ -17,16 +16,15 @@ from seqaudit.reporting.document import (
 )
 
 
-def document(result: dict[str, Any]) -> Document:
-    entries = result["results"]
-    figures = result.get("figures") or [{}] * len(entries)
-    documents = [document_of(e["result"], own) for e, own in zip(entries, figures, strict=True)]
+def document(result: ReportResult, figures: ReportFigures | None) -> Document:
+    opened = result.opened(figures)
+    documents = [each.document(with_figures=True) for each in opened]
     if len(documents) == 1:
         return documents[0]
-    names = _short_names([entry["folder"] for entry in entries])
-    by_command: dict[str, dict[str, dict[str, Any]]] = {}
-    for name, entry in zip(names, entries, strict=True):
-        by_command.setdefault(entry["result"]["command"], {})[name] = entry["result"]
+    names = _short_names([entry.folder for entry in result.results])
+    by_command: dict[str, dict[str, Result]] = {}
+    for name, each in zip(names, opened, strict=True):
+        by_command.setdefault(each.command, {})[name] = each
     conclusions = [[Span(n), each.conclusion] for n, each in zip(names, documents, strict=True)]
     sections = [
         *(Section(command, _compared(results)) for command, results in by_command.items()),
@@ -45,14 +43,14 @@ def _short_names(folders: list[str]) -> list[str]:
     return names if len(set(names)) == len(names) else folders
 
 
-def _compared(results: dict[str, dict[str, Any]]) -> list[Block]:
-    figures = {name: headlines_of(result) for name, result in results.items()}
-    columns = list(next(iter(figures.values())))
+def _compared(results: dict[str, Result]) -> list[Block]:
+    figures = {name: result.headlines() for name, result in results.items()}
+    columns = list(dict.fromkeys(column for own in figures.values() for column in own))
     rows: list[list[Inline]] = [
         [
             Span(name),
             Span(_model_of(results[name])),
-            *(shown(column, own[column]) for column in columns),
+            *(phrases.headline(column, own.get(column)) for column in columns),
         ]
         for name, own in figures.items()
     ]
@@ -60,11 +58,9 @@ def _compared(results: dict[str, dict[str, Any]]) -> list[Block]:
     return [Table(["Result", "Model", *headings], rows)] if columns else []
 
 
-def _model_of(result: dict[str, Any]) -> str:
-    """Of several models, the first: the main figures are its."""
-    if models := result.get("models"):
-        return str(models[0]["name"])
-    return str((result.get("model") or {}).get("source", ""))
+def _model_of(result: Result) -> str:
+    """The first of several models, which is the one that the headlines are about."""
+    return next((model.source for model in result.model_facts()), "")
 
 
 def _folded(name: str, inner: Document) -> Folded:

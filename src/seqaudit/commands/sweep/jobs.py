@@ -2,19 +2,21 @@
 
 import hashlib
 import json
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from string import Template
 from typing import Any
 
+from seqaudit.commands.base.catalogue import command_names, is_declared, options_of
+from seqaudit.commands.base.declaring import checked
+from seqaudit.commands.base.input_paths import paths_in, texts_in
 from seqaudit.commands.sweep.plan import Plan, Point, Step
-from seqaudit.commands.sweep.signatures import check_options
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import sha256_of
 from seqaudit.models.conventions.card import card_beside
+from seqaudit.models.formats.python_neighbours import neighbours_of
 
 JOBS_FOLDER = "jobs"
 
@@ -85,7 +87,11 @@ def flattened(point: Point) -> dict[str, Any]:
 
 
 def _job(
-    step: Step, values: Mapping[str, Any], earlier: Mapping[str, Job], used: set[str], digests: Any
+    step: Step,
+    values: Mapping[str, Any],
+    earlier: Mapping[str, Job],
+    used: set[str],
+    digests: Callable[[str], list[str]],
 ) -> Job:
     needs: dict[str, Job] = {}
 
@@ -105,15 +111,26 @@ def _job(
         return values[names[0]] if alone else template.substitute(values)
 
     options = _map_text(step.options, filled)
-    check_options(step.command, options)
-    files = [digests(text) for _, value in sorted(options.items()) for text in _texts(value)]
+    _check_options(step.command, options)
+    files = [digests(text) for _, value in sorted(options.items()) for text in texts_in(value)]
     identity = json.dumps([step.command, options, files], sort_keys=True, default=str)
     name = f"{step.command}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
     depth = max((job.depth + 1 for job in needs.values()), default=0)
     return Job(name, step.command, options, tuple(needs), depth)
 
 
-def _map_text(value: Any, change: Any) -> Any:
+def _check_options(command: str, options: dict[str, Any]) -> None:
+    """So that a slip is caught before any job runs."""
+    commands = sorted(name for name in command_names() if name != "sweep")
+    if command not in commands:
+        raise InputError(f"there is no command {command!r}. Choose from {', '.join(commands)}.")
+    if own := [name for name in ("out", "checkpoint") if name in options]:
+        raise InputError(f"a step takes no {own[0]!r}, since the sweep gives each job a folder.")
+    if is_declared(command):
+        checked(options_of(command), command, (), options)
+
+
+def _map_text(value: Any, change: Callable[[str], Any]) -> Any:
     if isinstance(value, dict):
         return {key: _map_text(each, change) for key, each in value.items()}
     if isinstance(value, list):
@@ -121,22 +138,15 @@ def _map_text(value: Any, change: Any) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def _texts(value: Any) -> Iterator[str]:
-    for each in value if isinstance(value, list) else [value]:
-        if isinstance(each, str):
-            yield each
-
-
 def _digests(base: Path, text: str) -> list[str]:
-    """Of the files that a value names, as in `model:old/` and `file.py:Class(ARGS)` too."""
-    found, names = [], [text, text.partition(":")[2], text.rpartition(":")[0]]
-    if ".py:" in text:  # the arguments may have colons of their own
-        names.append(text.partition(".py:")[0].strip() + ".py")
-    for name in dict.fromkeys(names):
-        if name and _SWEEP not in name and os.path.exists(path := base / name):  # noqa: PTH110
+    """Of the files that a value names, with a model's card and the modules that a file imports."""
+    found = []
+    for path in paths_in(text, base):
+        try:
             files = sorted(path.iterdir()) if path.is_dir() else [path, card_beside(path)]
-            try:
-                found += [sha256_of(file) for file in files if file.is_file()]
-            except OSError as error:
-                raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+            if path.suffix == ".py":
+                files += neighbours_of(path)
+            found += [sha256_of(file) for file in files if file.is_file()]
+        except OSError as error:
+            raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     return found

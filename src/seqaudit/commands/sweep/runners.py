@@ -1,6 +1,9 @@
 """Handing jobs to local processes or to a Dask cluster. Outcomes come as the jobs end."""
 
+import os
 import shutil
+import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
@@ -18,6 +21,7 @@ from seqaudit.core.extras import import_extra
 Runner = Callable[[Sequence[Job]], Iterator[Outcome]]
 
 _PATIENCE = 10  # seconds to wait for a scheduler
+_WATCH_EVERY = 0.5  # seconds
 _DIED = "The process died while running this job. It may have run out of memory."
 
 
@@ -43,7 +47,13 @@ def _locally(site: Site, workers: int, jobs: Sequence[Job]) -> Iterator[Outcome]
     waiting = {job.name: job for job in jobs}
     while waiting:
         # With n_jobs=1 joblib would stay in this process, which a job must not be able to kill.
-        pool = joblib.Parallel(max(2, workers), return_as="generator_unordered", batch_size=1)
+        pool = joblib.Parallel(
+            max(2, workers),
+            return_as="generator_unordered",
+            batch_size=1,
+            initializer=_end_with_parent,
+            initargs=(os.getpid(),),
+        )
         batch = list(waiting.values())[: 1 if workers == 1 else None]
         try:
             for outcome in pool(joblib.delayed(run_job)(job, site) for job in batch):
@@ -58,6 +68,18 @@ def _locally(site: Site, workers: int, jobs: Sequence[Job]) -> Iterator[Outcome]
                     shutil.rmtree(scratch, ignore_errors=True)
                 alone = workers == 1
                 yield from [Outcome(job.name, error=_DIED)] if alone else _locally(site, 1, [job])
+
+
+def _end_with_parent(parent: int) -> None:
+    """Run in each new worker. A sweep that is killed has no chance to stop its workers."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_EVERY)
+        os._exit(1)
+
+    if os.name == "posix":  # where a process whose parent has died is given another
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _on_cluster(

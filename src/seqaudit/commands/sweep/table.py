@@ -1,23 +1,27 @@
 """A sweep's results as one table, with a row for each point of the grid."""
 
-import csv
 import io
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from seqaudit.commands.common.dict_headlines import headlines_of, value_at
-from seqaudit.commands.common.dict_result import Fields
-from seqaudit.core.files import inert_cell
+from seqaudit.core.files import Content, table_lines
+
+Columns = Mapping[str, Sequence[Any]]
 
 
-def cells_of(result: Fields, paths: Sequence[str]) -> Fields:
-    """A result's main figures, and the values at the dotted `paths` of its `result.json`."""
-    asked = {path: value_at(result, path) for path in paths}
-    return {**headlines_of(result), **asked, "seconds": result["run"]["seconds"]}
+def value_at(result: Mapping[str, Any], path: str) -> Any:
+    """The value at a path such as `probes.0.accuracy`, or None if there is none."""
+    value: Any = result
+    for key in path.split("."):
+        if isinstance(value, list) and key.removeprefix("-").isdecimal():
+            value = value[int(key)] if -len(value) <= int(key) < len(value) else None
+        else:
+            value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
-def as_columns(rows: Sequence[Fields], order: Sequence[str]) -> dict[str, list[Any]]:
+def as_columns(rows: Sequence[Mapping[str, Any]], order: Sequence[str]) -> Columns:
     """Each column holds one type: numbers, truth values or text. `order` is of their prefixes."""
     names = dict.fromkeys(name for row in rows for name in row)
     columns = {}
@@ -30,20 +34,14 @@ def as_columns(rows: Sequence[Fields], order: Sequence[str]) -> dict[str, list[A
     return columns
 
 
-def as_csv(columns: Mapping[str, Sequence[Any]]) -> str:
-    text = io.StringIO()
-    for row in [columns, *zip(*columns.values(), strict=True)]:
-        csv.writer(text).writerow(map(inert_cell, row))
-    return text.getvalue()
-
-
-def as_parquet(columns: Mapping[str, Sequence[Any]]) -> bytes:
+def table_files(columns: Columns) -> dict[str, Content]:
     import pyarrow
     import pyarrow.parquet
 
-    stream = io.BytesIO()
-    pyarrow.parquet.write_table(pyarrow.table(dict(columns)), stream)
-    return stream.getvalue()
+    parquet = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table(dict(columns)), parquet)
+    rows = [columns, *zip(*columns.values(), strict=True)]
+    return {"table.csv": table_lines(rows, ","), "table.parquet": parquet.getvalue()}
 
 
 def _as_text(value: Any) -> str | None:

@@ -1,9 +1,11 @@
+from collections.abc import Sequence
 from functools import partial
 from statistics import median
 from typing import Any
 
-from seqaudit.commands.common.dict_headlines import shown
-from seqaudit.commands.common.dict_provenance import provenance_sections
+from seqaudit.commands.base.provenance_view import provenance_sections
+from seqaudit.commands.sweep.result import Failure, SweepResult
+from seqaudit.commands.sweep.table import Columns
 from seqaudit.reporting import phrases
 from seqaudit.reporting.charts import BLUE, ORANGE, Chart
 from seqaudit.reporting.document import (
@@ -19,15 +21,14 @@ from seqaudit.reporting.document import (
     Text,
     Tone,
 )
-
-Columns = dict[str, list[Any]]
+from seqaudit.reporting.phrases import headline
 
 _MOST_ROWS, _MOST_FAILURES = 2_000, 50
 _MOST_GROUPS, _MOST_PANELS = 30, 6
 
 
-def document(result: dict[str, Any]) -> Document:
-    table, axes = result["table"], result["axes"]
+def document(result: SweepResult) -> Document:
+    table, axes = result.columns, result.axes
     measured = {
         name: values
         for name, values in table.items()
@@ -37,42 +38,43 @@ def document(result: dict[str, Any]) -> Document:
     }
     varied = [axis for axis in axes if 1 < len(set(table[axis])) <= _MOST_GROUPS]
     sections = [
-        Section("Failed jobs", _failures(result["failures"])),
+        Section("Failed jobs", _failures(result.failures)),
         *(Section(f"By {axis}", _by_axis(axis, table[axis], measured)) for axis in varied),
         Section("Every point", _points(result), in_terminal=not varied),
         *provenance_sections(result),
     ]
-    title = f"seqaudit sweep: {result['run']['options']['file']}"
+    title = f"seqaudit sweep: {result.run.options['file']}"
     return Document(title, *_conclusion(result), sections)
 
 
-def _conclusion(result: dict[str, Any]) -> tuple[str, Tone]:
-    jobs, points = result["jobs"], len(next(iter(result["table"].values())))
-    text = f"{jobs['done']:,} of {phrases.count(jobs['total'], 'job')} done"
+def _conclusion(result: SweepResult) -> tuple[str, Tone]:
+    jobs, points = result.jobs, len(next(iter(result.columns.values())))
+    text = f"{jobs.done:,} of {phrases.count(jobs.total, 'job')} done"
     text += f" over {phrases.count(points, 'point')} of the grid"
-    text += f", {jobs['reused']:,} of them in earlier runs." if jobs["reused"] else "."
-    if jobs["failed"]:
-        text += f" {jobs['failed']:,} failed"
-        text += f", so {jobs['skipped']:,} could not start." if jobs["skipped"] else "."
-    if jobs["waiting"]:
+    text += f", {jobs.reused:,} of them in earlier runs." if jobs.reused else "."
+    if jobs.failed:
+        text += f" {jobs.failed:,} failed"
+        text += f", so {jobs.skipped:,} could not start." if jobs.skipped else "."
+    if jobs.waiting:
         text = f"Interrupted. {text} Run the sweep again to go on."
-    return text, "bad" if jobs["failed"] else "neutral"
+    return text, "bad" if jobs.failed else "neutral"
 
 
-def _failures(failures: list[dict[str, str]]) -> list[Block]:
+def _failures(failures: Sequence[Failure]) -> list[Block]:
     """Jobs that failed alike come together."""
     jobs: dict[str, list[str]] = {}
     for failure in failures:
-        jobs.setdefault(failure["error"].strip(), []).append(failure["job"])
+        jobs.setdefault(failure.error.strip(), []).append(failure.job)
     blocks: list[Block] = []
     for error, names in list(jobs.items())[:_MOST_FAILURES]:
         others = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
         blocks.append(Text([Span(names[0]), f"{others}: {error.splitlines()[-1]}"]))
-        blocks += [Folded("The whole error", [Listing(error)])] * ("\n" in error)
+        if "\n" in error:
+            blocks.append(Folded("The whole error", [Listing(error)]))
     return blocks
 
 
-def _by_axis(axis: str, keys: list[Any], measured: Columns) -> list[Block]:
+def _by_axis(axis: str, keys: Sequence[Any], measured: Columns) -> list[Block]:
     groups: dict[str, list[int]] = {}
     for row, key in enumerate(keys):
         groups.setdefault(str(key), []).append(row)
@@ -101,13 +103,13 @@ def _by_axis(axis: str, keys: list[Any], measured: Columns) -> list[Block]:
 def _summary(name: str, values: list[Any]) -> str:
     kinds = list(dict.fromkeys(values))
     if len(kinds) <= 1:
-        return shown(name, kinds[0] if kinds else None)
+        return headline(name, kinds[0] if kinds else None)
     if isinstance(kinds[0], str | bool):
         counts = [
-            f"{shown(name, kind)} ({values.count(kind)} of {len(values)})" for kind in kinds[:3]
+            f"{headline(name, kind)} ({values.count(kind)} of {len(values)})" for kind in kinds[:3]
         ]
-        return ", ".join(counts + ["…"] * (len(kinds) > 3))
-    low, middle, high = (shown(name, v) for v in (min(values), median(values), max(values)))
+        return ", ".join([*counts, "…"] if len(kinds) > 3 else counts)
+    low, middle, high = (headline(name, v) for v in (min(values), median(values), max(values)))
     return f"{middle} ({low} to {high})"
 
 
@@ -123,11 +125,11 @@ def _paint(labels: list[str], plotted: dict[str, list[list[Any]]], canvas: Any) 
     panels[0].invert_yaxis()
 
 
-def _points(result: dict[str, Any]) -> list[Block]:
-    table, axes = result["table"], result["axes"]
+def _points(result: SweepResult) -> list[Block]:
+    table, axes = result.columns, result.axes
     rows = [
         [
-            Span(str(value)) if name in axes else shown(name, value)
+            Span(str(value)) if name in axes else headline(name, value)
             for name, value in zip(table, row, strict=True)
         ]
         for row in list(zip(*table.values(), strict=True))[:_MOST_ROWS]

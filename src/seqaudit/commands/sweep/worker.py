@@ -13,8 +13,8 @@ from pathlib import Path
 import torch
 from threadpoolctl import threadpool_limits
 
+import seqaudit
 from seqaudit.commands.sweep.jobs import JOBS_FOLDER, Job
-from seqaudit.commands.sweep.signatures import function_of
 from seqaudit.core.errors import InputError
 
 # The working directory and torch's settings belong to the whole process.
@@ -34,6 +34,12 @@ class Site:
     base: Path
     threads: int
 
+    def prepare(self) -> None:
+        try:
+            (self.sweep / JOBS_FOLDER).mkdir(exist_ok=True)
+        except OSError as error:
+            raise InputError(f"{error.filename} cannot be made: {error.strerror}.") from error
+
     def unfinished(self, job: Job) -> list[Path]:
         """What is left of each attempt that began and did not end."""
         return list((self.sweep / JOBS_FOLDER).glob(f".{job.name}.*"))
@@ -50,7 +56,7 @@ def run_job(job: Job, site: Site) -> Outcome:
     """Only Ctrl-C is raised."""
     if unseen := [p for p in (site.sweep / JOBS_FOLDER, site.base) if not p.is_dir()]:
         return Outcome(job.name, error=f"The worker cannot see {unseen[0]}. Share that folder.")
-    function, folder = function_of(job.command), job.folder(site.sweep)
+    function, folder = getattr(seqaudit, job.command), job.folder(site.sweep)
     with _ONE_AT_A_TIME, _settings(site):
         began, error = time.perf_counter(), None
         scratch = folder.with_name(f".{job.name}.{uuid.uuid4().hex}")

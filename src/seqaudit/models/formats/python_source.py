@@ -8,6 +8,9 @@ from types import ModuleType
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import existing_file
+from seqaudit.models.formats.python_neighbours import forget_stale_neighbours
+
+_added_folders: set[str] = set()
 
 
 def split_reference(text: str) -> tuple[Path, str] | None:
@@ -41,13 +44,21 @@ def import_object(file: Path, name: str) -> object:
 
 def _empty_module(file: Path) -> ModuleType:
     """It can import its neighbours, both as a script does and as part of a package does."""
-    folder = str(file.parent)
-    if folder not in sys.path:
-        sys.path.append(folder)
+    _search_first(str(file.parent))
     package = ModuleType(f"seqaudit_user_{hashlib.sha256(bytes(file.parent)).hexdigest()[:8]}")
-    package.__path__ = [folder]
+    package.__path__ = [str(file.parent)]
+    forget_stale_neighbours(file, package.__name__)
     module = ModuleType(f"{package.__name__}.{file.stem}")
     module.__file__, module.__package__ = str(file), package.__name__
     sys.modules.setdefault(package.__name__, package)
     sys.modules[module.__name__] = module
     return module
+
+
+def _search_first(folder: str) -> None:
+    """After all that is installed, but before the folders of the user's earlier files."""
+    if folder not in sys.path:
+        _added_folders.add(folder)
+    if folder in _added_folders:
+        earlier = [each for each in sys.path if each in _added_folders and each != folder]
+        sys.path[:] = [*(each for each in sys.path if each not in _added_folders), folder, *earlier]
