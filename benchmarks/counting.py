@@ -8,13 +8,14 @@ python benchmarks/counting.py cost
 import sys
 import time
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import torch
 from common import networks, print_header, print_row
 
 import seqaudit
-from seqaudit.automata.counter_sampling import excursions, random_counter_machine
+from seqaudit.automata.counter_sampling import excursions
 from seqaudit.automata.formats.counter_json import machine_from_dict
 from seqaudit.automata.sampling import uniform_words
 from seqaudit.core.alphabet import Alphabet
@@ -24,6 +25,9 @@ from seqaudit.instruments.counting.network import Network, may_count
 from seqaudit.instruments.counting.survey import quick_counters
 from seqaudit.models.recurrent.compile.hiding import hide_among
 from seqaudit.models.recurrent.compile.machines import compile_machine
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+from random_machines import random_counter_machine
 
 DISTRACTORS = 20
 

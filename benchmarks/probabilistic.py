@@ -4,16 +4,20 @@ python benchmarks/probabilistic.py [--models FOLDER] [NAME...]
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 import numpy as np
 from common import print_header, print_row
 
 import seqaudit
-from seqaudit.automata.probabilistic import ProbabilisticAutomaton, random_probabilistic
+from seqaudit.automata.probabilistic import ProbabilisticAutomaton
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.instruments.extraction.probabilistic.sample import Sample
 from seqaudit.instruments.extraction.probabilistic.scores import score
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+from random_machines import random_probabilistic
 
 
 def cycle():

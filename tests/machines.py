@@ -7,7 +7,9 @@ from hypothesis import settings, strategies as st
 
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.compare import shortest_difference
-from seqaudit.automata.formats.json_table import from_dict
+from seqaudit.automata.formats.att import SPELT_OUT
+from seqaudit.automata.formats.dot import to_dot
+from seqaudit.automata.formats.json_table import from_dict, to_json
 from seqaudit.automata.from_regex import automaton_from_regex
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.models.folder import write_model_folder
@@ -50,3 +52,21 @@ def is_language(result, target):
 
 def spelt(cases):
     return ["".join(case["word"]) for case in cases]
+
+
+def to_att(automaton):
+    automaton = automaton.trimmed()
+    spelling = str.maketrans(SPELT_OUT)
+    symbols = [symbol.translate(spelling) for symbol in automaton.alphabet.symbols]
+    lines = [
+        f"{state}\t{target}\t{symbol}\t{symbol}"
+        for state, row in enumerate(automaton.transitions.tolist())
+        for symbol, target in zip(symbols, row, strict=True)
+    ]
+    lines += [str(state) for state in automaton.outputs.nonzero()[0]]
+    return "\n".join(lines) + "\n"
+
+
+def write_automaton(automaton, file):
+    writers = {".json": to_json, ".dot": to_dot, ".att": to_att}
+    file.write_text(writers[file.suffix](automaton))

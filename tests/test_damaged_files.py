@@ -8,10 +8,9 @@ from pathlib import Path
 from shutil import copytree
 
 import pytest
-from machines import network, regex
+from machines import network, regex, to_att
 
 from seqaudit import InputError
-from seqaudit.automata.formats.att import to_att
 from seqaudit.automata.formats.counter_json import counter_to_json, read_machine
 from seqaudit.automata.formats.dot import to_dot
 from seqaudit.automata.formats.json_table import to_json

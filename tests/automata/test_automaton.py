@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from automata.fa.dfa import DFA
-from hypothesis import given, strategies as st
+from hypothesis import example, given, settings, strategies as st
 from machines import automata, quick, regex, words_up_to
 
 from seqaudit.automata.compare import shortest_difference
@@ -45,25 +45,38 @@ def test_the_difference_is_a_shortest_one(one, other):
         assert "".join(one.alphabet.decode(found)) in differing
 
 
-patterns = st.recursive(
-    st.sampled_from(["a", "b", "[ab]", ".", "[^a]", ""]),
+CHARACTERS = "aA\xe9 \n]"
+ATOMS = [
+    *("a", "A", "\xe9", ".", "", " ", "]", "{", "{}", "{1,", "#a\n", r"\ ", "(?#a|)", r"(?#\))"),
+    *("[aA]", "[^a]", "[]a]", "[^]]", r"[\]|(]", "[ #]", "[a-]", r"\w", r"\W", r"\s", r"\n"),
+    *(r"\x61", r"\141", r"\012", r"\0", r"\u00e9", r"\U000000c9", r"\N{SPACE}"),
+]
+GROUPS = ["(", "(?:", "(?a:", "(?u:", "(?i:", "(?-i:", "(?s:", "(?x:", "(?-x:", "(?ai-s:"]
+QUANTIFIERS = ["*", "+", "?", "*?", "??", "{2}", "{0}", "{1,3}", "{,2}", "{2,}", "{,}", "{1,2}?"]
+bodies = st.recursive(
+    st.sampled_from(ATOMS),
     lambda inner: st.one_of(
         st.tuples(inner, inner).map("".join),
-        st.tuples(inner, inner).map(lambda pair: "({}|{})".format(*pair)),
-        st.tuples(inner, st.sampled_from(["*", "+", "?", "{2}", "{1,3}"])).map(
-            lambda pair: "({}){}".format(*pair)
-        ),
+        st.tuples(inner, inner).map("|".join),
+        st.tuples(st.sampled_from(GROUPS), inner, st.just(")")).map("".join),
+        st.tuples(inner, st.sampled_from(QUANTIFIERS)).map(lambda x: "(?:{}){}".format(*x)),
+        st.tuples(st.sampled_from(["a", r"\w", "[^a]"]), st.sampled_from(QUANTIFIERS)).map("".join),
     ),
-    max_leaves=5,
+    max_leaves=6,
 )
+beginnings = st.sampled_from(["", "^", r"\A", "(?x)", "(?a)", "(?is)", "(?i)(?m)^", "(?P<n>a|)"])
+patterns = st.tuples(beginnings, bodies, st.sampled_from(["", "$", r"\Z"])).map("".join)
 
 
-@quick
+@settings(quick, max_examples=200)
 @given(patterns)
+@example(r"(?a:\w)\w")
+@example(r"(?a)(?u:\w)\w")
+@example("(?x) a (?#one) * # two | \\\n three \n A")
 def test_regexes_mean_what_they_mean_in_python(pattern):
-    automaton = regex(pattern, "abc")
-    for word in words_up_to(4, "abc"):
-        assert automaton(word) == bool(re.fullmatch(pattern, word))
+    automaton, words = regex(pattern, CHARACTERS), words_up_to(3, CHARACTERS)
+    answers = automaton.classify(automaton.alphabet.encode(words)).tolist()
+    assert answers == [bool(re.fullmatch(pattern, word)) for word in words]
 
 
 @quick
@@ -81,7 +94,9 @@ def test_a_written_regex_is_the_automatons_language(automaton):
         ("(0|1)*1(0|1){30}", "too large"),
         ("(" * 300 + "0" + ")" * 300, "deep"),
         (r"(0)\1", "back-reference"),
+        *((x, "look-around") for x in ("(?=0)0", "0*+", "0{2}+", "(?>0)", r"0\b", "0^1", "(0$)*")),
         ("(0", "not valid"),
+        ("(?a)(?u)0", "not valid"),
     ],
 )
 def test_regexes_past_the_limits_are_refused(pattern, message):

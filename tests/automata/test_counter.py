@@ -7,6 +7,7 @@ from itertools import accumulate, product
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
+from random_machines import random_counter_machine
 
 from seqaudit import InputError
 from seqaudit.automata.counter import CounterMachine
@@ -15,7 +16,6 @@ from seqaudit.automata.counter_sampling import (
     exact_up_to,
     excursions,
     high_counts_matter,
-    random_counter_machine,
 )
 from seqaudit.automata.formats.counter_json import counter_to_dict, counter_to_json, read_machine
 from seqaudit.automata.languages import builtin_language

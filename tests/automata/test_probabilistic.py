@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
+from random_machines import random_probabilistic
 
 from seqaudit import InputError
 from seqaudit.automata.formats import read_automaton
@@ -11,7 +12,6 @@ from seqaudit.automata.formats.probabilistic import (
     read_probabilistic,
     write_probabilistic,
 )
-from seqaudit.automata.probabilistic import random_probabilistic
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.instruments.extraction.variation import all_words
 

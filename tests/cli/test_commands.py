@@ -5,10 +5,10 @@ import subprocess
 import sys
 
 import pytest
-from machines import network, regex, saved, spelt
+from machines import network, regex, saved, spelt, write_automaton
 
 import seqaudit
-from seqaudit.automata.formats import read_automaton, write_automaton
+from seqaudit.automata.formats import read_automaton
 from seqaudit.automata.languages import EMAIL
 from seqaudit.cli.main import main
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from random_machines import random_counter_machine
 
 import seqaudit
-from seqaudit.automata.counter_sampling import excursions, random_counter_machine
+from seqaudit.automata.counter_sampling import excursions
 from seqaudit.automata.formats.counter_json import machine_from_dict
 from seqaudit.automata.languages import builtin_language
 from seqaudit.core.alphabet import Alphabet

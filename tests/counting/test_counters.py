@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 import torch
+from random_machines import random_counter_machine
 
 import seqaudit
 from seqaudit.automata.counter import CounterMachine
-from seqaudit.automata.counter_sampling import random_counter_machine
 from seqaudit.automata.languages import builtin_language
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.models.recurrent.compile.hiding import hide_among

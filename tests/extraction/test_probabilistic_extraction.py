@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings, strategies as st
+from random_machines import random_probabilistic
 from torch import nn
 
 import seqaudit
 from seqaudit.automata.formats.probabilistic import read_probabilistic, to_dict
-from seqaudit.automata.probabilistic import ProbabilisticAutomaton, random_probabilistic
+from seqaudit.automata.probabilistic import ProbabilisticAutomaton
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Words

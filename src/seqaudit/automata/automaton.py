@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from seqaudit.automata.machine import VERDICTS, Machine, are_verdicts
-from seqaudit.automata.partition import equivalent_states
+from seqaudit.automata.partition import equivalent_states, first_equal_rows
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Bools, Code, Ints, Label
@@ -61,9 +61,7 @@ class Automaton(Machine):
     @cached_property
     def symbol_classes(self) -> Ints:
         """For each symbol, the first symbol that acts like it in every state."""
-        first: dict[bytes, int] = {}
-        columns = enumerate(self.transitions.T)
-        return np.array([first.setdefault(column.tobytes(), symbol) for symbol, column in columns])
+        return first_equal_rows(self.transitions.T)
 
     @cached_property
     def spanning_tree(self) -> dict[int, tuple[int, int]]:

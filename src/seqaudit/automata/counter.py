@@ -7,7 +7,7 @@ import numpy as np
 
 from seqaudit.automata.automaton import Automaton, check_size
 from seqaudit.automata.machine import VERDICTS, Machine, are_verdicts
-from seqaudit.automata.partition import equivalent_states
+from seqaudit.automata.partition import equivalent_states, first_equal_rows
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Bools, Ints, Label
@@ -113,9 +113,7 @@ class CounterMachine(Machine):
     def symbol_classes(self) -> Ints:
         """For each symbol, the first symbol that acts like it on states and counters."""
         moves = self.transitions.reshape(-1, len(self.alphabet)).T
-        first: dict[bytes, int] = {}
-        effects = enumerate(np.hstack([moves, self.steps, self.keeps]))
-        return np.array([first.setdefault(effect.tobytes(), symbol) for symbol, effect in effects])
+        return first_equal_rows(np.hstack([moves, self.steps, self.keeps]))
 
     @cached_property
     def live(self) -> Bools:

@@ -1,11 +1,10 @@
-"""Drawing the words of a counter machine, and whole machines, at random."""
+"""Drawing the words of a counter machine at random."""
 
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.counter import CounterMachine
 from seqaudit.automata.sampling import LanguageSampler
-from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.words import Bools, Ints, Words
 
 _WALKS = 200
@@ -63,7 +62,8 @@ def high_counts_matter(machine: CounterMachine, rng: np.random.Generator) -> Boo
     depth = machine.size + 2
     high = depth * np.abs(machine.steps).max(0)
     walks = excursions(machine, np.full(_WALKS, 8 * depth), rng)
-    copies = machine.counters + 1  # copy j has counter j stick once it is high; the last is true
+    # In copy j of the machine, counter j never comes back once it is high. The last copy is exact.
+    copies = machine.counters + 1
     sticky = np.eye(copies, machine.counters, dtype=bool).repeat(_WALKS, 0)
     current, matter = machine.initial(copies * _WALKS), np.zeros(machine.counters, bool)
     for symbols in walks.columns()[1]:
@@ -72,21 +72,3 @@ def high_counts_matter(machine: CounterMachine, rng: np.random.Generator) -> Boo
         answers = machine.output(current).reshape(copies, _WALKS)
         matter |= (answers[:-1] != answers[-1]).any(1)
     return matter
-
-
-def random_counter_machine(
-    states: int, counters: int, alphabet: Alphabet, rng: np.random.Generator
-) -> CounterMachine:
-    """A random acceptor with independent steps of -1, 0 and 1, and a use for every counter."""
-    if counters >= len(alphabet):
-        raise ValueError("Independent counters that rise and fall need more symbols than counters.")
-    while True:
-        steps = rng.integers(-1, 2, (len(alphabet), counters))
-        two_way = (steps.max(0) > 0) & (steps.min(0) < 0)
-        if not two_way.all() or np.linalg.matrix_rank(steps) < counters:
-            continue
-        table = rng.integers(states, size=(states, 2**counters, len(alphabet)))
-        outputs = rng.integers(2, size=table.shape[:2])
-        machine = CounterMachine(alphabet, steps, table, outputs).minimized()
-        if machine.size == states and high_counts_matter(machine, rng).all():
-            return machine

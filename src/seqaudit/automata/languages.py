@@ -67,7 +67,11 @@ def _equal_runs(letters: str, alphabet: Alphabet) -> Machine:
     for run, letter in enumerate(letters):
         symbol = alphabet.positions[letter]
         transitions[run : run + 2, :, symbol] = run + 1
-        steps[symbol] = [(j == run) - (j == run - 1) for j in range(counters)]
+        # Counter i rises during run i, and falls during the next.
+        if run < counters:
+            steps[symbol, run] = 1
+        if run > 0:
+            steps[symbol, run - 1] = -1
     outputs = np.zeros(transitions.shape[:2], np.int64)
     outputs[len(letters), -1] = 1
     return CounterMachine(alphabet, steps, transitions, outputs)

@@ -43,7 +43,8 @@ class Palindromes(Machine):
 
     def output(self, configurations: Ints) -> Ints:
         mirrored = (configurations[:, _FORWARD] == configurations[:, _BACKWARD]).all(1)
-        return mirrored * (configurations[:, _MARKERS] == (self.marker is not None)).astype(int)
+        markers = 0 if self.marker is None else 1
+        return (mirrored & (configurations[:, _MARKERS] == markers)).astype(int)
 
     def situations(self, configurations: Ints) -> Ints:
         return 2 * configurations[:, _MARKERS] + self.output(configurations)

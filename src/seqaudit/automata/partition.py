@@ -36,6 +36,12 @@ def equivalent_states(transitions: Ints, outputs: Ints) -> Ints:
     return np.array(block_of)
 
 
+def first_equal_rows(table: Ints) -> Ints:
+    """For each row, the number of the first row that equals it."""
+    first: dict[bytes, int] = {}
+    return np.array([first.setdefault(row.tobytes(), number) for number, row in enumerate(table)])
+
+
 def _sources_by_target(targets: Ints) -> tuple[list[int], list[int]]:
     order = targets.argsort()
     return order.tolist(), targets[order].searchsorted(np.arange(len(targets) + 1)).tolist()

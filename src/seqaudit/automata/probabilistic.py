@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
-from seqaudit.automata.sampling import random_automaton
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Ints, Word, Words
@@ -132,14 +131,3 @@ class ProbabilisticAutomaton(Predictor):
 
     def predict(self, states: Ints) -> Floats:
         return self.probabilities[states]
-
-
-def random_probabilistic(
-    states: int, alphabet: Alphabet, rng: np.random.Generator, ending: float = 0.05
-) -> ProbabilisticAutomaton:
-    """Random transitions, and in each state uniformly random probabilities for the symbols."""
-    shares = rng.dirichlet(np.ones(len(alphabet)), states) * (1 - ending)
-    probabilities = np.column_stack([shares, np.full(states, ending)])
-    return ProbabilisticAutomaton(
-        alphabet, random_automaton(states, alphabet, rng).transitions, probabilities
-    )

@@ -64,7 +64,8 @@ def short_regex(automaton: Automaton) -> str | None:
 def _looks_short(automaton: Automaton) -> bool:
     """A dry run that only counts symbol classes, to give up quickly on a tangled automaton."""
     live = np.flatnonzero(automaton.live)
-    sizes = np.zeros((automaton.size + 1, automaton.size + 1))  # the last is entry and exit
+    # One more state, the last, serves as both the entry to the automaton and the exit from it.
+    sizes = np.zeros((automaton.size + 1, automaton.size + 1))
     sizes[live[:, None], automaton.transitions[live]] = automaton.live[automaton.transitions[live]]
     sizes[-1, automaton.start], sizes[:-1, -1] = 0.01, 0.01 * automaton.outputs
     remaining = automaton.live.copy()

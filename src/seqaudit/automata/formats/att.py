@@ -1,6 +1,7 @@
 """AT&T text, as OpenFst, foma and MLRegTest write it."""
 
 import math
+import re
 
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.formats.arcs import Arc, automaton_from_arcs
@@ -8,7 +9,7 @@ from seqaudit.core.errors import InputError
 
 _EPSILON = {"<eps>", "<epsilon>", "@0@", "@_EPSILON_SYMBOL_@"}
 _WILDCARDS = {"@_IDENTITY_SYMBOL_@", "@_UNKNOWN_SYMBOL_@"}
-_SPELT_OUT = {" ": "@_SPACE_@", "\t": "@_TAB_@", "\n": "@_NEWLINE_@", "\r": "@_RETURN_@"}
+SPELT_OUT = {" ": "@_SPACE_@", "\t": "@_TAB_@", "\n": "@_NEWLINE_@", "\r": "@_RETURN_@"}
 
 
 def from_att(text: str) -> Automaton:
@@ -35,26 +36,13 @@ def from_att(text: str) -> Automaton:
     return automaton_from_arcs(start or "0", arcs, finals)
 
 
-def to_att(automaton: Automaton) -> str:
-    if not automaton.is_acceptor:
-        raise InputError("AT&T files hold acceptors only. Write a Moore machine as JSON or DOT.")
-    automaton = automaton.trimmed()
-    spelling = str.maketrans(_SPELT_OUT)
-    symbols = [symbol.translate(spelling) for symbol in automaton.alphabet.symbols]
-    lines = [
-        f"{state}\t{target}\t{symbol}\t{symbol}"
-        for state, row in enumerate(automaton.transitions.tolist())
-        for symbol, target in zip(symbols, row, strict=True)
-    ]
-    lines += [str(state) for state in automaton.outputs.nonzero()[0]]
-    return "\n".join(lines) + "\n"
-
-
 def _fields(line: str) -> list[str]:
+    """Only spaces and tabs separate. Any other blank, such as a no-break space, is a symbol."""
     cells = line.split("\t")
-    if len(cells) > 2 and cells[2] == " " and cells[1].strip():  # a space as the symbol
-        return [cell.strip() or " " for cell in cells if cell]
-    return line.split()
+    is_space_symbol = len(cells) > 2 and cells[2] == " " and cells[1].strip()
+    if is_space_symbol:
+        return [cell.strip(" ") or " " for cell in cells if cell]
+    return re.findall("[^ \t]+", line)
 
 
 def _state(digits: str) -> str:
@@ -79,7 +67,7 @@ def _symbol(fields: list[str], number: int) -> str:
                 f"Line {number} turns {symbol!r} into {fields[3]!r}: the file holds a transducer, "
                 "and only acceptors are read."
             )
-    for character, name in _SPELT_OUT.items():
+    for character, name in SPELT_OUT.items():
         symbol = symbol.replace(name, character)
     return symbol
 

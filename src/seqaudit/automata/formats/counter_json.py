@@ -7,8 +7,16 @@ import numpy as np
 
 from seqaudit.automata.automaton import Automaton, check_size
 from seqaudit.automata.counter import MAX_COUNTERS, MAX_STEP, CounterMachine
-from seqaudit.automata.formats import read_automaton
-from seqaudit.automata.formats.json_table import FORMAT, from_dict
+from seqaudit.automata.formats import naming, read_automaton
+from seqaudit.automata.formats.arcs import numbered_labels
+from seqaudit.automata.formats.json_table import (
+    FORMAT,
+    alphabet_and_rows,
+    as_symbol,
+    check_format,
+    from_dict,
+    unwrapped,
+)
 from seqaudit.automata.machine import VERDICTS
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError, listing
@@ -41,7 +49,7 @@ def counter_to_dict(machine: CounterMachine) -> dict[str, Any]:
 
 def machine_from_dict(data: Any) -> Automaton | CounterMachine:
     """Read a finite or a counter machine, or the `automaton` field of a result."""
-    own = data.get("automaton", data) if isinstance(data, dict) else data
+    own = unwrapped(data)
     is_counter = isinstance(own, dict) and own.get("kind") == "counter"
     return counter_from_dict(own) if is_counter else from_dict(data)
 
@@ -51,10 +59,8 @@ def read_machine(path: PathLike) -> Automaton | CounterMachine:
     text = read_text(path)
     if not text.lstrip().startswith("{"):
         return read_automaton(path)
-    try:
+    with naming(path):
         return machine_from_dict(parse_json(text, "The file"))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def counter_to_json(machine: CounterMachine) -> str:
@@ -62,18 +68,12 @@ def counter_to_json(machine: CounterMachine) -> str:
 
 
 def counter_from_dict(data: dict[str, Any]) -> CounterMachine:
-    if data.get("format", FORMAT) != FORMAT:
-        raise InputError(f"The machine has format {data['format']!r}. Upgrade seqaudit.")
-    needed = ["alphabet", "counters", "start", "transitions"]
-    needed.append("outputs" if "outputs" in data else "accepting")
-    if missing := [field for field in needed if field not in data]:
-        raise InputError(f"The counter machine lacks {listing(missing)}.")
-    symbols, counters, rows = data["alphabet"], data["counters"], data["transitions"]
-    if not isinstance(symbols, list | str) or not isinstance(rows, list) or not rows:
-        raise InputError("'alphabet' and 'transitions' must be lists that are not empty.")
+    check_format(data)
+    answers = "outputs" if "outputs" in data else "accepting"
+    alphabet, rows = alphabet_and_rows(data, "counters", answers)
+    counters = data["counters"]
     if not isinstance(counters, list) or not 1 <= len(counters) <= MAX_COUNTERS:
         raise InputError(f"'counters' must be a list of 1 to {MAX_COUNTERS} counters.")
-    alphabet = Alphabet.of(map(_symbol, symbols))
     states, patterns = len(rows), 2 ** len(counters)
     check_size(states, patterns * len(alphabet))
 
@@ -94,10 +94,6 @@ def counter_from_dict(data: dict[str, Any]) -> CounterMachine:
     )
 
 
-def _symbol(value: Any) -> Any:
-    return str(value) if type(value) is int else value
-
-
 def _is_table(value: Any, shape: tuple[int, ...], below: int) -> bool:
     if not shape:
         return type(value) is int and 0 <= value < below
@@ -112,8 +108,8 @@ def _counter(data: Any, alphabet: Alphabet) -> tuple[Ints, Bools]:
         raise InputError(f"A counter has 'steps' and 'resets', not {listing(unknown)}.")
     if not isinstance(data.get("resets", []), list):
         raise InputError("'resets' must be a list of symbols.")
-    resets = list(map(_symbol, data.get("resets", [])))
-    steps = {_symbol(symbol): step for symbol, step in steps.items()}
+    resets = list(map(as_symbol, data.get("resets", [])))
+    steps = {as_symbol(symbol): step for symbol, step in steps.items()}
     if strangers := [symbol for symbol in [*steps, *resets] if symbol not in alphabet.symbols]:
         raise InputError(f"A counter names {listing(strangers)}, which the alphabet lacks.")
     if any(type(step) is not int or abs(step) > MAX_STEP for step in steps.values()):
@@ -131,8 +127,8 @@ def _answers(data: dict[str, Any], states: int, patterns: int) -> tuple[Ints, tu
         fits = fits and all(isinstance(row, list) and len(row) == patterns for row in rows)
         if not fits or not all(isinstance(label, str | int) for row in rows for label in row):
             raise InputError("'outputs' must hold a label for each state and zero pattern.")
-        labels = tuple(dict.fromkeys(label for row in rows for label in row))
-        return np.array([[labels.index(label) for label in row] for row in rows]), labels
+        numbered, labels = numbered_labels([label for row in rows for label in row])
+        return numbered.reshape(states, patterns), labels
     pairs, outputs = data["accepting"], np.zeros((states, patterns), np.int64)
     if not isinstance(pairs, list) or not all(
         _is_table(pair, (2,), max(states, patterns)) and pair[0] < states and pair[1] < patterns

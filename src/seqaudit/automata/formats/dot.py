@@ -1,25 +1,27 @@
 """Graphviz DOT, in the conventions of AALpy, LearnLib and hand-drawn automata."""
 
-import html
 import re
 from typing import Any
 
 from seqaudit.automata.automaton import Automaton
-from seqaudit.automata.formats.arcs import Arc, automaton_from_arcs
+from seqaudit.automata.formats import dot_labels, flexfringe
+from seqaudit.automata.formats.arcs import Arc, automaton_from_arcs, check_deterministic
+from seqaudit.automata.formats.dot_labels import escaped, unescaped
+from seqaudit.automata.notation import visible
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Label
 
 # Marks a file in which each label is exactly one symbol, whatever commas or slashes it holds.
 _MARK = "seqaudit_format"
+# Holds a label as it really is, where the drawing has its control characters spelt out.
+_EXACT = "seqaudit_exact"
 _INVISIBLE_SHAPES = {"none", "point", "plain", "plaintext"}
-_EPSILON = {"ε", "ϵ", "λ", "<eps>", "epsilon"}
 _STRING_OR_COMMENT = re.compile(
     r'(?:=\s*)?"(?:[^"\\]|\\.)*+"|/\*.*?(?:\*/|\Z)|(?://|^#)[^\n]*', re.DOTALL | re.MULTILINE
 )
-_LINE_BREAK = re.compile(r"(?<!\\)\\[nlr]|\n|<br\s*/>", re.IGNORECASE)
-_RANGE = re.compile(r"\[?([a-z]-[a-z]|[A-Z]-[A-Z]|[0-9]-[0-9])\]?")
-_MOORE_LABEL = re.compile(r"\{?[^|]*\|(.*?)\}?", re.DOTALL)
+_RECORD_LABEL = re.compile(r"\{?[^|]*\|(.*?)\}?", re.DOTALL)
+_SLASHED_LABEL = re.compile(r"[^/]+/(.+)", re.DOTALL)
 
 
 def to_dot(automaton: Automaton) -> str:
@@ -29,13 +31,21 @@ def to_dot(automaton: Automaton) -> str:
         if automaton.is_acceptor:
             looks = f'label="s{state}", shape={"doublecircle" if output else "circle"}'
         else:
-            looks = f'label="s{state}|{_escape(str(automaton.labels[output]))}", shape=record'
+            looks = f"{_labelled(str(automaton.labels[output]), f's{state}|')}, shape=record"
         lines.append(f"s{state} [{looks}];")
+    labels = [_labelled(symbol) for symbol in automaton.alphabet.symbols]
     for state, row in enumerate(automaton.transitions.tolist()):
-        for symbol, target in zip(automaton.alphabet.symbols, row, strict=True):
-            lines.append(f's{state} -> s{target} [label="{_escape(symbol)}"];')
+        for label, target in zip(labels, row, strict=True):
+            lines.append(f"s{state} -> s{target} [{label}];")
     lines += ['__start0 [label="", shape=none];', f'__start0 -> s{automaton.start} [label=""];']
     return "\n".join([*lines, "}", ""])
+
+
+def _labelled(text: str, heading: str = "") -> str:
+    attributes = f'label="{heading}{escaped(visible(text))}"'
+    if not text.isprintable():
+        attributes += f', {_EXACT}="{heading}{escaped(text)}"'
+    return attributes
 
 
 def from_dot(text: str) -> Automaton:
@@ -44,30 +54,49 @@ def from_dot(text: str) -> Automaton:
 
     try:
         graph = pygraphviz.AGraph(string=_prepared(text))
-        literal = bool(graph.graph_attr.get(_MARK))
+        is_ours = bool(graph.graph_attr.get(_MARK))
         start, marker = _start(graph)
         edges = [edge for drawn in graph.edges() if drawn[0] != marker for edge in _edges(drawn)]
+        # A node that no edge touches is a title or a legend, and not a state.
         states = {start, *(name for source, _, target in edges for name in (source, target))}
-        outputs = _state_outputs([node for node in graph.nodes() if node != marker], states)
+        labels = {str(node): _label(node).strip() for node in graph.nodes() if node in states}
+        accepting = [str(node) for node in graph.nodes() if node != marker and _accepts(node)]
     except InputError:
         raise
     except (pygraphviz.DotError, ValueError, LookupError, TypeError) as error:
         raise InputError("The file is not valid DOT.") from error
-    if not outputs and not literal:
-        if edges and all("/" in label[1:] for _, label, _ in edges):
-            return _from_mealy(start, edges)
+
+    outputs = _outputs_in(labels, _RECORD_LABEL) or dict.fromkeys(accepting, True)
+    if is_ours:
+        arcs = [Arc(source, unescaped(label), target) for source, label, target in edges]
+        alphabet = Alphabet.of(dict.fromkeys(arc.symbol for arc in arcs))
+        return automaton_from_arcs(start, arcs, outputs, alphabet)
+    if not outputs and flexfringe.is_drawing(labels):
+        return flexfringe.from_drawing(start, edges, labels)
+    if not outputs and edges and all("/" in label[1:] for _, label, _ in edges):
+        return _from_mealy(start, edges)
+    if not (outputs := outputs or _outputs_in(labels, _SLASHED_LABEL)):
         raise InputError("No state is marked as accepting (shape=doublecircle).")
     arcs = [
-        Arc(source, html.unescape(symbol), target)
+        Arc(source, symbol, target)
         for source, label, target in edges
-        for symbol in ([label] if literal else _symbols(label))
+        for symbol in dot_labels.symbols(label)
     ]
-    symbols = {arc.symbol for arc in arcs}
-    is_greek = any(re.fullmatch("[\u03b1-\u03c9]", symbol) for symbol in symbols - _EPSILON)
-    if not literal and not is_greek and (empty := symbols & _EPSILON):
-        raise InputError(f"{min(empty)!r} is an epsilon transition. Determinise the automaton.")
-    alphabet = Alphabet.of(dict.fromkeys(arc.symbol for arc in arcs)) if literal else None
-    return automaton_from_arcs(start, arcs, outputs, alphabet)
+    check_deterministic(arcs)
+    _refuse_hidden_choices(arcs)
+    return automaton_from_arcs(start, arcs, outputs)
+
+
+def _refuse_hidden_choices(arcs: list[Arc]) -> None:
+    """With labels such as `ε`, `a|b` or `a/0.3`, an NFA would pass for a DFA of odd symbols."""
+    advice = "Determinise the automaton or, if each label is just a symbol, give it as JSON."
+    meanings = {x: dot_labels.likely_meaning(x) for x in {arc.symbol for arc in arcs}}
+    if empty := dot_labels.epsilons(set(meanings)):
+        raise InputError(f"{min(empty)!r} is an epsilon transition. {advice}")
+    try:
+        check_deterministic((source, x, to) for source, label, to in arcs for x in meanings[label])
+    except InputError as error:
+        raise InputError(f"{error} {advice}") from None
 
 
 def _prepared(text: str) -> str:
@@ -85,7 +114,7 @@ def _edges(edge: Any) -> list[tuple[str, str, str]]:
     source, target = map(str, edge[:2])
     if "invis" in _attribute(edge, "style"):
         return []
-    if not (label := edge.attr.get("label") or edge.attr.get("xlabel")):
+    if not (label := _label(edge) or edge.attr.get("xlabel")):
         raise InputError(f"The edge from {source!r} to {target!r} has no label.")
     if re.search(r"</[a-zA-Z]+>", label) and re.search(r"<[a-zA-Z][^<>]*>", label):
         label = re.sub(r"(?i)</?(font|i|b|u|sub|sup)\b[^<>]*>", "", label) or label
@@ -93,30 +122,31 @@ def _edges(edge: Any) -> list[tuple[str, str, str]]:
     return {"back": [back], "both": [forward, back]}.get(_attribute(edge, "dir"), [forward])
 
 
-def _escape(text: str) -> str:
-    """Graphviz draws character references as text, and gives them no meaning in a label."""
-    return "".join(c if c.isprintable() and c not in '&"\\<>|{} ' else f"&#{ord(c)};" for c in text)
-
-
 def _start(graph: Any) -> tuple[str, str]:
     """The start state, and the invisible node whose arrow points to it."""
-    markers = [
-        node
-        for node in graph.nodes()
-        if graph.in_degree(node) == 0
-        and graph.out_degree(node) == 1
-        and (
-            node.startswith("__start")
-            or (_attribute(node, "shape") in _INVISIBLE_SHAPES and _is_no_state(graph, node))
-            or "invis" in _attribute(node, "style")
-            or not any(_attribute(graph.out_edges(node)[0], name) for name in ("label", "xlabel"))
-        )
-    ]
-    if len(markers) != 1:
+    markers = [node for node in graph.nodes() if _is_start_marker(graph, node)]
+    arrows = [(str(edge[1]), str(node)) for node in markers for edge in graph.out_edges(node)]
+    if not arrows:
+        raise InputError("The graph marks no start state. Mark one, as in '__start0 -> s0'.")
+    if len(arrows) > 1:
         raise InputError(
-            f"The graph marks {len(markers)} start states. Mark one, as in '__start0 -> s0'."
+            f"The graph marks {len(arrows)} start states. Only deterministic automata, which have "
+            "one, are read."
         )
-    return str(graph.successors(markers[0])[0]), str(markers[0])
+    return arrows[0]
+
+
+def _is_start_marker(graph: Any, node: Any) -> bool:
+    if graph.in_degree(node) or not (arrows := graph.out_edges(node)):
+        return False
+    if len(arrows) > 1 and all("invis" in _attribute(x, "style") for x in arrows):
+        return False  # The node only steers the layout.
+    if node.startswith("__start") or not any(_label(x) or x.attr.get("xlabel") for x in arrows):
+        return True
+    is_outlineless = _attribute(node, "shape") in _INVISIBLE_SHAPES
+    return len(arrows) == 1 and (
+        "invis" in _attribute(node, "style") or (is_outlineless and _is_no_state(graph, node))
+    )
 
 
 def _is_no_state(graph: Any, node: Any) -> bool:
@@ -131,65 +161,42 @@ def _attribute(node: Any, name: str) -> str:
     return (node.attr.get(name) or "").lower()
 
 
-def _state_outputs(nodes: list[Any], states: set[str]) -> dict[str, Label]:
-    """A node that no edge touches is a title or a legend."""
-    accepting: dict[str, Label] = {
-        str(node): True
-        for node in nodes
-        if _attribute(node, "shape").startswith("double") or _attribute(node, "peripheries") == "2"
-    }
-    labels = {str(node): (node.attr.get("label") or "").strip() for node in nodes if node in states}
-    records = {name: _MOORE_LABEL.fullmatch(label) for name, label in labels.items()}
-    if not all(records.values()):
-        return accepting
-    return {name: html.unescape(record[1].strip()) for name, record in records.items() if record}
+def _label(node_or_edge: Any) -> str:
+    label = node_or_edge.attr.get("label") or ""
+    if "\\" in label:  # A control character is spelt with a backslash.
+        label = node_or_edge.attr.get(_EXACT) or label
+    # With one way of escaping left, no later step can take half of a double backslash.
+    return label.replace("\\\\", "&#92;")
 
 
-def _parts(label: str) -> list[str]:
-    """`a, b` on an edge stands for two edges, and so do two lines."""
-    lines = [line.strip() for line in _LINE_BREAK.split(label) if line.strip()]
-    if len(lines) > 1:
-        return [part for line in lines for part in _parts(line.removesuffix(",") or line)]
-    line = lines[0] if lines else label
-    parts = [part.strip() for part in line.split(",")]
-    return parts if all(parts) and not re.search(r"\w\(", line) else [line]
+def _accepts(node: Any) -> bool:
+    return _attribute(node, "shape").startswith("double") or _attribute(node, "peripheries") == "2"
 
 
-def _symbols(label: str) -> list[str]:
-    symbols: list[str] = []
-    for part in _parts(label):
-        if (span := _RANGE.fullmatch(part)) and span[1][0] < span[1][2]:
-            symbols += map(chr, range(ord(span[1][0]), ord(span[1][2]) + 1))
-        else:
-            symbols.append(part.replace("\\\\", "\\"))
-    return symbols
-
-
-def _moves(label: str) -> list[tuple[str, str]]:
-    """Inputs with their outputs: `a/1`, `a, b/1`, `a/1, b/0`, or `a | b<br />1` in HTML."""
-    inputs, *output = re.split(r"<br\s*/>", label, maxsplit=1)
-    if output and "/" not in inputs:
-        return [(symbol.strip(), output[0].strip()) for symbol in inputs.split("|")]
-    parts = _parts(label)
-    moves: list[tuple[str, str]] = []
-    for part in parts if all("/" in part[1:] for part in parts) else [label]:
-        cut = part.index("/", 1)
-        moves += [(symbol, part[cut + 1 :].strip()) for symbol in _parts(part[:cut])]
-    return moves
+def _outputs_in(labels: dict[str, str], layout: re.Pattern[str]) -> dict[str, Label]:
+    """Each state's output, if all the labels have this layout. Otherwise nothing."""
+    found = {state: match[1] for state, x in labels.items() if (match := layout.fullmatch(x))}
+    if len(found) < len(labels):
+        return {}
+    return {state: unescaped(output.strip()) for state, output in found.items()}
 
 
 def _from_mealy(start: str, edges: list[tuple[str, str, str]]) -> Automaton:
-    moves = []
+    """Each state gets a copy for each output with which it can be reached."""
+    moves = [
+        (source, symbol, (target, output))
+        for source, label, target in edges
+        for symbol, output in dot_labels.moves(label)
+    ]
+    check_deterministic(moves)
+    _refuse_hidden_choices([Arc(source, symbol, target) for source, symbol, (target, _) in moves])
     copies: dict[str, dict[str, None]] = {start: {start: None}}
     outputs: dict[str, Label] = {}
-    for source, label, target in edges:
-        for symbol, output in _moves(label):
-            arrival = f"{target} after {output}"
-            moves.append((source, symbol, arrival))
-            copies.setdefault(target, {})[arrival] = None
-            outputs[arrival] = output
+    for _, _, (target, output) in moves:
+        copies.setdefault(target, {})[repr((target, output))] = None
+        outputs[repr((target, output))] = output
     arcs = [
-        Arc(copy, symbol, arrival)
+        Arc(copy, symbol, repr(arrival))
         for source, symbol, arrival in moves
         for copy in copies.get(source, ())
     ]

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton, check_size
+from seqaudit.automata.formats import flexfringe
+from seqaudit.automata.formats.arcs import numbered_labels
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError, listing
 
@@ -32,25 +34,18 @@ def to_json(automaton: Automaton) -> str:
 
 
 def from_dict(data: Any) -> Automaton:
-    """Read an automaton, or the `automaton` field of a result."""
-    if isinstance(data, dict) and isinstance(data.get("automaton"), dict):
-        data = data["automaton"]
-    if not isinstance(data, dict):
+    """Read an automaton, the `automaton` field of a result, or FlexFringe's JSON."""
+    if not isinstance(data := unwrapped(data), dict):
         raise InputError("An automaton must be a JSON object.")
-    if data.get("format", FORMAT) != FORMAT:
-        raise InputError(f"The automaton has format {data['format']!r}. Upgrade seqaudit.")
+    if "transitions" not in data and {"nodes", "edges"} <= data.keys():
+        return flexfringe.from_json(data)
+    check_format(data)
     implied = "moore" if "outputs" in data and "accepting" not in data else "dfa"
     kind = str(data.get("kind") or implied).strip().lower()
     if kind not in ("dfa", "moore"):
         raise InputError(f"An automaton of kind {kind!r} cannot be used here: give dfa or moore.")
-    needed = ["alphabet", "start", "transitions", "accepting" if kind == "dfa" else "outputs"]
-    if missing := [field for field in needed if field not in data]:
-        raise InputError(f"The automaton lacks {listing(missing)}.")
-
-    symbols, rows, start = data["alphabet"], data["transitions"], data["start"]
-    if not isinstance(symbols, list | str) or not isinstance(rows, list) or not rows:
-        raise InputError("'alphabet' and 'transitions' must be lists that are not empty.")
-    alphabet = Alphabet.of(str(symbol) if type(symbol) is int else symbol for symbol in symbols)
+    alphabet, rows = alphabet_and_rows(data, "accepting" if kind == "dfa" else "outputs")
+    start = data["start"]
     check_size(len(rows), len(alphabet))
     for state, row in enumerate(rows):
         if len(_states(row, len(rows), f"Row {state} of 'transitions'")) != len(alphabet):
@@ -67,9 +62,35 @@ def from_dict(data: Any) -> Automaton:
     well_formed = isinstance(answers, list) and all(isinstance(a, str | int) for a in answers)
     if not well_formed or len(answers) != len(rows):
         raise InputError("'outputs' must hold one label, a string or an integer, for each state.")
-    positions = {label: position for position, label in enumerate(dict.fromkeys(answers))}
-    outputs = np.array([positions[answer] for answer in answers])
-    return Automaton(alphabet, np.array(rows), outputs, start, tuple(positions))
+    outputs, labels = numbered_labels(answers)
+    return Automaton(alphabet, np.array(rows), outputs, start, labels)
+
+
+def unwrapped(data: Any) -> Any:
+    """The `automaton` field of a result. Anything else is returned as it is."""
+    if isinstance(data, dict) and isinstance(data.get("automaton"), dict):
+        return data["automaton"]
+    return data
+
+
+def check_format(data: dict[str, Any]) -> None:
+    if data.get("format", FORMAT) != FORMAT:
+        raise InputError(f"The automaton has format {data['format']!r}. Upgrade seqaudit.")
+
+
+def alphabet_and_rows(data: dict[str, Any], *needed: str) -> tuple[Alphabet, list[Any]]:
+    """Check the fields that every kind of machine has, and that the `needed` ones are there."""
+    if missing := [x for x in ("alphabet", "start", "transitions", *needed) if x not in data]:
+        raise InputError(f"The automaton lacks {listing(missing)}.")
+    symbols, rows = data["alphabet"], data["transitions"]
+    if not isinstance(symbols, list | str) or not isinstance(rows, list) or not rows:
+        raise InputError("'alphabet' and 'transitions' must be lists that are not empty.")
+    return Alphabet.of(map(as_symbol, symbols)), rows
+
+
+def as_symbol(value: Any) -> Any:
+    """A symbol such as 0 may be written without quotes."""
+    return str(value) if type(value) is int else value
 
 
 def _states(values: Any, count: int, where: str) -> list[int]:

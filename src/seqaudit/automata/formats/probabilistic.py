@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from seqaudit.automata.formats import json_table
+from seqaudit.automata.formats import json_table, naming
+from seqaudit.automata.formats.dot_labels import escaped
 from seqaudit.automata.notation import visible
 from seqaudit.automata.probabilistic import ProbabilisticAutomaton
 from seqaudit.core.errors import InputError
@@ -34,25 +35,27 @@ def to_json(automaton: ProbabilisticAutomaton) -> str:
 def to_dot(automaton: ProbabilisticAutomaton) -> str:
     lines = ["digraph automaton {", "rankdir=LR;", '__start0 [label="", shape=none];']
     lines.append(f"__start0 -> s{automaton.start};")
+    labels = [escaped(visible(symbol)) for symbol in automaton.alphabet.symbols]
     for state, (*chances, ending) in enumerate(automaton.probabilities.tolist()):
         lines.append(f's{state} [label="s{state}\\nend ({ending:.3g})"];')
-        moves = zip(automaton.alphabet.symbols, automaton.transitions[state], chances, strict=True)
-        for symbol, target, chance in moves:
-            label = visible(symbol).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
-            lines += [f's{state} -> s{target} [label="{label} ({chance:.3g})"];'] * (chance > 0)
+        for label, target, chance in zip(
+            labels, automaton.transitions[state], chances, strict=True
+        ):
+            if chance > 0:
+                lines.append(f's{state} -> s{target} [label="{label} ({chance:.3g})"];')
     return "\n".join([*lines, "}", ""])
 
 
 def is_probabilistic(data: Any) -> bool:
     """Whether JSON data is a probabilistic automaton, or a result that holds one."""
-    return isinstance(found := _unwrapped(data), dict) and found.get("kind") == KIND
+    return isinstance(found := json_table.unwrapped(data), dict) and found.get("kind") == KIND
 
 
 def from_dict(data: Any) -> ProbabilisticAutomaton:
     """Without `ending`, no word ends."""
     if not is_probabilistic(data):
         raise InputError(f'A probabilistic automaton must be a JSON object with "kind": "{KIND}".')
-    data = _unwrapped(data)
+    data = json_table.unwrapped(data)
     skeleton = json_table.from_dict({**data, "kind": "dfa", "accepting": []})
     rows, ending = data.get("probabilities"), data.get("ending", [0] * skeleton.size)
     if not isinstance(rows, list) or len(rows) != skeleton.size:
@@ -69,10 +72,8 @@ def from_dict(data: Any) -> ProbabilisticAutomaton:
 def read_probabilistic(path: PathLike) -> ProbabilisticAutomaton:
     """Read an automaton's JSON file, or the `result.json` that holds one."""
     data = parse_json(read_text(path), path)
-    try:
+    with naming(path):
         return from_dict(data)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def write_probabilistic(automaton: ProbabilisticAutomaton, path: PathLike) -> None:
@@ -80,10 +81,6 @@ def write_probabilistic(automaton: ProbabilisticAutomaton, path: PathLike) -> No
     if (writer := writers.get(Path(path).suffix.lower())) is None:
         raise InputError(f"{path}: a probabilistic automaton's file must end in .json or .dot.")
     write_atomically(path, writer(automaton))
-
-
-def _unwrapped(data: Any) -> Any:
-    return data.get("automaton", data) if isinstance(data, dict) else data
 
 
 def _check_numbers(values: Any, count: int, where: str, each: str) -> None:
