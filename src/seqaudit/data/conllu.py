@@ -1,18 +1,23 @@
 """CoNLL-U treebanks, with both their syntactic words and the tokens that stand in the text."""
 
 import re
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple
+from functools import cache, lru_cache
+from operator import itemgetter
+from sys import intern
+from typing import Any, NamedTuple
+
+from conllu.exceptions import ParseException
+from conllu.parser import parse_dict_value, parse_id_value, parse_token_and_metadata
 
 from seqaudit.core.errors import InputError
 
-_ID = re.compile(r"(\d{1,6})(?:([-.])(\d{1,6}))?")
 _COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+_FIELDS = itemgetter(*_COLUMNS)
+_BLANK_ROW = dict.fromkeys(_COLUMNS, "_") | {"FEATS": {}}
 _COLUMNS_LINE = re.compile(r"\s*#\s*global\.columns\s*=(.*)")
-# The second form has lost its tabs to an editor, and is recognised in order to be refused.
+# A line whose tabs an editor has turned into spaces matches too, so that its error names the cause.
 _FIRST_WORD = re.compile(
     r"(1(-\d+)?|0\.1)((\t[^\t]+){5}\t(\d+|_)\t[^\t\d][^\t]*(\t[^\t]+){2}"
     r"|(?=.* _ )( +\S+){5} +(\d+|_)( +\S+){3})\s*"
@@ -80,7 +85,8 @@ class Tree:
             else:
                 spans += [(len(text), len(text) + len(token.form))] * len(forms)
                 text += token.form
-            text += " " * token.space_after
+            if token.space_after:
+                text += " "
         return text.rstrip(" "), tuple(spans)
 
     def children(self, head: int) -> list[TreeWord]:
@@ -114,9 +120,9 @@ def looks_like_conllu(text: str) -> bool:
 
 def parse_conllu(text: str, source: object) -> list[Tree]:
     """Empty nodes (`8.1`) belong to the enhanced graph, and are left out."""
-    if columns := _COLUMNS_LINE.match(text):
-        text = "\n".join(_in_ten_columns(text, columns[1].upper().split(), source))
-    trees = [_tree(block, source) for block in _blocks(text)]
+    named = _COLUMNS_LINE.match(text)  # CoNLL-U Plus names its own columns.
+    columns = tuple(named[1].upper().split()) if named else _COLUMNS
+    trees = [_tree(lines, first, columns, source) for first, lines in _blocks(text)]
     if not (found := [tree for tree in trees if tree.words]):
         raise InputError(f"{source} holds no sentences.")
     return found
@@ -145,70 +151,57 @@ def _lines(tree: Tree) -> Iterator[str]:
             yield "\t".join([str(number), *(field or "_" for field in fields)])
 
 
-def _in_ten_columns(text: str, names: Sequence[str], source: object) -> Iterator[str]:
-    """CoNLL-U Plus names its columns in the first line. Those that it lacks are blank."""
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip() or line.lstrip().startswith("#"):
-            yield "#" if _COLUMNS_LINE.match(line) else line
-        elif len(fields := line.strip().split("\t")) == len(names) and {"ID", "FORM"} <= {*names}:
-            named = dict(zip(names, fields, strict=True))
-            yield "\t".join(named.get(name, "_") for name in _COLUMNS)
-        else:
-            raise InputError(
-                f"{source}, line {number} needs a field for each of the {len(names)} names in "
-                "global.columns, which must include ID and FORM."
-            )
-
-
-def _blocks(text: str) -> Iterator[list[tuple[int, str]]]:
-    block: list[tuple[int, str]] = []
+def _blocks(text: str) -> Iterator[tuple[int, list[str]]]:
+    """The lines of each sentence, after the number of the first, which the library forgets."""
+    block: list[str] = []
     for number, line in enumerate([*text.split("\n"), ""], 1):
-        if line := line.lstrip("\ufeff").strip(" \t"):  # joined files keep their byte-order marks
-            block.append((number, line))
+        if line := line.lstrip("\ufeff").strip():  # Joined files keep their byte-order marks.
+            block.append(line)
         elif block:
-            yield block
+            yield number - len(block), block
             block = []
 
 
-def _tree(block: Sequence[tuple[int, str]], source: object) -> Tree:
+def _tree(lines: list[str], first: int, columns: tuple[str, ...], source: object) -> Tree:
+    numbers = [number for number, line in enumerate(lines, first) if line[0] != "#"]
+    tabs = len(columns) - 1 if "ID" in columns and "FORM" in columns else None
+    for number in numbers:  # The library would accept a row that is too short or too long.
+        if lines[number - first].count("\t") != tabs:
+            raise _not_a_row(lines[number - first], columns, f"{source}, line {number}")
+    sentence = parse_token_and_metadata("\n".join(lines), columns, _PARSERS)
+    rows = sentence if columns is _COLUMNS else [_BLANK_ROW | row for row in sentence]
+
     words: list[TreeWord] = []
     tokens: list[Token] = []
-    comments: dict[str, str] = {}
     references: list[tuple[int, int]] = []  # a word that must exist, and the line that says so
-    for number, line in block:
-        if line[0] == "#":
-            key, equals, value = line[1:].partition("=")
-            comments |= {key.strip(): value.strip()} if equals else {}
+    for number, row in zip(numbers, rows, strict=True):
+        own, form, lemma, upos, xpos, features, head, relation, _, misc = _FIELDS(row)
+        if own is None:
+            raise _not_a_row(lines[number - first], _COLUMNS, f"{source}, line {number}")
+        (start, mark, last), at = own, len(words)
+        if mark == ".":
             continue
-        fields, at = line.split("\t"), len(words)
-        if len(fields) != 10 or not (named := _ID.fullmatch(fields[0])):
+        if start != at + 1:
             raise InputError(
-                f"{source}, line {number} is not CoNLL-U: a word's line has its number and nine "
-                f"more fields, with tabs between them. This one is {line[:60]!r}."
-            )
-        if named[2] == ".":
-            continue
-        if int(named[1]) != at + 1:
-            raise InputError(
-                f"{source}, line {number}: word {named[1]} stands where word {at + 1} should. "
+                f"{source}, line {number}: word {start} stands where word {at + 1} should. "
                 "Sentences need an empty line between them."
             )
-        _, form, lemma, upos, xpos, features, head, relation, _, other = map(sys.intern, fields)
+        form, misc = intern(form), intern(misc)
         if not tokens or tokens[-1].end <= at:
-            end = max(int(named[3] or 0), at + 1)
-            tokens.append(Token(form, at, end, "SpaceAfter=No" not in other.split("|")))
-            references.append((end, number))
-        if named[2]:
+            tokens.append(Token(form, at, last, "SpaceAfter=No" not in misc.split("|")))
+        if mark == "-":
+            references.append((last, number))
             continue
         if not (head == "_" or head.isdecimal()) or not form:
             raise InputError(f"{source}, line {number} needs a form, and a number or _ as head.")
-        if (values := _features(features)) is None:
+        if isinstance(features, str):
             raise InputError(
                 f"{source}, line {number}: the features are {features[:60]!r}, but must be _ or "
                 "such as Case=Nom|Number=Sing."
             )
         parent = None if head == "_" else int(head[:9])
-        words.append(TreeWord(form, lemma, upos, xpos, values, parent, relation, other))
+        lemma, upos, xpos, relation = intern(lemma), intern(upos), intern(xpos), intern(relation)
+        words.append(TreeWord(form, lemma, upos, xpos, features, parent, relation, misc))
         references.append((parent or 0, number))
     if beyond := [(word, number) for word, number in references if word > len(words)]:
         word, number = beyond[0]
@@ -216,10 +209,41 @@ def _tree(block: Sequence[tuple[int, str]], source: object) -> Tree:
             f"{source}, line {number} refers to word {word}, but the sentence has only "
             f"{len(words)}. The file may be cut short."
         )
-    return Tree(tuple(words), tuple(tokens), comments, block[0][0])
+    comments = {k: v for k, v in sentence.metadata.items() if v and k != "global.columns"}
+    return Tree(tuple(words), tuple(tokens), comments, first)
+
+
+def _not_a_row(line: str, columns: Sequence[str], place: str) -> InputError:
+    if columns is not _COLUMNS:
+        return InputError(
+            f"{place} needs a field for each of the {len(columns)} names in global.columns, which "
+            "must include ID and FORM."
+        )
+    return InputError(
+        f"{place} is not CoNLL-U: a word's line has its number and nine more fields, with tabs "
+        f"between them. This one is {line[:60]!r}."
+    )
+
+
+@lru_cache(4096)
+def _identity(field: str) -> tuple[int, str, int] | None:
+    """`3` as (3, "", 3) and `3-4` as (3, "-", 4). None if the field is not an ID."""
+    try:
+        found = parse_id_value(field)
+    except (ParseException, ValueError):
+        return None
+    return (found, "", found) if isinstance(found, int) else found
 
 
 @cache
-def _features(field: str) -> Mapping[str, str] | None:
-    pairs = [pair.partition("=") for pair in field.split("|") if pair not in ("_", "")]
-    return {name: value for name, _, value in pairs} if all(map(all, pairs)) else None
+def _features(field: str) -> Mapping[str, str] | str:
+    """The field comes back as it is if a feature in it has no value."""
+    found = parse_dict_value(field) or {}
+    return field if "" in found.values() else {k: v for k, v in found.items() if v}
+
+
+# The library's own parsers go by names in lower case, so the other fields stay text.
+_PARSERS: dict[str, Any] = {
+    "ID": lambda fields, at: _identity(fields[at]),
+    "FEATS": lambda fields, at: _features(fields[at]),
+}
