@@ -21,6 +21,7 @@ def served(tmp_path, monkeypatch):
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr("data/d.csv", CONTENT)
     served = {"/d.csv": CONTENT, "/d.csv.zip": packed.getvalue()}
+    served["/d.csv.blocked"] = b"\n<!DOCTYPE html><title>Access denied</title>"
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -62,6 +63,20 @@ def test_a_member_of_an_archive_is_fetched_and_checked(served):
     assert fetch(file).read_bytes() == CONTENT
 
 
+@pytest.mark.parametrize("member", [None, "data/d.csv"])
+def test_an_error_page_is_not_called_a_changed_file(served, member):
+    with pytest.raises(InputError, match="a web page instead of the file, as a proxy"):
+        fetch(replace(served[0], url=served[0].url + ".blocked", member=member))
+
+
+def test_a_malformed_proxy_setting_is_not_called_a_changed_file(served, monkeypatch):
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    monkeypatch.setenv("http_proxy", "http://")
+    with pytest.raises(InputError, match="InvalidProxyURL"):
+        fetch(served[0])
+
+
 def test_a_gzipped_copy_counts_as_the_file(served, tmp_path):
     copy = tmp_path / "d.csv.gz"
     copy.write_bytes(gzip.compress(CONTENT))
@@ -71,7 +86,7 @@ def test_a_gzipped_copy_counts_as_the_file(served, tmp_path):
 
 
 def test_a_missing_source_points_to_the_data_option(served):
-    with pytest.raises(InputError, match="give it as --data"):
+    with pytest.raises(InputError, match=r"HTTP status 404.*give it as --data"):
         fetch(replace(served[0], url=served[0].url + ".gone"))
 
 

@@ -2,10 +2,13 @@
 
 import gzip
 import hashlib
+import io
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +19,7 @@ from seqaudit.core.files import MAX_TEXT_BYTES, PathLike, existing_file, sha256_
 CACHE_VARIABLE = "SEQAUDIT_CACHE"
 
 _TIMEOUT = 30  # seconds of silence
+_WEB_PAGE = re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|html|head|body|title|h1|meta)")
 
 
 @dataclass(frozen=True)
@@ -48,34 +52,46 @@ def fetch(file: PublicFile) -> Path:
 
     cache = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("seqaudit"))
     report_progress(f"fetching {file.name}")
-    download = pooch.HTTPDownloader(timeout=_TIMEOUT)
 
-    def download_member(url: str, output: str, _: object) -> None:
-        download(url, output, None)
-        with zipfile.ZipFile(output) as archive, archive.open(str(file.member)) as stream:
-            content = stream.read(MAX_TEXT_BYTES)
-        Path(output).write_bytes(content)
+    def download(url: str, output: str, _: object) -> None:
+        pooch.HTTPDownloader(timeout=_TIMEOUT)(url, output, None)
+        _unpack_and_check(file, Path(output))
 
+    folder, known_hash = cache / file.sha256[:16], f"sha256:{file.sha256}"
     try:
-        return Path(
-            pooch.retrieve(
-                file.url,
-                known_hash=f"sha256:{file.sha256}",
-                fname=file.name,
-                path=cache / file.sha256[:16],
-                downloader=download_member if file.member else download,
-            )
+        return Path(pooch.retrieve(file.url, known_hash, file.name, folder, downloader=download))
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:  # The errors of `requests` are among these.
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"HTTP status {status}" if status else type(error).__name__
+        raise InputError(
+            f"{file.url} could not be downloaded into {cache} ({cause}). Download it by other "
+            "means, and give it as --data."
+        ) from error
+
+
+def _unpack_and_check(file: PublicFile, received: Path) -> None:
+    with received.open("rb") as stream:
+        beginning = stream.read(1024)
+    if file.member:
+        with (
+            suppress(KeyError, zipfile.BadZipFile, zlib.error),  # The hash will show these.
+            zipfile.ZipFile(io.BytesIO(received.read_bytes())) as archive,
+            archive.open(file.member) as member,
+        ):
+            received.write_bytes(member.read(MAX_TEXT_BYTES))
+    if sha256_of(received) == file.sha256:
+        return
+    if _WEB_PAGE.match(beginning) or not beginning:
+        raise InputError(
+            f"{file.url} gave {'a web page' if beginning else 'nothing'} instead of the file, as a "
+            "proxy or a login page does. Download it by other means, and give it as --data."
         )
-    except (ValueError, KeyError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(
-            f"{file.url} is not the file that was expected: its SHA-256 is not {file.sha256}. "
-            "To use it all the same, download it and give it as --data."
-        ) from error
-    except OSError as error:  # the errors of `requests` are among these
-        raise InputError(
-            f"{file.url} could not be saved in {cache} ({type(error).__name__}). Download it by "
-            "other means, and give it as --data."
-        ) from error
+    raise InputError(
+        f"{file.url} is not the file that was expected: it begins {beginning[:40]!r}, and its "
+        f"SHA-256 is not {file.sha256}. To use it all the same, download it and give it as --data."
+    )
 
 
 def locate(files: Sequence[PublicFile], data: Sequence[PathLike]) -> dict[str, Path]:
