@@ -153,3 +153,108 @@ def test_a_count_that_does_not_apply_is_left_out(tmp_path):
     (tmp_path / "own.csv").write_text("good,bad,attractors\na b,a c,NA\na d,a e,2\n")
     facts = [pair.facts for pair in read_pairs(tmp_path / "own.csv").pairs]
     assert facts == [{}, {"attractors": "2"}]
+
+
+CONDITIONS = {
+    "mismatch_one": ["a bell", "", "ring", "twice"],
+    "match_one": ["a bell", "", "rings", "twice"],
+    "many_match": ["bells", "of brass", "ring", ""],
+    "many_mismatch": ["bells", "of brass", "rings", ""],
+}
+BELLS = [
+    ("a bell rings twice", "a bell ring twice"),
+    ("bells of brass ring", "bells of brass rings"),
+]
+REGIONS = "item_number,condition_name,region_number,region_name,content\n" + "".join(
+    f"7,{name},{number},x,{regions[number - 1]}\n"
+    for name, regions in CONDITIONS.items()
+    for number in (2, 1, 3, 4)
+)
+
+
+def suite(*formulas):
+    conditions = [
+        {
+            "condition_name": name,
+            "regions": [{"region_number": n, "content": x} for n, x in enumerate(regions, 1)],
+        }
+        for name, regions in CONDITIONS.items()
+    ]
+    predictions = [{"type": "formula", "formula": formula} for formula in formulas]
+    items = [{"item_number": 7, "conditions": conditions}]
+    return json.dumps({"meta": {}, "region_meta": {}, "predictions": predictions, "items": items})
+
+
+@pytest.mark.parametrize("text", [REGIONS, suite(), suite("(3;%match_one%)-(3;%many_match%) > 0")])
+def test_syntaxgyms_conditions_are_paired_by_name(tmp_path, text):
+    pairs = read(tmp_path, text, "bells.txt")
+    assert [(pair.good, pair.bad) for pair in pairs] == BELLS
+    assert pairs[0].facts == {
+        "condition": "bells",
+        "subcondition": "match_one / mismatch_one",
+        "cluster": "7",
+    }
+
+
+def test_syntaxgyms_predictions_give_the_pairs_and_their_regions(tmp_path):
+    either = "(3;%match_one%) < (3;%many_match%) | (3;%match_one%) > (3;%many_match%)"
+    (tmp_path / "bells.json").write_text(
+        suite(
+            "[(3;%match_one%) + (4;%match_one%)] < [(3;%mismatch_one%) + (4;%mismatch_one%)]"
+            " & ((3;%many_match%) > (3;%many_mismatch%))",
+            either,
+        )
+    )
+    found = read_pairs(tmp_path)
+    assert [(pair.prefix, pair.good_form, pair.bad_form) for pair in found.pairs] == [
+        ("a bell", "rings twice", "ring twice"),
+        ("bells of brass", "rings", "ring"),
+    ]
+    assert either in found.notes[0] and "own score differs" in found.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        (REGIONS.replace("mismatch", "other"), "does not say which of the conditions"),
+        (REGIONS + "8,match_one,1,x,it rings\n", "item 8 lacks the condition 'mismatch_one'"),
+        (REGIONS + "7,match_one,1,x,a gong\n", "line 18: match_one of item 7 has two regions 1"),
+        (suite().replace("content", "text"), "not a whole SyntaxGym suite"),
+        (",0,1,2,3\n0,x,y,一本书,1\n1,x,y,一条书,1\n", "line 2: no False sentence"),
+    ],
+)
+def test_a_faulty_suite_is_refused(tmp_path, text, complaint):
+    with pytest.raises(InputError, match=complaint):
+        read(tmp_path, text)
+
+
+def test_a_folder_of_climps_files(tmp_path):
+    rows = ",0,1,2,3\n0,classifier,plain,我买了一本书,1\n1,classifier,plain,我买了一条书,0\n"
+    (tmp_path / "classifier_1000.csv").write_text(rows)
+    (tmp_path / "ba_construction_1000.csv").write_text("ba,ba,他把门关了\nba,ba,他被门关了\n")
+    assert [(pair.good, pair.bad, pair.facts) for pair in read_pairs(tmp_path).pairs] == [
+        ("他把门关了", "他被门关了", {"condition": "ba_construction"}),
+        ("我买了一本书", "我买了一条书", {"condition": "classifier", "phenomenon": "classifier"}),
+    ]
+
+
+def test_a_folder_of_gulordavas_files_is_read_from_its_tables(tmp_path):
+    for language, sentence, wrong in (("English", "it is", "are"), ("Italian", "lui è", "sono")):
+        folder, form = tmp_path / language, sentence.split()[1]
+        folder.mkdir()
+        (folder / "generated.eval").write_text("1\n")
+        (folder / "generated.text").write_text(f"{sentence} <eos>\n")
+        (folder / "generated.gold").write_text(
+            f"L\t0\t0\t1\tVERB\t_\t{form}\t{wrong}\tx\t1\tN\tx\n"
+        )
+        (folder / "generated.tab").write_text(
+            "form\tclass\tlen_prefix\tsent\n"
+            f"{form}\tcorrect\t1\t{sentence} <eos>\n{wrong}\twrong\t1\t{sentence} <eos>\n"
+        )
+    (tmp_path / "figure.png").write_bytes(b"\x89PNG\0\0\0")
+    found = read_pairs(tmp_path)
+    assert [(pair.bad, pair.facts["language"]) for pair in found.pairs] == [
+        ("it are", "English"),
+        ("lui sono", "Italian"),
+    ]
+    assert found.notes == ["Passed over for holding no pairs: 'figure.png'."]

@@ -7,7 +7,7 @@ from trees import basque, conllu, english, trees
 
 import seqaudit
 from seqaudit.core.budget import progress_to
-from seqaudit.data.pairs.linzen import read_linzen
+from seqaudit.data.pairs.linzen import linzen_items
 from seqaudit.experiments import basque as basque_experiment, typology
 from seqaudit.experiments.support import agreement_objectives as objectives, basque_tasks as tasks
 from seqaudit.experiments.support.agreement_data import Lexicon, from_table, from_treebank, splits
@@ -154,7 +154,7 @@ def test_the_subset_gets_tags_and_its_verbs_their_number(shared):
     lexicon = Lexicon([("dogs", "NNS"), ("dog", "NN"), ("running", "VBG")])
     assert [lexicon.guess(word) for word in ("dog", "yaks", "jumping")] == ["NN", "NNS", "VBG"]
     items = map(
-        lexicon.tagged, read_linzen(shared / "data/agreement/linzen/subj_agr_filtered.gold")
+        lexicon.tagged, list(linzen_items(shared / "data/agreement/linzen/subj_agr_filtered.gold"))
     )
     numbers = {item.words[item.verb]: item.is_plural for item in items}
     assert [numbers[verb] for verb in ("is", "has", "does", "includes")] == [False] * 4

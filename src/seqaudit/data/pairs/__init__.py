@@ -7,12 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.core.files import PathLike, existing_file, parse_json, read_text
+from seqaudit.core.files import PathLike, existing_file, read_text
 from seqaudit.data.columns import names_in
-from seqaudit.data.pairs import linzen, published
+from seqaudit.data.pairs import climp, gulordava, linzen, marvin_linzen, syntaxgym
 from seqaudit.data.pairs.pair import NotPairs, Pair
-from seqaudit.data.pairs.published import Row
-from seqaudit.data.pairs.tables import BAD, GOOD, table_pairs, two_column_pairs
+from seqaudit.data.pairs.rows import (
+    filled_lines,
+    json_rows,
+    rows_of_columns,
+    rows_of_objects,
+    table_rows,
+)
+from seqaudit.data.pairs.tables import BAD, GOOD, table_pairs
+from seqaudit.data.pairs.two_columns import two_column_pairs
 from seqaudit.data.tables import parse_table
 
 MAX_PAIRS = 5_000_000
@@ -22,9 +29,12 @@ PairSource = PathLike | Sequence[PathLike] | Sequence[Sequence[str]] | Mapping[s
 _KEYS = (
     *(name.replace("_", glue) for name in (*GOOD, *BAD) for glue in "_ -"),
     linzen.KEY_COLUMN,
-    published.GULORDAVA_KEY,
+    gulordava.KEY_COLUMN,
+    syntaxgym.KEY_COLUMN,
 )
 _NOT_DATA = (".", "readme", "licen", "__")
+_TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson")
+_BLANKS = " \t,;|"
 
 
 @dataclass(frozen=True)
@@ -41,12 +51,12 @@ class PairSet:
 def read_pairs(data: PairSource, columns: Sequence[str] = ()) -> PairSet:
     """`data` is files and folders, a list of (good, bad), or a mapping of columns."""
     given: Any = [data] if isinstance(data, str | os.PathLike) else data
-    if hasattr(given, "keys"):  # a data frame is no Mapping
-        found = PairSet(list(table_pairs(_rows_of_columns(given), "the data", columns)))
+    if hasattr(given, "keys"):  # A data frame has columns by name, but is not a Mapping.
+        found = PairSet(list(table_pairs(rows_of_columns(given), "the data", columns)))
     elif all(isinstance(source, str | os.PathLike) for source in given):
         found = _read_files(list(map(Path, given)), columns)
     else:
-        found = PairSet(list(table_pairs(_rows_of_objects(given), "the data", columns)))
+        found = PairSet(list(table_pairs(rows_of_objects(given), "the data", columns)))
     if not found.pairs:
         raise InputError(" ".join(["The data holds no minimal pairs.", *found.notes]))
     return found
@@ -57,21 +67,21 @@ def _read_files(sources: Sequence[Path], columns: Sequence[str]) -> PairSet:
     files: dict[Path, None] = {}
     notes, strangers = [], []
     seen: dict[int, Path] = {}
-    for file, was_named in _files(sources):
+    for found, was_named in _files(sources):
         own_notes: list[str] = []
         try:
+            file = gulordava.table_for(found) or found
             parts = linzen.aligned_files(file) or (file,)
             if parts[0] in files:
                 continue
             own = list(_read(file, columns, own_notes))
-        except InputError as error:
-            is_stranger = isinstance(error, NotPairs) or "is not text" in str(error)
-            if was_named or not is_stranger:
+        except NotPairs:
+            if was_named:
                 raise
-            strangers.append(file.name)
+            strangers.append(found.name)
             continue
         # Published sets come with copies that add a model's scores, or log a run on a part.
-        content = hash(tuple((pair.good, pair.bad) for pair in own))
+        content = hash((len(own), frozenset((pair.good, pair.bad) for pair in own)))
         is_log = own and own[0].origin == "gulordava" and "cluster" not in own[0].facts
         if own and content in seen:
             notes.append(f"{file} holds the same pairs as {seen[content]}, and was passed over.")
@@ -84,8 +94,9 @@ def _read_files(sources: Sequence[Path], columns: Sequence[str]) -> PairSet:
             notes += own_notes if own else [f"{file} has no rows."]
         if len(pairs) > MAX_PAIRS:
             raise InputError(f"The data is over the limit of {MAX_PAIRS:,} pairs.")
-    notes += [f"Passed over for holding no pairs: {listing(strangers)}."] * bool(strangers)
-    return PairSet(pairs, list(files), notes)
+    if strangers:
+        notes.append(f"Passed over for holding no pairs: {listing(strangers)}.")
+    return PairSet(pairs, list(files), list(dict.fromkeys(notes)))
 
 
 def _files(sources: Sequence[Path]) -> Iterator[tuple[Path, bool]]:
@@ -101,67 +112,41 @@ def _files(sources: Sequence[Path]) -> Iterator[tuple[Path, bool]]:
 
 
 def _read(file: Path, columns: Sequence[str], notes: list[str]) -> Iterable[Pair]:
-    source = str(file)
+    """Tell the layout of a file from its first lines."""
     if (aligned := linzen.aligned_files(file)) or linzen.is_large_table(file):
-        source = str(aligned[1]) if aligned else source
+        source = str(aligned[1] if aligned else file)
         return (linzen.linzen_pair(item, source) for item in linzen.linzen_items(file))
-    text, plain = read_text(file), Path(file.name.removesuffix(".gz"))
-    lines = ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
-    head = [line for line in text[:200_000].split("\n") if line.strip(" \t,;|")][:20]
+    source, plain = str(file), Path(file.name.removesuffix(".gz"))
+    try:
+        text = read_text(file)
+    except InputError as error:
+        if plain.suffix.lower() in _TEXT_SUFFIXES:
+            raise
+        raise NotPairs(str(error)) from error  # A folder may hold pictures and archives too.
+    head = [line for _, line in filled_lines(text[:200_000], _BLANKS)][:20]
+    if syntaxgym.is_json_suite(text):
+        return syntaxgym.json_pairs(text, source, plain.stem, notes)
     if plain.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith('{"'):
-        return table_pairs(_json_rows(text, lines, source), source, columns)
-    if any(map(published.LOG_LINE.fullmatch, head)):
-        return published.logged_pairs(lines, source)
-    verdicts = sum(bool(published.VERDICT_LINE.fullmatch(line)) for line in head)
+        return table_pairs(json_rows(text, source), source, columns)
+    if any(map(gulordava.LOG_LINE.fullmatch, head)):
+        return gulordava.logged_pairs(filled_lines(text), source)
+    verdicts = sum(1 for line in head if marvin_linzen.LINE.fullmatch(line))
     if not columns and 2 * verdicts > len(head) and not set(names_in(head[0])[1:]) & set(_KEYS):
-        filled = ((number, line) for number, line in lines if line.strip(" \t,;|"))
-        return published.verdict_pairs(filled, source, plain.stem)
+        return marvin_linzen.line_pairs(filled_lines(text, _BLANKS), source, plain.stem)
     keys = [column.strip().lower() for column in columns] or _KEYS
     if (table := parse_table(text, keys, file)) is None:
         if columns:
             raise NotPairs(f"{file} has no column {columns[0]!r}. It begins {head[:1]!s:.120}.")
+        if any(map(climp.HEADER.fullmatch, head)):
+            return climp.labelled_pairs(text, source, plain.stem)
+        if climp.is_unlabelled(plain.stem, head):
+            return climp.alternating_pairs(filled_lines(text, _BLANKS), source, notes)
         return two_column_pairs(text, source, notes)
-    rows = ((line, dict(zip(table.columns, cells, strict=True))) for line, cells in table.rows)
+    rows = table_rows(table)
     if not columns and linzen.KEY_COLUMN in table.columns:
         return (linzen.linzen_pair(item, source) for item in linzen.items_of_rows(rows, source))
-    if not columns and {published.GULORDAVA_KEY, "form"} <= set(table.columns):
-        return published.gulordava_pairs(rows, source)
+    if not columns and {gulordava.KEY_COLUMN, "form"} <= set(table.columns):
+        return gulordava.table_pairs(rows, source)
+    if not columns and {syntaxgym.KEY_COLUMN, "content"} <= set(table.columns):
+        return syntaxgym.table_pairs(rows, source, plain.stem, notes)
     return table_pairs(rows, source, columns)
-
-
-def _json_rows(text: str, lines: Iterable[tuple[int, str]], source: str) -> Iterator[Row]:
-    if text.lstrip().startswith("["):
-        yield from _rows_of_objects(parse_json(text, source), f"{source}, item")
-        return
-    if text.lstrip().partition("\n")[0].strip() == "{":
-        raise NotPairs(f"{source} is one JSON object. Give a list of them, or one on each line.")
-    for number, line in lines:
-        if not isinstance(record := parse_json(line, f"{source}, line {number}"), dict):
-            raise InputError(f"{source}, line {number} is not a JSON object.")
-        yield number, _texts(record)
-
-
-def _rows_of_objects(objects: Iterable[Any], unit: str = "the data, item") -> Iterator[Row]:
-    for number, row in enumerate(objects, 1):
-        if isinstance(row, list | tuple) and len(row) == 2:
-            row = dict(zip(("good", "bad"), row, strict=True))
-        if not isinstance(row, Mapping):
-            raise NotPairs(f"{unit} {number} is not a good and a bad sentence.")
-        yield number, _texts(row)
-
-
-def _rows_of_columns(data: Any) -> Iterator[Row]:
-    columns = {name: list(data[name]) for name in data}
-    if len({len(values) for values in columns.values()}) > 1:
-        raise InputError("The columns of the data differ in length.")
-    rows = zip(*columns.values(), strict=True)
-    return _rows_of_objects(dict(zip(columns, values, strict=True)) for values in rows)
-
-
-def _texts(record: Mapping[Any, Any]) -> dict[str, str]:
-    def text(value: Any) -> str:
-        if isinstance(value, list | tuple):  # a sentence as its words
-            return " ".join(map(str, value))
-        return "" if value is None or value != value else str(value)  # a data frame's NaN
-
-    return {str(name): text(value) for name, value in record.items()}

@@ -9,10 +9,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from seqaudit.core.errors import InputError, listing
-from seqaudit.core.files import PathLike, existing_file, read_text
+from seqaudit.core.errors import InputError
+from seqaudit.core.files import read_text
 from seqaudit.data.downloads import PublicFile
 from seqaudit.data.pairs.pair import NotPairs, Pair, facts_of, frame_of, whole_number
+from seqaudit.data.pairs.rows import Row, filled_lines, require_columns, table_rows
 from seqaudit.data.tables import parse_table
 
 _HOME = (
@@ -35,6 +36,7 @@ SUBSET = tuple(
 
 KEY_COLUMN = "n_diff_intervening"
 
+_ALIGNED_SUFFIXES = (".text", ".gold", ".eval")
 _NEEDED = ("orig_sentence", "verb_pos", "verb_index", KEY_COLUMN)
 _STREAMED_FROM = 32 * 2**20  # bytes on disk. The whole published file is too large to hold as text.
 _NUMBERS = {"NN": "singular", "NNS": "plural", "VBZ": "singular", "VBP": "plural"}
@@ -57,10 +59,6 @@ class LinzenItem(NamedTuple):
     cells: Mapping[str, str]
 
 
-def read_linzen(path: PathLike) -> list[LinzenItem]:
-    return list(linzen_items(existing_file(path)))
-
-
 def linzen_items(file: Path) -> Iterator[LinzenItem]:
     """From the 18-column file, or from any one of the subset's files."""
     if aligned := aligned_files(file):
@@ -68,27 +66,33 @@ def linzen_items(file: Path) -> Iterator[LinzenItem]:
     return items_of_rows(linzen_rows(file), str(file))
 
 
-def linzen_rows(file: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def linzen_rows(file: Path) -> Iterator[Row]:
     """The line and the cells of each row of the 18-column file. A large one is streamed."""
     if is_large_table(file):
         return _streamed(file)
     if (table := parse_table(read_text(file), [KEY_COLUMN], file)) is None:
         raise NotPairs(f"{file} has no column {KEY_COLUMN!r}, so it is not Linzen et al.'s table.")
-    return ((line, dict(zip(table.columns, cells, strict=True))) for line, cells in table.rows)
+    return table_rows(table)
 
 
 def aligned_files(file: Path) -> tuple[Path, Path] | None:
     """The `.text` and the `.gold` file of the set that this file belongs to, if it does."""
     plain = Path(file.name.removesuffix(".gz"))
-    if plain.suffix not in (".text", ".gold", ".eval"):
+    if plain.suffix not in _ALIGNED_SUFFIXES:
         return None
-    found = []
-    for suffix in (".text", ".gold"):
-        own = [file.with_name(plain.stem + suffix + packed) for packed in ("", ".gz")]
-        if not (present := [path for path in own if path.is_file()]):
-            raise NotPairs(f"{file} needs {own[0].name} beside it.")
-        found.append(present[0])
-    return found[0], found[1]
+    text, gold = companion(file, ".text"), companion(file, ".gold")
+    if text is None or gold is None:
+        raise NotPairs(f"{file} needs {plain.stem}{'.gold' if text else '.text'} beside it.")
+    return text, gold
+
+
+def companion(file: Path, suffix: str) -> Path | None:
+    """For a file of a line-aligned set, the one beside it with this suffix, packed or not."""
+    plain = Path(file.name.removesuffix(".gz"))
+    if plain.suffix not in _ALIGNED_SUFFIXES:
+        return None
+    paths = (file.with_name(plain.stem + suffix + packed) for packed in ("", ".gz"))
+    return next(filter(Path.is_file, paths), None)
 
 
 def read_aligned(text: Path, gold: Path) -> list[LinzenItem]:
@@ -129,10 +133,9 @@ def linzen_pair(item: LinzenItem, source: str) -> Pair:
     return pair if item.bad_form else replace(pair, flaw="the verb has no form of the other number")
 
 
-def items_of_rows(rows: Iterable[tuple[int, dict[str, str]]], source: str) -> Iterator[LinzenItem]:
+def items_of_rows(rows: Iterable[Row], source: str) -> Iterator[LinzenItem]:
     for line, row in rows:
-        if missing := [name for name in _NEEDED if name not in row]:
-            raise InputError(f"{source} looks like Linzen et al.'s, but lacks {listing(missing)}.")
+        require_columns(row, _NEEDED, source, "Linzen et al.'s")
         place, cells = f"{source}, line {line}", {k: v.strip() for k, v in row.items()}
         for name in ("distance", "n_intervening", KEY_COLUMN, "verb_index"):
             if name in cells:
@@ -168,7 +171,7 @@ def _other_number(verb: str, tag: str) -> str:
     return other.capitalize() if verb.istitle() else other
 
 
-def _streamed(file: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def _streamed(file: Path) -> Iterator[Row]:
     opener = gzip.open if file.suffix.lower() == ".gz" else open
     try:
         with opener(file, "rt", encoding="utf-8-sig") as stream:
@@ -192,10 +195,7 @@ def _unquoted(cell: str) -> str:
 
 
 def _aligned(text: Path, gold: Path) -> Iterator[LinzenItem]:
-    sentences, answers = (
-        [(n, line) for n, line in enumerate(read_text(file).split("\n"), 1) if line.strip()]
-        for file in (text, gold)
-    )
+    sentences, answers = (list(filled_lines(read_text(file))) for file in (text, gold))
     if len(sentences) != len(answers):
         raise InputError(
             f"{text} has {len(sentences):,} sentences, but {gold} has {len(answers):,} rows."

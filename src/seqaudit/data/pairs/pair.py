@@ -3,7 +3,7 @@
 import re
 import sys
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -144,3 +144,37 @@ def whole_number(text: str, name: str, place: str) -> int:
     if not (match := re.fullmatch(r"(\d{1,9})(?:[.,]0{1,2})?", text.strip())):
         raise InputError(f"{place}: {name} is {text[:40]!r}, but must be a whole number.")
     return int(match[1])
+
+
+def span_after(sentence: str, prefix: str, form: str, place: str) -> Span:
+    """Where `form` stands in a sentence that begins with `prefix`."""
+    prefix, form = tidy(prefix), tidy(form)
+    start = len(sentence) - len(sentence[len(prefix) :].lstrip())
+    if not (form and sentence.startswith(prefix) and sentence.startswith(form, start)):
+        raise InputError(
+            f"{place}: {sentence[:120]!r} does not begin with its prefix {prefix[:120]!r} and "
+            f"then its form {form[:40]!r}."
+        )
+    return start, start + len(form)
+
+
+def judged_pairs(
+    sentences: Iterable[tuple[int, bool, str]],
+    source: str,
+    facts: Mapping[str, str],
+    origin: Origin,
+) -> Iterator[Pair]:
+    """From numbered sentences, of which each good one is followed by one or more bad partners."""
+    good, unpartnered_line = "", 0
+    for line, is_good, sentence in sentences:
+        if is_good and unpartnered_line:
+            break
+        if is_good:
+            good, unpartnered_line = sentence, line
+        else:
+            yield Pair(good, sentence, source, unpartnered_line or line, None, facts, origin)
+            unpartnered_line = 0
+    if unpartnered_line:
+        raise InputError(
+            f"{source}, line {unpartnered_line}: no False sentence follows this True one."
+        )
