@@ -15,7 +15,7 @@ from seqaudit.core.errors import InputError
 
 _COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _FIELDS = itemgetter(*_COLUMNS)
-_BLANK_ROW = dict.fromkeys(_COLUMNS, "_") | {"FEATS": {}}
+_BLANK_ROW: dict[str, Any] = dict.fromkeys(_COLUMNS, "_") | {"FEATS": {}}
 _COLUMNS_LINE = re.compile(r"\s*#\s*global\.columns\s*=(.*)")
 # A line whose tabs an editor has turned into spaces matches too, so that its error names the cause.
 _FIRST_WORD = re.compile(
