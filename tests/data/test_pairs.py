@@ -185,7 +185,15 @@ def suite(*formulas):
     return json.dumps({"meta": {}, "region_meta": {}, "predictions": predictions, "items": items})
 
 
-@pytest.mark.parametrize("text", [REGIONS, suite(), suite("(3;%match_one%)-(3;%many_match%) > 0")])
+@pytest.mark.parametrize(
+    "text",
+    [
+        REGIONS,
+        REGIONS.replace("_n", " N", 4),
+        suite(),
+        suite("(3;%match_one%)-(3;%many_match%) > 0"),
+    ],
+)
 def test_syntaxgyms_conditions_are_paired_by_name(tmp_path, text):
     pairs = read(tmp_path, text, "bells.txt")
     assert [(pair.good, pair.bad) for pair in pairs] == BELLS
@@ -219,6 +227,7 @@ def test_syntaxgyms_predictions_give_the_pairs_and_their_regions(tmp_path):
         (REGIONS.replace("mismatch", "other"), "does not say which of the conditions"),
         (REGIONS + "8,match_one,1,x,it rings\n", "item 8 lacks the condition 'mismatch_one'"),
         (REGIONS + "7,match_one,1,x,a gong\n", "line 18: match_one of item 7 has two regions 1"),
+        (REGIONS.replace("7,match_one,1", "7,macth_one,1"), "lacks region 1 in 'match_one'"),
         (suite().replace("content", "text"), "not a whole SyntaxGym suite"),
         (",0,1,2,3\n0,x,y,一本书,1\n1,x,y,一条书,1\n", "line 2: no False sentence"),
     ],

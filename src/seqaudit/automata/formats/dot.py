@@ -127,7 +127,7 @@ def _start(graph: Any) -> tuple[str, str]:
     markers = [node for node in graph.nodes() if _is_start_marker(graph, node)]
     arrows = [(str(edge[1]), str(node)) for node in markers for edge in graph.out_edges(node)]
     if not arrows:
-        raise InputError("The graph marks no start state. Mark one, as in '__start0 -> s0'.")
+        raise InputError("The graph marks 0 start states. Mark one, as in '__start0 -> s0'.")
     if len(arrows) > 1:
         raise InputError(
             f"The graph marks {len(arrows)} start states. Only deterministic automata, which have "

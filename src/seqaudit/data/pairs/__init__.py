@@ -18,7 +18,7 @@ from seqaudit.data.pairs.rows import (
     rows_of_objects,
     table_rows,
 )
-from seqaudit.data.pairs.tables import BAD, GOOD, table_pairs
+from seqaudit.data.pairs.tables import BAD, GOOD, plain_name, table_pairs
 from seqaudit.data.pairs.two_columns import two_column_pairs
 from seqaudit.data.tables import parse_table
 
@@ -27,10 +27,9 @@ MAX_PAIRS = 5_000_000
 PairSource = PathLike | Sequence[PathLike] | Sequence[Sequence[str]] | Mapping[str, Sequence[Any]]
 
 _KEYS = (
-    *(name.replace("_", glue) for name in (*GOOD, *BAD) for glue in "_ -"),
+    *(name.replace("_", glue) for name in (*GOOD, *BAD, syntaxgym.KEY_COLUMN) for glue in "_ -"),
     linzen.KEY_COLUMN,
     gulordava.KEY_COLUMN,
-    syntaxgym.KEY_COLUMN,
 )
 _NOT_DATA = (".", "readme", "licen", "__")
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson")
@@ -147,6 +146,6 @@ def _read(file: Path, columns: Sequence[str], notes: list[str]) -> Iterable[Pair
         return (linzen.linzen_pair(item, source) for item in linzen.items_of_rows(rows, source))
     if not columns and {gulordava.KEY_COLUMN, "form"} <= set(table.columns):
         return gulordava.table_pairs(rows, source)
-    if not columns and {syntaxgym.KEY_COLUMN, "content"} <= set(table.columns):
+    if not columns and {syntaxgym.KEY_COLUMN, "content"} <= set(map(plain_name, table.columns)):
         return syntaxgym.table_pairs(rows, source, plain.stem, notes)
     return table_pairs(rows, source, columns)

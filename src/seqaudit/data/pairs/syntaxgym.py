@@ -13,6 +13,7 @@ from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import parse_json
 from seqaudit.data.pairs.pair import NotPairs, Pair, Span, Target, facts_of, tidy, whole_number
 from seqaudit.data.pairs.rows import Row, require_columns
+from seqaudit.data.pairs.tables import plain_name
 
 KEY_COLUMN = "region_number"
 
@@ -91,7 +92,8 @@ def _region_rows(items: Iterable[Any]) -> Iterator[Row]:
 
 def _items(rows: Iterable[Row], source: str) -> dict[str, _Item]:
     items: dict[str, _Item] = {}
-    for line, row in rows:
+    for line, cells in rows:
+        row = {plain_name(name): cell for name, cell in cells.items()}
         require_columns(row, _COLUMNS, source, "SyntaxGym's")
         number, condition, region, content = (tidy(row[column]) for column in _COLUMNS)
         place = f"{source}, line {line}"
@@ -149,8 +151,7 @@ def _pairs(
     if unused := [condition for condition in conditions if condition not in compared]:
         notes.append(f"{source}: left out for having no partner: {listing(unused)}.")
     for number, item in items.items():
-        if missing := [condition for condition in compared if condition not in item.conditions]:
-            raise InputError(f"{source}: item {number} lacks the condition {missing[0]!r}.")
+        _check_whole(item, list(compared), f"{source}: item {number}")
         for sides in comparisons:
             (good, one), (bad, other) = (
                 _sentence(item.conditions[side.condition], side.regions) for side in sides
@@ -159,6 +160,18 @@ def _pairs(
             facts = facts_of(condition=name, subcondition=contrast, cluster=number)
             target = Target(one, other) if one and other else None
             yield Pair(good, bad, source, item.line, target, facts)
+
+
+def _check_whole(item: _Item, compared: Sequence[str], place: str) -> None:
+    if missing := [condition for condition in compared if condition not in item.conditions]:
+        raise InputError(f"{place} lacks the condition {missing[0]!r}.")
+    numbers = {region for condition in compared for region in item.conditions[condition]}
+    for condition in compared:
+        if lacking := numbers - item.conditions[condition].keys():
+            raise InputError(
+                f"{place} lacks region {min(lacking)} in {condition!r}. List "
+                "every region, the empty ones too."
+            )
 
 
 def _sentence(regions: Mapping[int, str], compared: frozenset[int]) -> tuple[str, Span | None]:
