@@ -19,7 +19,7 @@ _LAST_CELL = re.compile(rf'(?:[^{_HAN}]*[\t,;|])?"?([^\t,;|"]+)"?[\s,;|]*')
 
 def labelled_pairs(text: str, source: str, name: str) -> Iterator[Pair]:
     table = parse_table(text, _COLUMNS, source)
-    if table is None or not _COLUMNS <= set(table.columns):
+    if table is None or not set(table.columns) >= _COLUMNS:
         raise InputError(f"{source} looks like CLiMP's, but lacks the columns 0, 1, 2 and 3.")
     sentences, phenomena = [], set()
     for line, row in table_rows(table):
