@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 import seqaudit
-from seqaudit.commands.probe.run import cache_folder
+from seqaudit.commands.common.language_options import default_cache
 from seqaudit.data.corpus import read_corpus
 from seqaudit.data.splits import DEV, TEST, TRAIN
 from seqaudit.instruments.probing.catalogue import Catalogue
@@ -61,7 +61,7 @@ def fitting(sentences=1500):
     """Part of speech at every layer: the task, its control task, and the untrained model."""
     text = split_text(read_corpus(TREEBANK), 0, int(sentences))
     encoder = open_model(MODEL).model.encoder(Pooling(), text.sentences)
-    subject = Subject(MODEL, encoder, encoder.layers, cache_folder(True), 0)
+    subject = Subject(MODEL, encoder, encoder.layers, default_cache(), 0)
     task = Catalogue(text).question("upos").task
     jobs = [
         (Vectors.of(task, subject.trained), [task, control_task(task, 0)]),

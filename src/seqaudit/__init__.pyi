@@ -5,7 +5,7 @@ from .commands.check.assertion import assert_conforms as assert_conforms
 from .commands.check.run import CheckResult as CheckResult, check as check
 from .commands.common.load import load as load
 from .commands.compile.run import compile as compile
-from .commands.context.run import context as context
+from .commands.context.run import ContextResult as ContextResult, context as context
 from .commands.counters.run import counters as counters
 from .commands.cues.run import CuesResult as CuesResult, cues as cues
 from .commands.demo.run import DemoResult as DemoResult, demo as demo
@@ -13,9 +13,9 @@ from .commands.extract.run import ExtractResult as ExtractResult, extract as ext
 from .commands.filters.run import FiltersResult as FiltersResult, filters as filters
 from .commands.inspect.run import inspect as inspect
 from .commands.omit.run import OmitResult as OmitResult, omit as omit
-from .commands.pairs.run import pairs as pairs
+from .commands.pairs.run import PairsResult as PairsResult, pairs as pairs
 from .commands.predict.run import predict as predict
-from .commands.probe.run import probe as probe
+from .commands.probe.run import ProbeResult as ProbeResult, probe as probe
 from .commands.prove.run import prove as prove
 from .commands.repair.run import repair as repair
 from .commands.report.run import ReportResult as ReportResult, report as report
@@ -23,7 +23,7 @@ from .commands.reproduce.run import reproduce as reproduce
 from .commands.stress.run import StressResult as StressResult, stress as stress
 from .commands.sweep.run import SweepResult as SweepResult, sweep as sweep
 from .commands.train.run import train as train
-from .commands.treebank.run import treebank as treebank
+from .commands.treebank.run import TreebankResult as TreebankResult, treebank as treebank
 from .commands.verify.run import verify as verify
 from .core.errors import InputError as InputError
 from .models.blackbox.calls import batched as batched

@@ -6,12 +6,13 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from seqaudit.core.shares import Share
 from seqaudit.data.splits import DEV, TEST, TRAIN
 from seqaudit.instruments.probing.code_length import description_length
 from seqaudit.instruments.probing.erasers import inlp, leace
 from seqaudit.instruments.probing.features import Features
 from seqaudit.instruments.probing.linear import LinearProbes
-from seqaudit.instruments.probing.scores import Probe, accuracy_interval
+from seqaudit.instruments.probing.scores import Probe
 from seqaudit.instruments.probing.task import Task
 
 
@@ -66,7 +67,7 @@ def test_only_an_mlp_reads_a_product_of_features():
 def test_intervals_cover_the_truth_when_a_sentences_examples_agree():
     rng, clusters = np.random.default_rng(0), np.arange(600) // 10
     found = [
-        accuracy_interval((rng.random(60) < 0.8)[clusters] * 1.0, clusters) for _ in range(300)
+        Share.among((rng.random(60) < 0.8)[clusters], groups=clusters).interval for _ in range(300)
     ]
     assert 0.91 < np.mean([low < 0.8 < high for low, high in found]) < 0.99
 
@@ -76,10 +77,10 @@ def test_the_online_code_is_short_only_where_there_is_a_signal():
     for signal in (0, 1):
         x, task = problem(4, 2000, signal=signal, shares=[0.7, 0.1, 0.1, 0.1])
         found[signal] = description_length(Probe(), Features.of(x), task)
-    assert found[0]["uniform_bits"] == pytest.approx(2000)
-    assert found[0]["prior_bits"] == pytest.approx(1357, rel=0.06)  # the labels' entropy
-    assert found[0]["bits"] == pytest.approx(found[0]["prior_bits"], rel=0.05)
-    assert found[1]["bits"] < found[1]["prior_bits"] / 3
+    assert found[0].uniform_bits == pytest.approx(2000)
+    assert found[0].prior_bits == pytest.approx(1357, rel=0.06)  # the labels' entropy
+    assert found[0].bits == pytest.approx(found[0].prior_bits, rel=0.05)
+    assert found[1].bits < found[1].prior_bits / 3
 
 
 def test_leace_agrees_with_concept_erasure():

@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from planted import WORDS, carrier, noise, sentences, tiny_transformer
 
 import seqaudit
 from seqaudit import InputError
-from seqaudit.instruments.probing import study
+from seqaudit.instruments.probing import layer_probes
 
 TEXTS = sentences(1500)
 
@@ -117,6 +118,34 @@ def test_a_used_property_is_told_from_one_that_is_only_present(method, bit, verd
     assert ("with no sign that the model uses it" in result.conclusion) == (verdict == "unused")
 
 
+@pytest.mark.parametrize(
+    ("task", "options", "note"),
+    [
+        ("order", {"erase": "leace", "probe": "linear"}, "--erase has no effect on the task order"),
+        ("length", {"erase": "inlp", "bins": 2}, "--erase cannot show whether"),
+        ("length", {"hidden": 8}, "--hidden has no effect"),
+        ("length", {"pieces": "last"}, "--pieces has no effect"),
+        ("length", {"target": "number"}, "--target has no effect"),
+        ("bigram-shift", {"bins": 3}, "--bins has no effect"),
+        ("length", {"cache": "unused", "no_cache": True}, "--cache has no effect"),
+        (lambda words: len(words) / 7, {"description_length": True}, "--description-length has no"),
+    ],
+)
+def test_an_option_that_cannot_take_effect_is_warned_of(task, options, note):
+    with pytest.warns(UserWarning, match=note):
+        result = probed(noise, task, {"text": TEXTS[:80]}, **options)
+    assert [each for each in result.notes if note in each]
+
+
+def test_the_result_is_typed_and_leaves_out_what_was_not_measured():
+    result = probed(carrier(), ["length", list], sample=100, layers=range(1, 2), erase="leace")
+    assert pickle.loads(pickle.dumps(result)) == result == result.from_dict(result.to_dict())
+    assert result.probes[0].interval_method == "wilson at the effective size"
+    assert "mse" not in result.to_dict()["probes"][0] and "Belrose" in result.citation
+    assert "eras" in result.conclusion
+    assert list(result.to_frame()["task"]) == ["length", "list"]
+
+
 def test_a_second_task_on_the_same_text_encodes_nothing():
     def encoded(task):
         result = probed(carrier(), task, sample=100, layers=1, probe="linear")
@@ -131,7 +160,7 @@ def test_an_interrupted_run_keeps_the_layers_that_were_done(monkeypatch):
         if "layer 1" in text:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(study, "report_progress", stop)
+    monkeypatch.setattr(layer_probes, "report_progress", stop)
     result = probed(carrier(), "length", sample=100)
     assert [row["layer"] for row in result.to_dict()["probes"]] == [0] and result.exit_status == 130
 
@@ -146,7 +175,7 @@ def test_an_interrupted_run_keeps_the_layers_that_were_done(monkeypatch):
         ({"task": lambda words: [1]}, "one value for each"),
         ({"sample": 8}, "too few examples"),
         ({"bins": "1"}, "--bins"),
-        ({"erase": "all"}, "must be leace or inlp"),
+        ({"erase": "all"}, "'leace' or 'inlp'"),
         ({"text_column": "body"}, "only 'text', 'mood', 'same'"),
     ],
 )

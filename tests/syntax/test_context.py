@@ -12,7 +12,7 @@ from seqaudit.experiments import context as experiment
 from seqaudit.experiments.support.running_text import Recipe
 from seqaudit.instruments.context.ablations import ABLATIONS
 from seqaudit.instruments.context.stream import stream_of
-from seqaudit.instruments.context.study import Design, Study
+from seqaudit.instruments.context.target_losses import Design, TargetLosses
 from seqaudit.models.capabilities.journal import Journal
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.scorer import Scorer, Tokens
@@ -52,7 +52,9 @@ def curves_of(model, data, **options):
 
 def study_of(model, data, **design):
     scorer = model if isinstance(model, Scorer) else open_model(model).model.scorer()
-    return Study(scorer, stream_of(read_corpus(data).entries, scorer, True), Design(**design))
+    return TargetLosses(
+        scorer, stream_of(read_corpus(data).entries, scorer, True), Design(**design)
+    )
 
 
 def test_a_model_that_looks_exactly_17_back_needs_17_words_in_their_order():
@@ -73,6 +75,14 @@ def test_a_bag_of_words_needs_context_but_no_order_and_is_seen_to_copy():
     rises = {name: found["rise"] for name, found in group["rises"].items()}
     assert group["nearest_copy"] == [31, 60] and rises["drop its copies: as many at random"] < 0.5
     assert rises["drop its copies"] == rises["replace them by a like word"] == pytest.approx(24)
+
+
+def test_distances_that_no_ablation_uses_are_warned_of():
+    with pytest.warns(UserWarning, match="--distances has no effect"):
+        result = seqaudit.context(
+            Planted(set), data=periodic(5), ablations="copy", distances=3, window=10, targets=4
+        )
+    assert set(result.to_frame()["distance"]) == {0} and "--distances" in result.notes[0]
 
 
 def test_every_change_keeps_the_nearest_words_and_does_what_it_says():

@@ -1,4 +1,5 @@
 import csv
+import pickle
 
 import numpy as np
 import pytest
@@ -83,6 +84,16 @@ def test_a_stopped_run_goes_on_where_it_ended(tmp_path):
     assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
 
 
+def test_the_result_pickles_with_its_table_and_warns_of_an_idle_option(tmp_path):
+    with pytest.warns(UserWarning, match="--pll had no effect"):
+        result = seqaudit.pairs(tiny("gpt2"), data=PAIRS, pll="original", no_cache=True)
+    assert "--pll" in result.notes[0] and not result.resumable
+    assert result.correct == sum(x.good_score > x.bad_score for x in result.items)
+    assert result.to_frame()["scored"][0] == len(PAIRS)
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy == result and (copy.save(tmp_path / "out") / "items.csv").is_file()
+
+
 def test_an_overlong_sentence_is_skipped_and_never_cut():
     result = seqaudit.pairs(tiny("gpt2"), data=[PAIRS[0], ("The key " * 40, "The keys")]).to_dict()
     assert result["items"][1] is None and "64 tokens" in result["models"][0]["skips"][0]["reason"]
@@ -141,7 +152,7 @@ def test_the_baselines_and_crossed_breakdowns():
         {"chance": 0.5, "shorter_sentence": 1, "majority_number": 2 / 3, "nearest_noun": 2 / 3}
     )
     (found,) = tallies.breakdowns(margins).values()
-    assert [(x["value"], x["correct"], x["skipped"]) for x in found] == [
+    assert [(x.value, x.correct, x.skipped) for x in found] == [
         ("plural, agrees", 0, 0),
         ("singular, attracts", 0, 0),
         ("singular, none", 1, 1),
@@ -153,11 +164,12 @@ def test_copies_of_an_item_do_not_narrow_its_interval():
     alone = Tallies.of(facts_pairs([{}] * 40))
     copied = Tallies.of(facts_pairs({"cluster": str(k // 10)} for k in range(400)))
     many = outcomes.repeat(10)
-    assert copied.overall(many)["interval"] == pytest.approx(
-        alone.overall(outcomes)["interval"], abs=0.05
-    )
-    assert copied.comparison(many, -many)["p"] == alone.comparison(outcomes, -outcomes)["p"]
-    assert alone.comparison(outcomes, -outcomes)["p"] == pytest.approx(0.016589, abs=1e-5)
+    assert copied.tally(many).interval == pytest.approx(alone.tally(outcomes).interval, abs=0.05)
+    assert copied.tally(many).interval_method == "cluster bootstrap"
+    assert alone.tally(outcomes).interval_method == "wilson"
+    names = "a", "b"
+    assert copied.comparison(names, many, -many).p == alone.comparison(names, outcomes, -outcomes).p
+    assert alone.comparison(names, outcomes, -outcomes).p == pytest.approx(0.016589, abs=1e-5)
 
 
 def test_bert_syntax_runs_on_the_sets_that_it_is_given(cli, folders, tmp_path, monkeypatch):

@@ -44,6 +44,38 @@ def test_an_auxiliary_is_the_verb_under_either_version_of_the_labels(labels):
     assert (row["bad"], row["condition"]) == ("dogs is fed", "subject and auxiliary")
 
 
+def clauses(singular, plural):
+    """A noun and a verb with these features, in each number."""
+    return (
+        f"sus/sus/NOUN/Gender=Masc|Number=Sing/2/nsubj ba/ba/VERB/Number=Sing|{singular}/0/root",
+        f"susim/sus/NOUN/Gender=Masc|Number=Plur/2/nsubj bau/ba/VERB/Number=Plur|{plural}/0/root",
+    )
+
+
+@pytest.mark.parametrize(
+    "features",
+    ["Person=3|Tense=Past", "Tense=Past", "Aspect=Perf|Person=3", "Person=1,2,3|VerbForm=Part"],
+)
+def test_a_verb_with_only_a_tense_or_a_person_is_finite(features):
+    found = rows(*clauses(features, features))
+    assert [row["bad"] for row in found] == ["sus bau", "susim ba"]
+
+
+def test_a_form_of_both_genders_is_paired_with_that_of_its_subjects():
+    feminine = "baa/ba/VERB/Gender=Fem|Number=Sing|Tense=Past/0/root"
+    sentences = clauses("Gender=Masc|Tense=Past", "Gender=Fem,Masc|Tense=Past")
+    assert [row["bad"] for row in rows(feminine, *sentences)] == ["sus bau", "susim ba"]
+
+
+@pytest.mark.parametrize(
+    "features", ["Tense=Past|VerbForm=Part", "Person=3|VerbForm=Inf", "Case=Nom|Tense=Past"]
+)
+def test_a_treebank_with_no_finite_verb_is_told_so(features, tmp_path):
+    (file := tmp_path / "own.conllu").write_text(conllu(*clauses(features, features)))
+    with pytest.raises(seqaudit.InputError, match="No verb is marked as finite"):
+        seqaudit.treebank(data=file)
+
+
 def test_a_relative_clause_is_overt_or_reduced_and_has_its_own_item():
     overt = "dog/NN/5/nsubj that/WDT/4/obj cats/NNS/4/nsubj like/VBP/1/acl:relcl barks/VBZ/0/root"
     reduced = "dog/NN/4/nsubj cats/NNS/3/nsubj like/VBP/1/acl:relcl barks/VBZ/0/root"

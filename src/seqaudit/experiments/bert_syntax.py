@@ -62,8 +62,9 @@ def run(setting: Setting, record: Record) -> None:
             if scores.interrupted:
                 raise KeyboardInterrupt
             tallies = Tallies.of(scores.pairs, by, setting.seed)
-            found = {"model": model, "set": name, **tallies.overall(scores.margins)}
-            runs.append({**found, "breakdowns": tallies.breakdowns(scores.margins)})
+            found = {"model": model, "set": name, **dict(tallies.tally(scores.margins))}
+            groups = tallies.breakdowns(scores.margins).items()
+            runs.append({**found, "breakdowns": {by: list(map(dict, own)) for by, own in groups}})
             record.details["runs"] = runs
             _compare(runs[-1], record)
             record.conclusion = _conclusion(runs)

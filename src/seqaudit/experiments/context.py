@@ -13,9 +13,9 @@ from seqaudit.experiments.support.own_copies import files_among
 from seqaudit.experiments.support.record import Record, Setting
 from seqaudit.experiments.support.running_text import Recipe, train_on_text
 from seqaudit.instruments.context.ablations import ABLATIONS
-from seqaudit.instruments.context.findings import findings_of
+from seqaudit.instruments.context.rises import context_use
 from seqaudit.instruments.context.stream import stream_of
-from seqaudit.instruments.context.study import Design, Study
+from seqaudit.instruments.context.target_losses import Design, TargetLosses
 from seqaudit.models.capabilities.journal import Journal
 
 SOURCE = (
@@ -57,9 +57,9 @@ def run(setting: Setting, record: Record) -> None:
     ]
     scorer = train_on_text(words, recipe, setting.seed, setting.device)
     design = Design(ABLATIONS, targets=setting.sized(1000, 20_000), seed=setting.seed)
-    study = Study(scorer, stream_of(test.entries, scorer, joined=True), design)
+    study = TargetLosses(scorer, stream_of(test.entries, scorer, joined=True), design)
     stop_reason = study.run(Budget(), Journal())
-    record.details = found = findings_of(study)
+    record.details = found = context_use(study).model_dump(mode="json")
     record.differences.append(
         f"{found['targets']:,} targets were drawn from the known words of test.txt, each with a "
         f"window of {found['window']} words. Perplexity on them is {found['perplexity']:.0f}."

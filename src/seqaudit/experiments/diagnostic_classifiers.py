@@ -14,8 +14,8 @@ from seqaudit.experiments.support.probes import probe_top_layer
 from seqaudit.experiments.support.record import Record, Setting
 from seqaudit.instruments.probing.catalogue import Question
 from seqaudit.instruments.probing.label_tasks import function_task
+from seqaudit.instruments.probing.layer_probes import Plan
 from seqaudit.instruments.probing.splits import split_text
-from seqaudit.instruments.probing.study import Plan
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.compute.batches import torch_device

@@ -8,8 +8,8 @@ from seqaudit.data.downloads import PublicFile
 from seqaudit.experiments.support.probes import probe_top_layer
 from seqaudit.experiments.support.record import Record, Setting
 from seqaudit.instruments.probing.catalogue import Catalogue
+from seqaudit.instruments.probing.layer_probes import Plan
 from seqaudit.instruments.probing.splits import split_text
-from seqaudit.instruments.probing.study import Plan
 from seqaudit.models.capabilities.encoder import Pooling
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.vectors.trained import KINDS

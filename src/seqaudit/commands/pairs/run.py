@@ -5,25 +5,30 @@ import io
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import fields
 from itertools import combinations
 from statistics import fmean
-from typing import Any, Unpack
+from typing import Any, cast
 
 import numpy as np
 
-from seqaudit.commands.common.dict_result import Fields, Result, data_inputs, provenance
-from seqaudit.commands.common.load import ModelKeywords, Names, request_of
-from seqaudit.commands.common.scoring_inputs import about_scorer, journal_in, names_of
-from seqaudit.commands.common.task_inputs import at_least
+from seqaudit.commands.base.declaring import command
+from seqaudit.commands.base.provenance import Run, data_inputs
+from seqaudit.commands.common.language_options import cache_folder, warn
+from seqaudit.commands.common.load import request_of
+from seqaudit.commands.pairs.options import Options
+from seqaudit.commands.pairs.result import PairScores, PairsResult, ScoredModel, Scoring, Skip
 from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import PathLike, inert_cell
-from seqaudit.data.pairs import PairSource, read_pairs
+from seqaudit.core.files import inert_cell
+from seqaudit.core.options import at_least, names_in
+from seqaudit.data.pairs import read_pairs
 from seqaudit.data.pairs.pair import Pair
-from seqaudit.instruments.syntax.plan import Method, Plan, Pll, Protocol, Reduction
+from seqaudit.instruments.syntax.plan import Plan
 from seqaudit.instruments.syntax.scoring import Scores, prepared, score_pairs
 from seqaudit.instruments.syntax.surprisal import first_input, worst_items
 from seqaudit.instruments.syntax.tallies import Tallies
+from seqaudit.models.capabilities.journal import Journal
 from seqaudit.models.capabilities.scorer import Scorer
 from seqaudit.models.open import open_model
 from seqaudit.models.sources import as_several
@@ -31,103 +36,78 @@ from seqaudit.models.sources import as_several
 NEAR_TIE = 2e-3
 """A margin this small may change its sign with the batch or the device."""
 
-_HEADLINES = ("correct", "scored", "skipped", "accuracy", "interval")
-_NOT_OPTIONS = ("model", "data", "model_options", "cache")
 _PUBLISHED_BY_PREFIX = {"gulordava": "Gulordava et al.", "linzen": "Linzen et al."}
 
 
-def pairs(
-    model: object,
-    *,
-    data: PairSource,
-    method: Method | None = None,
-    pll: Pll | None = None,
-    protocol: Protocol | None = None,
-    reduction: Reduction = "sum",
-    score_end: bool = False,
-    word_boundary: bool = False,
-    drop_is_are: bool = False,
-    columns: Names | None = None,
-    by: Names | None = None,
-    sample: int | None = None,
-    worst: int = 10,
-    cache: PathLike | bool = True,
-    seed: int = 0,
-    device: str = "cpu",
-    **model_options: Unpack[ModelKeywords],
-) -> Result:
-    """Score both sentences of each pair, and count how often the good one wins.
-
-    Args:
-        model: As on the command line; or a Hugging Face `(model, tokenizer)`, or a list of models
-            to compare.
-        data: Files and folders of pairs, a list of `(good, bad)`, or a mapping of columns.
-        cache: The folder that holds the scores until the run ends, so that a stopped run can go
-            on; or False.
-
-    `seqaudit pairs --help` explains the other options.
-    """
-    options = {name: value for name, value in locals().items() if name not in _NOT_OPTIONS}
-    clock, request = Budget(), request_of(model_options)
-    plan = Plan(method, pll, protocol, reduction, score_end, word_boundary, drop_is_are)
-    at_least(options, sample=1, worst=0, seed=0)
-    sources = as_several(model)
+@command(Options)
+def pairs(options: Options) -> PairsResult:
+    clock, request = Budget(), request_of(options.of_model())
+    plan = Plan(**{each.name: getattr(options, each.name) for each in fields(Plan)})
+    at_least(1, sample=options.sample)
+    at_least(0, worst=options.worst, seed=options.seed)
+    sources, columns, by = (
+        as_several(options.model),
+        names_in(options.columns),
+        names_in(options.by),
+    )
     if not sources:
         raise InputError("Give at least one model.")
-    if len(named := names_of(columns)) not in (0, 2):
+    if len(columns) not in (0, 2):
         raise InputError("--columns takes two names, the good sentences' first: GOOD,BAD.")
-    read = read_pairs(data, named)
-    chosen = _spread(read.pairs, sample, seed)
-    tallies = Tallies.of([prepared(pair, plan) for pair in chosen], names_of(by), seed)
+    read = read_pairs(cast(Any, options.data), columns)
+    chosen = _spread(read.pairs, options.sample, options.seed)
+    tallies = Tallies.of([prepared(pair, plan) for pair in chosen], by, options.seed)
+    notes = [*read.notes, *_advice(chosen, plan)]
+    cache = cache_folder(options.cache, options.no_cache, notes)
 
-    journal, entries = journal_in(cache), list[Fields]()
+    journal, is_complete = Journal(cache), False
+    models: list[ScoredModel] = []
     scored: list[Scores] = []
-    is_complete = False
     try:
-        for source in sources:  # one at a time, as two may not fit in memory
-            scorer = open_model(source, request).model.scorer(device)
+        for source in sources:  # They are opened one at a time, as two may not fit in memory.
+            scorer = open_model(source, request).model.scorer(options.device)
             scored.append(score_pairs(scorer, chosen, plan, journal))
-            entries.append(_entry(scorer, scored[-1], tallies, entries))
+            models.append(_scored_model(scorer, scored[-1], tallies, models))
             if scored[-1].interrupted:
                 break
             report_progress("looking at the worst items")
-            entries[-1]["worst"] = worst_items(scorer, scored[-1], worst)
+            worst = worst_items(scorer, scored[-1], options.worst)
+            models[-1] = models[-1].model_copy(update={"worst": worst})
             del scorer
         else:
             is_complete = True
             with suppress(OSError):
                 journal.discard()
     except KeyboardInterrupt:
-        if not entries:
+        if not models:
             raise
-    del scored[len(entries) :]
-    if pll and is_complete and not any(scores.plan.pll for scores in scored):
-        entries[0]["assumptions"].append("--pll had no effect, as no model is a masked one.")
+    del scored[len(models) :]
+    if plan.pll and is_complete and not any(model.scoring.pll for model in models):
+        warn(notes, "--pll had no effect, as no model is a masked one.")
 
-    for entry, scores in zip(entries[1:], scored[1:], strict=True):
-        entry["items"] = _items(scores)
-    options |= {"columns": named or None, "by": names_of(by) or None}
-    files = data_inputs(read.files)
-    fields = {
-        **{name: entries[0][name] for name in _HEADLINES},
-        "stop_reason": "exhausted" if is_complete else "interrupted",
-        "resumable": cache is not False,
-        "pairs": len(read.pairs),
-        "identical": sum(pair.good == pair.bad and not pair.flaw for pair in chosen),
-        "clustered": len(np.unique(tallies.clusters)) < len(chosen),
-        "notes": [*read.notes, *_advice(chosen, plan)],
-        "models": entries,
-        "comparisons": [
-            {
-                "models": [entries[a]["name"], entries[b]["name"]],
-                **tallies.comparison(scored[a].margins, scored[b].margins),
-            }
-            for a, b in combinations(range(len(entries)), 2)
-        ],
-        "items": _items(scored[0]),
-        **provenance(None, clock.elapsed, options, files),
+    recorded = options.recorded("cache", "no_cache") | {
+        "columns": columns or None,
+        "by": by or None,
     }
-    return Result("pairs", fields, files=lambda: {"items.csv": _table(entries, scored)})
+    result = PairsResult(
+        **dict(tallies.tally(scored[0].margins)),
+        stop_reason="exhausted" if is_complete else "interrupted",
+        resumable=cache is not None,
+        pairs=len(read.pairs),
+        identical=sum(pair.good == pair.bad and not pair.flaw for pair in chosen),
+        clustered=len(np.unique(tallies.clusters)) < len(chosen),
+        notes=notes,
+        models=models,
+        comparisons=[
+            tallies.comparison(
+                (models[a].name, models[b].name), scored[a].margins, scored[b].margins
+            )
+            for a, b in combinations(range(len(models)), 2)
+        ],
+        items=_items(scored[0]),
+        run=Run.of(clock.elapsed, recorded, data_inputs(read.files)),
+    )
+    return result.attach(files=lambda: {"items.csv": _table(models, scored)})
 
 
 def _spread(pairs: Sequence[Pair], count: int | None, seed: int) -> Sequence[Pair]:
@@ -138,47 +118,46 @@ def _spread(pairs: Sequence[Pair], count: int | None, seed: int) -> Sequence[Pai
     return [pairs[k] for k in np.random.default_rng(seed).integers(bounds[:-1], bounds[1:])]
 
 
-def _entry(scorer: Scorer, scores: Scores, tallies: Tallies, earlier: Sequence[Fields]) -> Fields:
-    about, margins, plan = about_scorer(scorer), scores.margins, scores.plan
-    name = about["source"]
-    if any(entry["name"] == name for entry in earlier):
+def _scored_model(
+    scorer: Scorer, scores: Scores, tallies: Tallies, earlier: Sequence[ScoredModel]
+) -> ScoredModel:
+    about, margins, plan = scorer.description, scores.margins, scores.plan
+    name = about.source
+    if any(model.name == name for model in earlier):
         name += f" ({len(earlier) + 1})"
     breakdowns = tallies.breakdowns(margins)
-    conditions = [row["accuracy"] for row in breakdowns.get("condition", ()) if row["scored"]]
-    skips = [
-        {
-            "reason": reason,
-            "pairs": count,
-            "first": scores.pairs[scores.reasons.index(reason)].place,
-        }
-        for reason, count in Counter(filter(None, scores.reasons)).most_common()
-    ]
-    return {
-        "name": name,
-        **about,
-        "scoring": {
-            "method": plan.method,
-            "pll": plan.pll,
-            "masked": scorer.mask is not None,
-            "scores": "logits" if plan.protocol else "log-probabilities",
-            "reduction": plan.reduction,
-            "start": list(map(scorer.spell, scorer.opening)),
-            "score_end": plan.score_end,
-            "word_boundary": plan.word_boundary,
-            "example": first_input(scorer, scores),
-        },
-        **tallies.overall(margins),
-        "mean_of_conditions": fmean(conditions) if conditions else None,
-        "baselines": tallies.baselines(margins),
-        "ties": int((margins == 0).sum()),
-        "near_ties": int(((margins != 0) & (abs(margins) < NEAR_TIE)).sum()),
-        "skips": skips,
-        "attraction": tallies.by_attraction(margins),
-        "breakdowns": breakdowns,
-        "worst": [],
-        "resumed": scores.recalled,
-        "positions": scorer.positions,
-    }
+    conditions = [x.accuracy for x in breakdowns.get("condition", ()) if x.accuracy is not None]
+    assert plan.method is not None  # Scoring has settled it for this model.
+    return ScoredModel.of(
+        about,
+        **dict(tallies.tally(margins)),
+        name=name,
+        sha256=about.sha256,
+        scoring=Scoring(
+            method=plan.method,
+            pll=plan.pll,
+            masked=scorer.mask is not None,
+            scores="logits" if plan.protocol else "log-probabilities",
+            reduction=plan.reduction,
+            start=list(map(scorer.spell, scorer.opening)),
+            score_end=plan.score_end,
+            word_boundary=plan.word_boundary,
+            example=first_input(scorer, scores),
+        ),
+        mean_of_conditions=fmean(conditions) if conditions else None,
+        baselines=tallies.baselines(margins),
+        ties=int((margins == 0).sum()),
+        near_ties=int(((margins != 0) & (abs(margins) < NEAR_TIE)).sum()),
+        skips=[
+            Skip(reason=reason, pairs=count, first=scores.pairs[scores.reasons.index(reason)].place)
+            for reason, count in Counter(filter(None, scores.reasons)).most_common()
+        ],
+        attraction=tallies.by_attraction(margins),
+        breakdowns=breakdowns,
+        resumed=scores.recalled,
+        positions=scorer.positions,
+        items=_items(scores) if earlier else None,
+    )
 
 
 def _advice(pairs: Sequence[Pair], plan: Plan) -> list[str]:
@@ -196,25 +175,24 @@ def _advice(pairs: Sequence[Pair], plan: Plan) -> list[str]:
     return notes
 
 
-def _items(scores: Scores) -> list[Fields | None]:
+def _items(scores: Scores) -> list[PairScores | None]:
     return [
-        None if reason else {"good_score": good, "bad_score": bad}
+        None if reason else PairScores(good, bad)
         for (good, bad), reason in zip(scores.values.tolist(), scores.reasons, strict=True)
     ]
 
 
-def _table(entries: Sequence[Fields], scored: Sequence[Scores]) -> bytes:
+def _table(models: Sequence[ScoredModel], scored: Sequence[Scores]) -> bytes:
     """Written a row at a time, as it may be the largest thing in memory."""
     pairs = scored[0].pairs
-    suffixes = [f" {entry['name']}" * (len(entries) > 1) for entry in entries]
+    suffixes = [f" {model.name}" for model in models] if len(models) > 1 else [""]
     own = ["good", "bad", "source", "line"]
     own += [name + end for end in suffixes for name in ("good_score", "bad_score", "skipped")]
     facts = list(dict.fromkeys(name for pair in pairs for name in pair.facts))
     text = io.TextIOWrapper(content := io.BytesIO(), "utf-8", "backslashreplace", newline="")
     writer = csv.writer(text)
-    writer.writerow(
-        map(inert_cell, [*own, *(name + " in the data" * (name in own) for name in facts)])
-    )
+    headings = [f"{name} in the data" if name in own else name for name in facts]
+    writer.writerow(map(inert_cell, [*own, *headings]))
     for k, pair in enumerate(pairs):
         row: list[Any] = [pair.good, pair.bad, pair.source, pair.line]
         for scores in scored:

@@ -4,21 +4,21 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from seqaudit.commands.probe.charts import COLOURS
+from seqaudit.instruments.syntax.result_types import Group, Tally
 from seqaudit.reporting import phrases
 from seqaudit.reporting.charts import GREY, Chart
 from seqaudit.reporting.document import Block, Figure, Inline, Span, Table
 
-Fields = dict[str, Any]
-ByModel = Mapping[str, Sequence[Fields]]
+ByModel = Mapping[str, Sequence[Group]]
 
 _MOST_CHARTED = 80
 _LONGEST_LABEL = 48
 
 
-def accuracy_of(tally: Fields) -> str:
-    if not tally["scored"]:
+def accuracy_of(tally: Tally) -> str:
+    if not tally.scored:
         return "none scored"
-    return f"{phrases.percent(tally['accuracy'])} ({phrases.interval(tally['interval'])})"
+    return f"{phrases.percent(tally.accuracy)} ({phrases.interval(tally.interval)})"
 
 
 def breakdown_blocks(name: str, by_model: ByModel) -> list[Block]:
@@ -27,14 +27,14 @@ def breakdown_blocks(name: str, by_model: ByModel) -> list[Block]:
     rows: list[list[Inline]] = []
     if len(by_model) == 1:
         columns = [name, "Right", "Accuracy (95% interval)", "Skipped"]
-        rows += ([x["value"], _right(x), accuracy_of(x), f"{x['skipped']:,}"] for (x,) in groups)
+        rows += ([x.value, _right(x), accuracy_of(x), f"{x.skipped:,}"] for (x,) in groups)
     else:
         columns = [name, *by_model]
         for own in groups:
             cells: list[Inline] = [
-                [accuracy_of(x), Span(f" of {x['scored']:,}", "faint")] for x in own
+                [accuracy_of(x), Span(f" of {x.scored:,}", "faint")] for x in own
             ]
-            rows.append([own[0]["value"], *cells])
+            rows.append([own[0].value, *cells])
     blocks: list[Block] = [Table(columns, rows, 16)]
     if 2 < len(groups) <= _MOST_CHARTED:
         caption = "Accuracy with its 95% interval. The dashed line is chance."
@@ -42,22 +42,22 @@ def breakdown_blocks(name: str, by_model: ByModel) -> list[Block]:
     return blocks
 
 
-def _right(tally: Fields) -> str:
-    return f"{tally['correct']:,} of {tally['scored']:,}"
+def _right(tally: Tally) -> str:
+    return f"{tally.correct:,} of {tally.scored:,}"
 
 
 def _dots(by_model: ByModel) -> Chart:
-    labels = [_shortened(row["value"]) for row in next(iter(by_model.values()))]
+    labels = [_shortened(row.value) for row in next(iter(by_model.values()))]
 
     def paint(canvas: Any) -> None:
         axes = canvas.subplots()
         for k, (name, rows) in enumerate(by_model.items()):
             shift = 0.6 * ((k + 0.5) / len(by_model) - 0.5)
-            own = {at + shift: row for at, row in enumerate(rows) if row["scored"]}
+            own = {at + shift: row for at, row in enumerate(rows) if row.scored}
             colour = COLOURS[k % len(COLOURS)]
-            ends = ([100 * row["interval"][side] for row in own.values()] for side in (0, 1))
+            ends = ([100 * row.interval[side] for row in own.values()] for side in (0, 1))
             axes.hlines(list(own), *ends, color=colour)
-            shares = [100 * row["accuracy"] for row in own.values()]
+            shares = [100 * row.correct / row.scored for row in own.values()]
             axes.plot(shares, list(own), "o", ms=4, color=colour, label=f" {_shortened(name)}")
         axes.axvline(50, color=GREY, linestyle="--", linewidth=1)
         axes.set_yticks(range(len(labels)), labels)

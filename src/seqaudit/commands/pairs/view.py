@@ -1,7 +1,9 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from seqaudit.commands.common.dict_provenance import provenance_sections
-from seqaudit.commands.pairs.tables import Fields, accuracy_of, breakdown_blocks
+from seqaudit.commands.base.provenance_view import provenance_sections
+from seqaudit.commands.pairs.result import PairsResult, ScoredModel
+from seqaudit.commands.pairs.tables import accuracy_of, breakdown_blocks
+from seqaudit.instruments.syntax.result_types import Comparison
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import (
     Block,
@@ -24,158 +26,165 @@ _BASELINES = {
     "nearest_noun": "Nearest noun",
 }
 _TITLES = {"last_intervening": "last intervening noun", "intervening": "intervening nouns"}
-_IN_TERMINAL = 5  # breakdowns
+_BREAKDOWNS_IN_TERMINAL = 5
 _DEEPEST_BITS = 25
 
 
-def document(result: Fields) -> Document:
-    models = result["models"]
+def document(result: PairsResult) -> Document:
+    models = result.models
     sections = [Section("Accuracy", list(_overview(result)))]
-    for at, name in enumerate(models[0]["breakdowns"]):
+    for at, name in enumerate(models[0].breakdowns):
         title = " and ".join(_TITLES.get(part, part.replace("_", " ")) for part in name.split("+"))
-        by_model = {model["name"]: model["breakdowns"][name] for model in models}
+        by_model = {model.name: model.breakdowns[name] for model in models}
         blocks = breakdown_blocks(title.capitalize(), by_model)
-        sections.append(Section(f"By {title}", blocks, at < _IN_TERMINAL))
+        sections.append(Section(f"By {title}", blocks, at < _BREAKDOWNS_IN_TERMINAL))
     for model in models:
-        whose = f": {model['name']}" * (len(models) > 1)
+        whose = f": {model.name}" if len(models) > 1 else ""
         sections.append(Section(f"Worst pairs{whose}", _worst(model), len(models) == 1))
         sections.append(Section(f"Skipped{whose}", _skips(model)))
-        sections.append(Section(f"How it was scored{whose}", list(_scoring(model))))
+        sections.append(
+            Section(f"How it was scored{whose}", list(_scoring(model, len(models) > 1)))
+        )
     notes = list(_notes(result))
     sections.append(Section("The data", [Bullets(notes)] if notes else []))
-    title = f"seqaudit pairs: {', '.join(model['name'] for model in models)}"
+    title = f"seqaudit pairs: {', '.join(model.name for model in models)}"
     return Document(
         title, _conclusion(result), "neutral", [*sections, *provenance_sections(result)]
     )
 
 
-def _conclusion(result: Fields) -> str:
-    models = result["models"]
+def _conclusion(result: PairsResult) -> str:
+    models = result.models
     sentences = [_claim(model) for model in models] if len(models) < 3 else [_ranking(models)]
-    if len(models) == 1 and (sides := models[0]["attraction"]):
+    if len(models) == 1 and (sides := models[0].attraction):
         sentences.append(
             f"It gets {accuracy_of(sides['without'])} with no attractor, and "
             f"{accuracy_of(sides['with'])} with one or more."
         )
-    if len(models) == 1 and models[0]["scored"]:
-        name, share = max(models[0]["baselines"].items(), key=lambda found: found[1])
-        if share > 0.55 and share >= models[0]["interval"][0]:
+    if len(models) == 1 and models[0].scored:
+        name, share = max(models[0].baselines.items(), key=lambda found: found[1])
+        if share > 0.55 and share >= models[0].interval[0]:
             rule = _BASELINES[name].lower()
             sentences.append(f"A rule with no syntax ({rule}) gets {phrases.percent(share)}.")
     if len(models) == 2:
-        sentences.append(_verdict(result["comparisons"][0]))
-    if result["stop_reason"] == "interrupted":
+        sentences.append(_verdict(result.comparisons[0]))
+    if result.stop_reason == "interrupted":
         sentences.insert(0, "Interrupted, and the pairs scored so far are not a random sample.")
-        sentences += ["Run the same command to go on from here."] * result["resumable"]
+        if result.resumable:
+            sentences.append("Run the same command to go on from here.")
     return " ".join(sentences)
 
 
-def _claim(model: Fields) -> str:
-    if not model["scored"]:
-        return f"{model['name']} scored no pair: {model['skips'][0]['reason']}."
-    skipped = f", with {model['skipped']:,} more not scored" * bool(model["skipped"])
+def _claim(model: ScoredModel) -> str:
+    if not model.scored:
+        return f"{model.name} scored no pair: {model.skips[0].reason}."
+    skipped = f", with {model.skipped:,} more not scored" if model.skipped else ""
     return (
-        f"{model['name']} prefers the good sentence in {model['correct']:,} of "
-        f"{phrases.count(model['scored'], 'pair')}{skipped}: {accuracy_of(model)}, where chance "
+        f"{model.name} prefers the good sentence in {model.correct:,} of "
+        f"{phrases.count(model.scored, 'pair')}{skipped}: {accuracy_of(model)}, where chance "
         "is 50%."
     )
 
 
-def _ranking(models: list[Fields]) -> str:
-    ranked = sorted(models, key=lambda model: -(model["accuracy"] or 0))
-    parts = [f"{m['name']} {accuracy_of(m)} of {m['scored']:,} pairs" for m in ranked]
+def _ranking(models: Sequence[ScoredModel]) -> str:
+    ranked = sorted(models, key=lambda model: -(model.accuracy or 0))
+    parts = [f"{m.name} {accuracy_of(m)} of {m.scored:,} pairs" for m in ranked]
     return f"Where chance is 50%, the good sentence is preferred by {'; '.join(parts)}."
 
 
-def _verdict(found: Fields) -> str:
-    if not found["scored"]:
+def _verdict(found: Comparison) -> str:
+    if not found.scored:
         return "No pair was scored by both."
-    where = f"On the {phrases.count(found['scored'], 'pair')} that both scored"
-    if found["p"] >= 0.05 or len(set(found["correct"])) == 1:
-        return f"{where}, neither is shown to be better (sign test, {_p(found['p'])})."
-    leader = found["models"][found["correct"][1] > found["correct"][0]]
-    return f"{where}, {leader} is better (sign test, {_p(found['p'])})."
+    where = f"On the {phrases.count(found.scored, 'pair')} that both scored"
+    if found.p >= 0.05 or len(set(found.correct)) == 1:
+        return f"{where}, neither is shown to be better (sign test, {_p(found.p)})."
+    leader = found.models[0] if found.correct[0] > found.correct[1] else found.models[1]
+    return f"{where}, {leader} is better (sign test, {_p(found.p)})."
 
 
 def _p(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
 
 
-def _overview(result: Fields) -> Iterator[Block]:
-    models = result["models"]
-    shown = [name for name in _BASELINES if any(name in model["baselines"] for model in models)]
+def _overview(result: PairsResult) -> Iterator[Block]:
+    models = result.models
+    shown = [name for name in _BASELINES if any(name in model.baselines for model in models)]
     columns = ["Model", "Accuracy (95% interval)", "Ties", *(_BASELINES[name] for name in shown)]
     rows = [
-        [model["name"], accuracy_of(model), f"{model['ties']:,}"]
-        + [phrases.percent(model["baselines"].get(name)) for name in shown]
+        [model.name, accuracy_of(model), f"{model.ties:,}"]
+        + [phrases.percent(model.baselines.get(name)) for name in shown]
         for model in models
     ]
-    if any(model["mean_of_conditions"] is not None for model in models):
+    if any(model.mean_of_conditions is not None for model in models):
         columns.insert(2, "Mean of conditions")
         for row, model in zip(rows, models, strict=True):
-            row.insert(2, phrases.percent(model["mean_of_conditions"]))
-    first = int(len(models) == 1)  # the conclusion names it
+            row.insert(2, phrases.percent(model.mean_of_conditions))
+    first = 1 if len(models) == 1 else 0  # The conclusion names a single model.
     yield Table(columns[first:], [row[first:] for row in rows])
-    if result["comparisons"]:
+    if result.comparisons:
         columns = ["First", "Second", "Both scored", "Only first right", "Only second", "Sign test"]
         rows = [
-            [*x["models"], *(f"{n:,}" for n in (x["scored"], *x["alone_correct"])), _p(x["p"])]
-            for x in result["comparisons"]
+            [*x.models, *(f"{n:,}" for n in (x.scored, *x.alone_correct)), _p(x.p)]
+            for x in result.comparisons
         ]
         yield Table(columns, rows)
 
 
-def _worst(model: Fields) -> list[Block]:
+def _worst(model: ScoredModel) -> list[Block]:
     rows: list[list[Inline]] = []
-    for item in model["worst"]:
-        for side in ("good", "bad"):
-            words = shaded(item[side]["words"], item[side]["surprisal"], _DEEPEST_BITS)
-            rows.append([f"{item['margin']:.2f}" * (side == "good"), Span(side, "faint"), words])
+    for item in model.worst:
+        good, bad = (shaded(x.words, x.surprisal, _DEEPEST_BITS) for x in (item.good, item.bad))
+        rows.append([f"{item.margin:.2f}", Span("good", "faint"), good])
+        rows.append(["", Span("bad", "faint"), bad])
     caption = "The margin is the good score less the bad. Deeper colour is more surprisal."
     return [Table(["Margin", "", "Sentence"], rows, 4), Text(caption)] if rows else []
 
 
-def _skips(model: Fields) -> list[Block]:
-    rows = [[f"{skip['pairs']:,}", skip["reason"], skip["first"]] for skip in model["skips"]]
+def _skips(model: ScoredModel) -> list[Block]:
+    rows = [[f"{skip.pairs:,}", skip.reason, skip.first] for skip in model.skips]
     return [Table(["Pairs", "Reason", "The first"], rows)] if rows else []
 
 
-def _scoring(model: Fields) -> Iterator[Block]:
-    scoring = model["scoring"]
+def _scoring(model: ScoredModel, with_assumptions: bool) -> Iterator[Block]:
+    scoring = model.scoring
     what = {
         "sentence": "whole sentences",
         "prefix": "the word compared, given only the words before it",
         "masked-word": "the word compared, under a mask",
-    }[scoring["method"]]
-    kind = f"pseudo-log-likelihoods ({scoring['pll']})" if scoring["pll"] else scoring["scores"]
-    if scoring["scores"] != "logits":
-        kind = f"{'summed' if scoring['reduction'] == 'sum' else 'mean'} {kind}"
-    notes = [f"{model['summary']}. Scores are {kind} of {what}. A tie is not a win."]
-    if not scoring["masked"]:
-        start = f"The start token is {scoring['start'][0]}. " if scoring["start"] else ""
-        notes.append(f"{start}The end of the text is {'not ' * (not scoring['score_end'])}scored.")
-    notes += ["Scores are corrected for word boundaries."] * scoring["word_boundary"]
-    if near := model["near_ties"]:
+    }[scoring.method]
+    kind = f"pseudo-log-likelihoods ({scoring.pll})" if scoring.pll else scoring.scores
+    if scoring.scores != "logits":
+        kind = f"{'summed' if scoring.reduction == 'sum' else 'mean'} {kind}"
+    notes = [f"{model.summary}. Scores are {kind} of {what}. A tie is not a win."]
+    if not scoring.masked:
+        start = f"The start token is {scoring.start[0]}. " if scoring.start else ""
+        end = "scored" if scoring.score_end else "not scored"
+        notes.append(f"{start}The end of the text is {end}.")
+    if scoring.word_boundary:
+        notes.append("Scores are corrected for word boundaries.")
+    if near := model.near_ties:
         notes.append(f"Near-ties, within 0.002, which rounding could turn: {near:,}.")
-    if model["resumed"]:
+    if model.resumed:
         notes.append(
-            f"A stopped run had left the scores of {phrases.count(model['resumed'], 'pair')}."
+            f"A stopped run had left the scores of {phrases.count(model.resumed, 'pair')}."
         )
-    yield Bullets([*notes, *model["assumptions"]])
-    if (example := scoring["example"]) and len(example["ids"]) <= 80:
+    if with_assumptions:  # Those of a single model have their own section.
+        notes += model.assumptions
+    yield Bullets(notes)
+    if (example := scoring.example) and len(example.ids) <= 80:
         line: list[str | Span] = []
-        for at, token in enumerate(example["tokens"]):
-            is_scored = at in range(*example["scored"])
+        for at, token in enumerate(example.tokens):
+            is_scored = at in range(*example.scored)
             line += [" ", Span(token.replace(" ", "␣"), "mark" if is_scored else "code")]
-        ids = Listing(" ".join(map(str, example["ids"])))
+        ids = Listing(" ".join(map(str, example.ids)))
         yield Folded("The first input, with its scored tokens marked", [Text(line[1:]), ids])
 
 
-def _notes(result: Fields) -> Iterator[str]:
-    if len(result["items"]) < result["pairs"]:
-        yield f"A sample of {len(result['items']):,} of the {result['pairs']:,} pairs was used."
-    if result["identical"]:
-        yield f"Pairs of two identical sentences, which no model can win: {result['identical']:,}."
-    if result["clustered"]:
+def _notes(result: PairsResult) -> Iterator[str]:
+    if len(result.items) < result.pairs:
+        yield f"A sample of {len(result.items):,} of the {result.pairs:,} pairs was used."
+    if result.identical:
+        yield f"Pairs of two identical sentences, which no model can win: {result.identical:,}."
+    if result.clustered:
         yield "Some pairs are copies of one item, so intervals and tests treat them as one cluster."
-    yield from result["notes"]
+    yield from result.notes

@@ -1,9 +1,11 @@
 """Curves of probes: by layer, and by sentence length."""
 
 from collections.abc import Mapping, Sequence
+from math import ceil
 from typing import Any
 
-from seqaudit.commands.probe.claims import CONTROLS, Fields
+from seqaudit.commands.probe.claims import CONTROLS
+from seqaudit.instruments.probing.result_types import AtLength, LayerProbe
 from seqaudit.reporting.charts import BLUE, GREEN, GREY, ORANGE, Chart
 
 COLOURS = (BLUE, ORANGE, GREEN, "#7c3aed", "#b8860b", "#0e7490", "#be185d")
@@ -11,24 +13,24 @@ COLOURS = (BLUE, ORANGE, GREEN, "#7c3aed", "#b8860b", "#0e7490", "#be185d")
 _CONTROL_COLOURS = dict(zip(CONTROLS, (GREY, *COLOURS[1:]), strict=True))
 _PANELS_IN_A_ROW = 3
 
-ByModel = Mapping[str, Sequence[Fields]]
+ByModel = Mapping[str, Sequence[LayerProbe]]
 
 
-def layers_chart(by_model: ByModel, task: Fields) -> Chart:
+def layers_chart(by_model: ByModel, metric: str) -> Chart:
     """A panel for each model, on one scale: the probe with its interval, and its controls."""
 
     def paint(canvas: Any) -> None:
-        for axes, rows in _panels(canvas, by_model, "Accuracy" if task["classes"] else "R²"):
-            at, scores = range(len(rows)), [row["score"] for row in rows]
-            errors = [
-                [abs(row["interval"][side] - row["score"]) for row in rows] for side in (0, 1)
-            ]
+        for axes, rows in _panels(canvas, by_model, metric):
+            at, scores = range(len(rows)), [row.score for row in rows]
+            errors = [[abs(row.interval[side] - row.score) for row in rows] for side in (0, 1)]
             axes.errorbar(at, scores, errors, color=BLUE, marker="o", capsize=3, label="Probe")
-            for name in (name for name in CONTROLS if name in rows[0]["baselines"]):
-                values = [row["baselines"][name] for row in rows]
-                places = at if len(rows) > 1 else (-0.4, 0.4)
+            for name in (name for name in CONTROLS if name in rows[0].baselines):
+                values = [row.baselines[name] for row in rows]
+                places: Sequence[float] = at
+                if len(rows) == 1:  # A single point is drawn as a short level line.
+                    places, values = (-0.4, 0.4), [values[0], values[0]]
                 looks = {"color": _CONTROL_COLOURS[name], "label": CONTROLS[name]}
-                axes.plot(places, values * (1 + (len(rows) == 1)), "--", **looks)
+                axes.plot(places, values, "--", **looks)
         _legend(canvas)
 
     return Chart(paint, height=_height(by_model))
@@ -37,20 +39,20 @@ def layers_chart(by_model: ByModel, task: Fields) -> Chart:
 def damage_chart(by_model: ByModel) -> Chart:
     def paint(canvas: Any) -> None:
         for axes, rows in _panels(canvas, by_model, "Damage (KL, nats)"):
-            found = [row["erasure"] for row in rows]
-            axes.plot([x["damage"] for x in found], "o-", color=ORANGE, label="Property erased")
-            points = [(at, y) for at, x in enumerate(found) for y in x["random_damage"]]
+            found = [row.erasure for row in rows if row.erasure]
+            axes.plot([x.damage for x in found], "o-", color=ORANGE, label="Property erased")
+            points = [(at, y) for at, x in enumerate(found) for y in x.random_damage or ()]
             axes.plot(*zip(*points, strict=True), "x", color=GREY, label="Random directions erased")
         _legend(canvas)
 
     return Chart(paint, height=_height(by_model))
 
 
-def length_chart(curves: Mapping[str, Sequence[Fields]], label: str) -> Chart:
+def length_chart(curves: Mapping[str, Sequence[AtLength]], label: str) -> Chart:
     def paint(canvas: Any) -> None:
         axes = canvas.subplots()
         for at, (name, points) in enumerate(curves.items()):
-            lengths, values = ([point[key] for point in points] for key in ("length", "value"))
+            lengths, values = [x.length for x in points], [x.value for x in points]
             axes.plot(lengths, values, "o-", color=COLOURS[at % len(COLOURS)], label=f" {name}")
         axes.set(xlabel="Sentence length", ylabel=label)
         _legend(canvas)
@@ -58,14 +60,14 @@ def length_chart(curves: Mapping[str, Sequence[Fields]], label: str) -> Chart:
     return Chart(paint, height=2.8)
 
 
-def _panels(canvas: Any, by_model: ByModel, label: str) -> list[tuple[Any, Sequence[Fields]]]:
+def _panels(canvas: Any, by_model: ByModel, label: str) -> list[tuple[Any, Sequence[LayerProbe]]]:
     columns = min(len(by_model), _PANELS_IN_A_ROW)
-    grid = canvas.subplots(-(-len(by_model) // columns), columns, sharey=True, squeeze=False)
+    grid = canvas.subplots(ceil(len(by_model) / columns), columns, sharey=True, squeeze=False)
     for axes in grid.flat[len(by_model) :]:
         axes.remove()
     for axes, (name, rows) in zip(grid.flat, by_model.items(), strict=False):
-        ticks = range(0, len(rows), -(-len(rows) // 13))
-        axes.set_xticks(ticks, [str(rows[at]["layer"]) for at in ticks])
+        ticks = range(0, len(rows), ceil(len(rows) / 13))
+        axes.set_xticks(ticks, [str(rows[at].layer) for at in ticks])
         axes.set(xlabel="Layer", xlim=(-0.5, len(rows) - 0.5))
         axes.set_title(name if len(name) < 42 else f"…{name[-40:]}", fontsize=9)
     grid[0, 0].set_ylabel(label)
@@ -73,7 +75,7 @@ def _panels(canvas: Any, by_model: ByModel, label: str) -> list[tuple[Any, Seque
 
 
 def _height(by_model: ByModel) -> float:
-    return 0.6 + 2.7 * -(-len(by_model) // _PANELS_IN_A_ROW)
+    return 0.6 + 2.7 * ceil(len(by_model) / _PANELS_IN_A_ROW)
 
 
 def _legend(canvas: Any) -> None:

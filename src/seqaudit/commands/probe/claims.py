@@ -1,11 +1,10 @@
 """The sentences that say what a probe's controls allow one to conclude."""
 
 from collections.abc import Sequence
-from typing import Any
 
+from seqaudit.commands.probe.result import EncoderFacts, TaskFacts
+from seqaudit.instruments.probing.result_types import Finding, LayerProbe
 from seqaudit.reporting import phrases
-
-Fields = dict[str, Any]
 
 CONTROLS = {
     "majority": "Majority",
@@ -28,66 +27,72 @@ _READINGS = {
 }
 
 
-def score(value: float, task: Fields) -> str:
-    return phrases.percent(value) if task["metric"] == "accuracy" else f"{round(value, 3) + 0:.3f}"
+def score(value: float, task: TaskFacts) -> str:
+    return phrases.percent(value) if task.metric == "accuracy" else f"{round(value, 3) + 0:.3f}"
 
 
-def bounds(row: Fields, task: Fields) -> str:
-    return " to ".join(score(value, task) for value in row["interval"])
+def bounds(row: LayerProbe, task: TaskFacts) -> str:
+    return " to ".join(score(value, task) for value in row.interval)
 
 
-def claim(finding: Fields, row: Fields, task: Fields, model: Fields, layers: int) -> str:
+def claim(
+    finding: Finding, row: LayerProbe, task: TaskFacts, model: EncoderFacts, layers: int
+) -> str:
     """`row` is that of the finding's layer, which is one of `layers`."""
-    where = f"layer {row['layer']} of " * (layers > 1 or row["layer"] != 0) + model["name"]
-    value = f"{score(row['score'], task)} ({bounds(row, task)})"
-    if task["metric"] == "accuracy":
+    where = f"layer {row.layer} of {model.name}" if layers > 1 or row.layer != 0 else model.name
+    value = f"{score(row.score, task)} ({bounds(row, task)})"
+    if task.metric == "accuracy":
         measured = (
-            f"{value}, against {score(row['baselines']['majority'], task)} for the majority class"
+            f"{value}, against {score(row.baselines['majority'], task)} for the majority class"
         )
     else:
         measured = f"R² {value}"
-    probe = "An MLP probe" if task["probe"] == "mlp" else "A linear probe"
-    if not finding["decodable"]:
+    probe = "An MLP probe" if task.probe == "mlp" else "A linear probe"
+    if not finding.decodable:
         return (
-            f"{probe} finds no sign of {task['name']} in {model['name']}: its best layer scores "
+            f"{probe} finds no sign of {task.name} in {model.name}: its best layer scores "
             f"{measured}. That does not show that it is absent or unused."
         )
 
     def named(name: str) -> str:
-        return f"{_READINGS[name][0]} ({score(row['baselines'][name], task)})"
+        return f"{_READINGS[name][0]} ({score(row.baselines[name], task)})"
 
-    parts = [f"{probe} reads {task['name']} from {where}: {measured}."]
-    if beaten := [named(name) for name in _READINGS if name in finding["beats"]]:
+    parts = [f"{probe} reads {task.name} from {where}: {measured}."]
+    if beaten := [named(name) for name in _READINGS if name in finding.beats]:
         parts.append(f"That beats {_joined(beaten)}.")
     parts += [
         f"It does not clearly beat {named(name)}, so {reading}."
         for name, (_, reading) in _READINGS.items()
-        if name in finding["does_not_beat"]
+        if name in finding.does_not_beat
     ]
     return " ".join([*parts, _use(finding, task, model)])
 
 
-def _use(finding: Fields, task: Fields, model: Fields) -> str:
-    if (use := finding["use"]) is None:
-        can_erase = model["own_task"] and task["unit"] != "pair"
-        return f"Whether the model uses it was not tested{' (see --erase)' * bool(can_erase)}."
-    what = model["own_task"]
+def _use(finding: Finding, task: TaskFacts, model: EncoderFacts) -> str:
+    if (use := finding.use) is None:
+        can_erase = model.own_task and task.unit != "pair"
+        hint = " (see --erase)" if can_erase else ""
+        return f"Whether the model uses it was not tested{hint}."
+    what = model.own_task
     if use["used"]:
-        rest = f", but not at {_layers(use['unused'])}" if use["unused"] else ""
+        rest = f", but not at {named_layers(use['unused'])}" if use["unused"] else ""
         return (
             f"Erasing it harms {what} more than erasing as many random directions at "
-            f"{_layers(use['used'])}{rest}: the model uses it, or something correlated with it."
+            f"{named_layers(use['used'])}{rest}: the model uses it, or something correlated "
+            "with it."
         )
     if use["unclear"]:
-        return f"Erasing it at {_layers(use['unclear'])} leaves open whether the model uses it."
+        where = named_layers(use["unclear"])
+        return f"Erasing it at {where} leaves open whether the model uses it."
     return (
-        f"Erasing it at {_layers(use['unused'])} harms {what} no more than erasing as many random "
-        "directions: it is there, with no sign that the model uses it."
+        f"Erasing it at {named_layers(use['unused'])} harms {what} no more than erasing as many "
+        "random directions: it is there, with no sign that the model uses it."
     )
 
 
-def _layers(layers: Sequence[object]) -> str:
-    return f"layer{'s' * (len(layers) > 1)} {_joined(list(map(str, layers)))}"
+def named_layers(layers: Sequence[object]) -> str:
+    noun = "layers" if len(layers) > 1 else "layer"
+    return f"{noun} {_joined(list(map(str, layers)))}"
 
 
 def _joined(items: Sequence[str]) -> str:

@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from seqaudit.commands.common.language_options import uses_characters
+from seqaudit.commands.probe.options import Options
 from seqaudit.core.errors import InputError, listing
-from seqaudit.data.corpus import Corpus, Tokens
+from seqaudit.data.corpus import Corpus
 from seqaudit.instruments.probing.splits import Text, split_text
 from seqaudit.instruments.probing.text_tasks import Bins
 from seqaudit.models.capabilities.encoder import Encoder, Layer, Pooling
 from seqaudit.models.capabilities.model import Model
 
-LayerChoice = Layer | Sequence[Layer] | None
+LayerChoice = Layer | Iterable[Layer] | None
 
 _MOST_BINS = 1000
 
@@ -29,35 +31,24 @@ class Inputs:
     notes: list[str]
 
 
-def open_inputs(
-    opened: Sequence[Model],
-    pooling: Pooling,
-    corpus: Corpus,
-    tokens: Tokens | None,
-    layers: LayerChoice,
-    sample: int | None,
-    seed: int,
-    device: str,
-) -> Inputs:
-    if tokens not in (None, "words", "characters"):
-        raise InputError(f"--tokens is {tokens!r}, but must be words or characters.")
+def open_inputs(opened: Sequence[Model], corpus: Corpus, options: Options) -> Inputs:
     notes, needs_words = list(corpus.notes), any(model.reads_words for model in opened)
-    if tokens is None and corpus.is_unspaced and not needs_words:
-        tokens = "characters"
-        notes.append("Few lines hold a space, so each character counts as a word (see --tokens).")
-    corpus = corpus.as_characters() if tokens == "characters" else corpus
-    text = split_text(corpus, seed, sample)
+    if uses_characters(corpus, options.tokens, needs_words, notes):
+        corpus = corpus.as_characters()
+    text = split_text(corpus, options.seed, options.sample)
+    pooling = Pooling(options.pooling, options.pieces)
     models: list[tuple[str, Encoder, list[Layer]]] = []
     for number, model in enumerate(opened, 1):
-        encoder = model.encoder(pooling, corpus.sentences, device)
+        encoder = model.encoder(pooling, corpus.sentences, options.device)
         name = encoder.description.source
-        name += f" ({number})" if any(name == other for other, _, _ in models) else ""
-        models.append((name, encoder, chosen_layers(layers, encoder, name)))
+        if any(name == other for other, _, _ in models):
+            name += f" ({number})"
+        models.append((name, encoder, chosen_layers(options.layers, encoder, name)))
         text = _readable_by(encoder, name, text, notes)
     return Inputs(models, text, notes)
 
 
-def parse_bins(bins: int | str | Sequence[int]) -> Bins:
+def parse_bins(bins: int | Iterable[object]) -> Bins:
     parts = re.split(r"[,\s]+", bins.strip()) if isinstance(bins, str) else bins
     texts = [str(part) for part in ([parts] if isinstance(parts, int) else parts)]
     numbers = [int(text) for text in texts if text.isdecimal() and len(text) < 9]
@@ -76,12 +67,13 @@ def chosen_layers(choice: LayerChoice, encoder: Encoder, name: str) -> list[Laye
     parts = str(choice).split(",") if isinstance(choice, str | int) else list(map(str, choice))
     known = {str(layer): layer for layer in encoder.layers}
     known |= {str(-n): layer for n, layer in enumerate(reversed(encoder.layers), 1)}
-    wanted = []
+    wanted: list[str] = []
     for part in map(str.strip, parts):
         span = None if part in known else re.fullmatch(r"(\d{1,4})-(\d{1,4})", part)
-        wanted += (
-            list(map(str, range(int(span[1]), int(span[2]) + 1))) or [part] if span else [part]
-        )
+        if span and int(span[1]) <= int(span[2]):
+            wanted += map(str, range(int(span[1]), int(span[2]) + 1))
+        else:
+            wanted.append(part)
     if missing := [part for part in wanted or [""] if part not in known]:
         raise InputError(
             f"{name} has no layer {missing[0]!r}. Its layers are {listing(encoder.layers, 100)}."
@@ -98,6 +90,6 @@ def _readable_by(encoder: Encoder, name: str, text: Text, notes: list[str]) -> T
         where = f"{first.place} ({first.sentence.text[:40]!r}) {why}"
         if all(obstacles):
             raise InputError(f"{name} can read none of the sentences: {where}.")
-        others = f", as were {count - 1:,} more like it" * (count > 1)
+        others = f", as were {count - 1:,} more like it" if count > 1 else ""
         notes.append(f"{where}, and was left out{others} ({name}).")
     return text.keeping([why is None for why in obstacles], f"sentences that {name} cannot read")

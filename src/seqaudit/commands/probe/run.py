@@ -1,123 +1,98 @@
 """`probe`: what a model's vectors hold, beside the controls that say what that means."""
 
-import os
 import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, cast
 
 import numpy as np
 
-from seqaudit.commands.common.dict_result import Fields, Result, data_inputs, provenance
-from seqaudit.commands.common.load import ModelKeywords, request_of
-from seqaudit.commands.probe.inputs import Inputs, LayerChoice, open_inputs, parse_bins
+from seqaudit.commands.base.declaring import command
+from seqaudit.commands.base.provenance import Run, data_inputs
+from seqaudit.commands.common.language_options import cache_folder, warn
+from seqaudit.commands.common.load import request_of
+from seqaudit.commands.probe.inputs import Inputs, open_inputs, parse_bins
+from seqaudit.commands.probe.options import Options
+from seqaudit.commands.probe.result import EncoderFacts, ProbeResult, SplitSizes, TaskFacts
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import PathLike
-from seqaudit.data.corpus import CorpusSource, Tokens, read_corpus
-from seqaudit.data.downloads import CACHE_VARIABLE
+from seqaudit.core.options import at_least
+from seqaudit.data.corpus import read_corpus
 from seqaudit.instruments.probing.catalogue import Catalogue, Question
-from seqaudit.instruments.probing.erasers import Method
-from seqaudit.instruments.probing.findings import finding_of
-from seqaudit.instruments.probing.label_tasks import Target
-from seqaudit.instruments.probing.scores import ProbeKind
-from seqaudit.instruments.probing.study import Plan, Row, Study, readable
+from seqaudit.instruments.probing.layer_probes import LayerProbes, Plan, finding_of, readable
+from seqaudit.instruments.probing.result_types import LayerProbe
 from seqaudit.instruments.probing.subject import Subject
-from seqaudit.models.capabilities.encoder import Pool, Pooling
+from seqaudit.instruments.probing.task import Task
 from seqaudit.models.compute.batches import full_precision, torch_device
 from seqaudit.models.open import open_model
 from seqaudit.models.sources import as_several
 
-TaskSource = str | Callable[..., Any]
-
-_CHOICES = {"probe": ("linear", "mlp"), "erase": ("leace", "inlp"), "target": ("class", "number")}
-_LEAST = {"hidden": 1, "sample": 1, "max_examples": 1, "seed": 0}
-_NOT_OPTIONS = ("model", "data", "task", "model_options", "cache")
+_WIDEST_MLP = 2**14
 
 
+@command(Options)
 @full_precision()
-def probe(
-    model: object,
-    *,
-    data: CorpusSource,
-    task: TaskSource | Sequence[TaskSource],
-    layers: LayerChoice = None,
-    pooling: Pool | None = None,
-    pieces: Pool | None = None,
-    probe: ProbeKind | None = None,
-    hidden: int = 256,
-    description_length: bool = False,
-    erase: Method | None = None,
-    target: Target | None = None,
-    bins: int | str | Sequence[int] = 8,
-    text_column: str | None = None,
-    tokens: Tokens | None = None,
-    sample: int | None = None,
-    max_examples: int = 250_000,
-    cache: PathLike | bool = True,
-    seed: int = 0,
-    device: str = "cpu",
-    **model_options: Unpack[ModelKeywords],
-) -> Result:
-    """Fit a probe to each layer for each task, with an interval and every control that applies.
-
-    Args:
-        model: As on the command line; or a function from a sentence to its vectors, an array, a
-            Hugging Face `(model, tokenizer)`, or a list of any of these to compare.
-        data: Plain text, CoNLL-U, SentEval files or tables; or a mapping of columns.
-        task: A built-in task, a feature, a column, or a function that gives a value for each
-            word; or a list of them.
-        cache: The folder for encoded vectors, or False to keep none.
-
-    `seqaudit probe --help` explains the other options.
-    """
-    options = {name: value for name, value in locals().items() if name not in _NOT_OPTIONS}
-    _check(options)
-    clock = Budget()
-    models = as_several(model)
+def probe(options: Options) -> ProbeResult:
+    clock, plan, seed, task = Budget(), _plan(options), options.seed, options.task
+    models, request = as_several(options.model), request_of(options.of_model())
     wanted = [task] if isinstance(task, str) or callable(task) else list(dict.fromkeys(task))
     if not models or not wanted:
         raise InputError("Give at least one model and one task.")
-    request, pools = request_of(model_options), Pooling(pooling, pieces)
-    torch_device(device)
-    corpus = read_corpus(data, text_column)
-    opened = [open_model(each, request).model for each in models]
-    inputs = open_inputs(opened, pools, corpus, tokens, layers, sample, seed, device)
-    catalogue = Catalogue(inputs.text, seed, parse_bins(bins), target, max_examples)
+    if wrong := [each for each in wanted if not (isinstance(each, str) or callable(each))]:
+        raise InputError(f"A task is a name or a function, not {wrong[0]!r:.60}.")
+    corpus = read_corpus(cast(Any, options.data), options.text_column)
+    inputs = open_inputs([open_model(each, request).model for each in models], corpus, options)
+    bins = parse_bins(options.bins)
+    catalogue = Catalogue(inputs.text, seed, bins, options.target, options.max_examples)
     questions = _questions(map(catalogue.question, wanted), inputs)
-    plan = Plan(probe, hidden, description_length, erase, seed, device)
+    for note in _options_without_effect(options, plan, questions, inputs):
+        warn(inputs.notes, note)
+    cache = cache_folder(options.cache, options.no_cache, inputs.notes)
 
     with tempfile.TemporaryDirectory(prefix="seqaudit-") as scratch:
-        kept = Path(scratch) if cache is False else cache_folder(cache)
         subjects = [
-            Subject(name, encoder, chosen, kept if encoder.fingerprint else Path(scratch), seed)
-            for name, encoder, chosen in inputs.models
+            Subject(
+                name,
+                encoder,
+                layers,
+                cache if cache and encoder.fingerprint else Path(scratch),
+                seed,
+            )
+            for name, encoder, layers in inputs.models
         ]
-        fields = _run(questions, subjects, plan)
-    options["layers"] = None if layers is None else str(layers)
-    options["bins"] = str(bins)
-    files = data_inputs(corpus.files)
-    fields |= {
-        "tasks": [_about(question, plan) for question in questions],
-        "models": list(map(_about_model, subjects)),
-        "sentences": len(inputs.text.sentences),
-        "skipped": dict(inputs.text.skipped),
-        "notes": inputs.notes,
-        **provenance(None, clock.elapsed, options, files),
+        done, is_complete = _probe_all(questions, subjects, plan)
+    recorded = options.recorded("task", "cache", "no_cache") | {
+        "layers": None if options.layers is None else str(options.layers),
+        "bins": str(options.bins),
     }
-    return Result("probe", fields)
+    return ProbeResult(
+        probes=[row for _, rows in done for row in rows],
+        findings=[finding_of(rows, probes.missing) for probes, rows in done if rows],
+        stop_reason="settled" if is_complete else "interrupted",
+        tasks=[_task_facts(question.task, plan) for question in questions],
+        models=list(map(_encoder_facts, subjects)),
+        sentences=len(inputs.text.sentences),
+        skipped=dict(inputs.text.skipped),
+        notes=inputs.notes,
+        run=Run.of(clock.elapsed, recorded, data_inputs(corpus.files)),
+    )
 
 
-def _check(options: Mapping[str, Any]) -> None:
-    for name, choices in _CHOICES.items():
-        if options[name] not in (None, *choices):
-            raise InputError(f"--{name} is {options[name]!r}, but must be {' or '.join(choices)}.")
-    for name, least in _LEAST.items():
-        if options[name] is not None and not least <= options[name] < 2**63:
-            raise InputError(f"--{name.replace('_', '-')} must be {least} or more.")
-    if options["hidden"] > 2**14:
-        raise InputError(f"--hidden must be at most {2**14:,}.")
+def _plan(options: Options) -> Plan:
+    at_least(1, hidden=options.hidden, sample=options.sample, max_examples=options.max_examples)
+    at_least(0, seed=options.seed)
+    if options.hidden > _WIDEST_MLP:
+        raise InputError(f"--hidden must be at most {_WIDEST_MLP:,}.")
+    torch_device(options.device)
+    return Plan(
+        options.probe,
+        options.hidden,
+        options.description_length,
+        options.erase,
+        options.seed,
+        options.device,
+    )
 
 
 def _questions(questions: Iterable[Question], inputs: Inputs) -> list[Question]:
@@ -139,59 +114,76 @@ def _questions(questions: Iterable[Question], inputs: Inputs) -> list[Question]:
     return list(found.values())
 
 
-def _run(questions: Sequence[Question], subjects: Sequence[Subject], plan: Plan) -> Fields:
-    studied: list[tuple[Study, list[Row]]] = []
-    stop_reason = "settled"
+def _options_without_effect(
+    options: Options, plan: Plan, questions: Sequence[Question], inputs: Inputs
+) -> Iterator[str]:
+    tasks = [question.task for question in questions]
+    for task in tasks:
+        if plan.erase and task.asked is not None:
+            yield (
+                f"--erase has no effect on the task {task.name}: its answer belongs to a sentence "
+                "and the words asked about, so no layer holds it alone."
+            )
+        if plan.description_length and task.classes is None:
+            yield f"--description-length has no effect on {task.name}, whose values are numbers."
+    if plan.erase and any(task.asked is None for task in tasks):
+        for name, encoder, _ in inputs.models:
+            if encoder.own_task is None:
+                yield (
+                    f"--erase cannot show whether {name} uses a property, as it has no output to "
+                    "damage. Only the probe after erasure is measured."
+                )
+    if options.pooling and not plan.erase and all(task.unit == "word" for task in tasks):
+        yield "--pooling has no effect on tasks about words (see --pieces)."
+    if options.pieces and all(task.unit == "sentence" for task in tasks):
+        yield "--pieces has no effect on tasks about whole sentences (see --pooling)."
+    if plan.hidden != Options.hidden and all(plan.probe_for(x).kind != "mlp" for x in tasks):
+        yield "--hidden has no effect, as no probe is an MLP (see --probe)."
+    if str(options.bins) != str(Options.bins) and not any(x.is_length for x in questions):
+        yield "--bins has no effect without the task length."
+    if options.target == "number" and all(task.classes is not None for task in tasks):
+        yield "--target has no effect, as no task is a column or a function."
+
+
+def _probe_all(
+    questions: Sequence[Question], subjects: Sequence[Subject], plan: Plan
+) -> tuple[list[tuple[LayerProbes, list[LayerProbe]]], bool]:
+    """The rows of each task and model, and whether all were done. Ctrl-C keeps those so far."""
+    done = []
     try:
         for question in questions:
             for subject in subjects:
-                studied.append((Study(question, subject, plan), []))
-                for row in studied[-1][0].rows():
-                    studied[-1][1].append(row)
+                probes, rows = LayerProbes(question, subject, plan), list[LayerProbe]()
+                done.append((probes, rows))
+                for row in probes.rows():
+                    rows.append(row)
     except KeyboardInterrupt:
-        stop_reason = "interrupted"
-    return {
-        "probes": [row for _, rows in studied for row in rows],
-        "findings": [finding_of(rows, study.missing) for study, rows in studied if rows],
-        "stop_reason": stop_reason,
-    }
+        return done, False
+    return done, True
 
 
-def cache_folder(cache: PathLike | bool) -> Path:
-    import pooch
-
-    if isinstance(cache, bool):
-        return Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("seqaudit"))
-    return Path(cache)
-
-
-def _about(question: Question, plan: Plan) -> Fields:
-    task = question.task
-    counts = np.bincount(task.split, minlength=3).tolist()
-    return {
-        "name": task.name,
-        "unit": "word"
-        if task.position is not None
-        else "sentence"
-        if task.asked is None
-        else "pair",
-        "metric": "r2" if task.classes is None else "accuracy",
-        "classes": task.classes and list(task.classes),
-        "probe": plan.probe_for(task).kind,
-        "examples": dict(zip(("train", "dev", "test"), counts, strict=True)),
-        "splitting": task.splitting,
-        "skipped": dict(task.skipped),
-    }
+def _task_facts(task: Task, plan: Plan) -> TaskFacts:
+    train, dev, test = np.bincount(task.split, minlength=3).tolist()
+    return TaskFacts(
+        name=task.name,
+        unit=task.unit,
+        metric="r2" if task.classes is None else "accuracy",
+        classes=task.classes,
+        probe=plan.probe_for(task).kind,
+        examples=SplitSizes(train=train, dev=dev, test=test),
+        splitting=task.splitting,
+        skipped=dict(task.skipped),
+    )
 
 
-def _about_model(subject: Subject) -> Fields:
+def _encoder_facts(subject: Subject) -> EncoderFacts:
     about = subject.encoder.description
-    return {
-        "name": subject.name,
-        "summary": about.summary,
-        "sha256": about.sha256,
-        "assumptions": list(about.assumptions),
-        "caveats": list(about.caveats),
-        "own_task": subject.encoder.own_task,
-        "encoded": subject.encoded,
-    }
+    return EncoderFacts(
+        name=subject.name,
+        summary=about.summary,
+        sha256=about.sha256,
+        assumptions=about.assumptions,
+        caveats=about.caveats,
+        own_task=subject.encoder.own_task,
+        encoded=subject.encoded,
+    )

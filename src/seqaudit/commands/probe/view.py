@@ -1,10 +1,12 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
-from seqaudit.commands.common.dict_provenance import provenance_sections
+from seqaudit.commands.base.provenance_view import provenance_sections
 from seqaudit.commands.probe import charts as probe_charts
 from seqaudit.commands.probe.charts import ByModel
-from seqaudit.commands.probe.claims import CONTROLS, Fields, bounds, claim, score
+from seqaudit.commands.probe.claims import CONTROLS, bounds, claim, named_layers, score
+from seqaudit.commands.probe.result import ProbeResult, TaskFacts
+from seqaudit.instruments.probing.result_types import Finding, LayerProbe
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import (
     Block,
@@ -27,171 +29,178 @@ _MEASURES = {
 }
 
 
-def document(result: Fields) -> Document:
-    tasks = {task["name"]: task for task in result["tasks"]}
-    models = {model["name"]: model for model in result["models"]}
-    rows: dict[str, dict[str, list[Fields]]] = {}
-    for row in result["probes"]:
-        rows.setdefault(row["task"], {}).setdefault(row["model"], []).append(row)
-    claims, best = [], {name: dict[str, Fields]() for name in rows}
-    for finding in result["findings"]:
-        task, model = finding["task"], finding["model"]
-        own = rows[task][model]
-        best[task][model] = next(row for row in own if row["layer"] == finding["layer"])
-        claims.append(claim(finding, best[task][model], tasks[task], models[model], len(own)))
-
-    sections = [Section("What the controls allow", [Bullets(claims)] if claims[1:] else [])]
-    for name, by_model in rows.items():
-        missing = {
-            k: v for f in result["findings"] if f["task"] == name for k, v in f["missing"].items()
+def document(result: ProbeResult) -> Document:
+    models = {model.name: model for model in result.models}
+    claims, summaries, sections = [], [], []
+    for task in result.tasks:
+        if not (findings := [each for each in result.findings if each.task == task.name]):
+            continue
+        by_model = {
+            each.model: [x for x in result.probes if (x.task, x.model) == (task.name, each.model)]
+            for each in findings
         }
-        blocks = _task_blocks(tasks[name], by_model, best[name], missing)
-        sections.append(Section(f"Task: {name}", list(blocks)))
-        sections.append(Section(f"Erasing {name}", list(_erasure_blocks(tasks[name], by_model))))
-    sections += [*_input_sections(result), *provenance_sections(result)]
-    conclusion = claims[0] if len(claims) == 1 else _summary(result, tasks, best)
-    if result["stop_reason"] == "interrupted":
-        conclusion = (
-            f"Interrupted after {phrases.count(len(result['probes']), 'probe')}. {conclusion}"
+        best = {each.model: result.probe_of(each) for each in findings}
+        missing = {name: why for each in findings for name, why in each.missing.items()}
+        claims += [
+            claim(x, best[x.model], task, models[x.model], len(by_model[x.model])) for x in findings
+        ]
+        summaries.append(
+            f"{task.name}: {', '.join(_in_brief(x, best[x.model], task) for x in findings)}."
         )
-    return Document(f"seqaudit probe: {', '.join(models)}", conclusion.strip(), "neutral", sections)
+        sections += [
+            Section(f"Task: {task.name}", list(_task_blocks(task, by_model, best, missing))),
+            Section(f"Erasing {task.name}", list(_erasure_blocks(task, by_model))),
+        ]
+    if len(claims) > 1:
+        sections.insert(0, Section("What the controls allow", [Bullets(claims)]))
+    sections += [_input_section(result), *provenance_sections(result)]
+    conclusion = claims if len(claims) == 1 else summaries
+    if result.stop_reason == "interrupted":
+        conclusion.insert(0, f"Interrupted after {phrases.count(len(result.probes), 'probe')}.")
+    return Document(
+        f"seqaudit probe: {', '.join(models)}", " ".join(conclusion), "neutral", sections
+    )
 
 
-def _summary(result: Fields, tasks: Fields, best: dict[str, dict[str, Fields]]) -> str:
-    sentences = []
-    for name, by_model in best.items():
-        parts = []
-        for finding in (each for each in result["findings"] if each["task"] == name):
-            if not finding["decodable"]:
-                parts.append(f"not found in {finding['model']}")
-                continue
-            rivals = [x for x in ("untrained", "words_alone") if x in finding["does_not_beat"]]
-            caveat = " or ".join(CONTROLS[rival].lower() for rival in rivals)
-            value = score(by_model[finding["model"]]["score"], tasks[name])
-            parts.append(
-                f"{value} in {finding['model']}" + f" (no clear lead over {caveat})" * bool(rivals)
-            )
-        sentences.append(f"{name}: {', '.join(parts)}.")
-    return " ".join(sentences)
+def _in_brief(finding: Finding, row: LayerProbe, task: TaskFacts) -> str:
+    if not finding.decodable:
+        return f"not found in {finding.model}"
+    text = f"{score(row.score, task)} in {finding.model}"
+    if rivals := [x for x in ("untrained", "words_alone") if x in finding.does_not_beat]:
+        text += f" (no clear lead over {' or '.join(CONTROLS[x].lower() for x in rivals)})"
+    if finding.use and (used := finding.use["used"]):
+        text += f" (erasing it does harm at {named_layers(used)})"
+    elif finding.use:
+        text += " (erasure does not show that it is used)"
+    return text
 
 
 def _task_blocks(
-    task: Fields, by_model: ByModel, best: dict[str, Fields], missing: dict[str, str]
+    task: TaskFacts, by_model: ByModel, best: Mapping[str, LayerProbe], missing: Mapping[str, str]
 ) -> Iterator[Block]:
-    metric = "Accuracy" if task["classes"] else "R²"
+    metric = "Accuracy" if task.classes else "R²"
     yield Figure(
-        lambda: probe_charts.layers_chart(by_model, task),
+        lambda: probe_charts.layers_chart(by_model, metric),
         "Test scores with 95% intervals. Each control gets the same splits.",
     )
     rows = [row for own in by_model.values() for row in own]
-    controls = [name for name in CONTROLS if any(name in row["baselines"] for row in rows)]
-    extras = {"selectivity": "Selectivity", "pearson": "Pearson r", "mse": "MSE"}
-    extras = {key: title for key, title in extras.items() if key in rows[0]}
+    controls = [name for name in CONTROLS if any(name in row.baselines for row in rows)]
     table = []
     for row in rows:
-        value = score(row["score"], task)
-        cells: list[Inline] = [Span(value, "strong") if row is best[row["model"]] else value]
-        cells.append(bounds(row, task))
-        cells += [
-            score(row["baselines"][x], task) if x in row["baselines"] else "" for x in controls
-        ]
-        cells += [f"{100 * row[x]:+.1f}" if x == "selectivity" else f"{row[x]:.4g}" for x in extras]
+        value = score(row.score, task)
+        cells: dict[str, Inline] = {
+            metric: Span(value, "strong") if row is best[row.model] else value,
+            "95% interval": bounds(row, task),
+        }
+        for name in controls:
+            cells[CONTROLS[name]] = (
+                score(row.baselines[name], task) if name in row.baselines else ""
+            )
+        if row.selectivity is not None:
+            cells["Selectivity"] = f"{100 * row.selectivity:+.1f}"
+        if row.mse is not None:
+            cells |= {"Pearson r": f"{row.pearson:.4g}", "MSE": f"{row.mse:.4g}"}
         table.append(cells)
-    columns = [metric, "95% interval", *(CONTROLS[name] for name in controls), *extras.values()]
-    yield _by_layer(rows, columns, table)
-    if "description_length" in rows[0]:
+    yield _by_layer(rows, table)
+    if rows[0].description_length:
         yield _code_table(rows)
     yield Bullets(list(_task_notes(task, rows[0], missing)))
 
-    def curves(key: str) -> dict[str, Sequence[Fields]]:
-        return {f"{name}, layer {row['layer']}": row[key] for name, row in best.items()}
+    curves = {
+        f"{name}, layer {row.layer}": row.norms or row.by_length for name, row in best.items()
+    }
+    title, label = ("Norm", "Norm of the vector") if rows[0].norms else (metric, metric)
+    figure = Figure(lambda: probe_charts.length_chart(curves, label))
+    yield Folded(f"{title} by sentence length", [figure])
 
-    figures = [Figure(lambda: probe_charts.length_chart(curves("by_length"), metric))]
-    if "norms" in rows[0]:
-        figures = [Figure(lambda: probe_charts.length_chart(curves("norms"), "Norm of the vector"))]
-    yield Folded(f"{'Norm' if 'norms' in rows[0] else metric} by sentence length", figures)
 
-
-def _task_notes(task: Fields, row: Fields, missing: dict[str, str]) -> Iterator[str]:
-    counts, classes = task["examples"], task["classes"] or ()
+def _task_notes(task: TaskFacts, row: LayerProbe, missing: Mapping[str, str]) -> Iterator[str]:
+    counts, classes = task.examples, task.classes or ()
     named = f" ({', '.join(classes)})" if len(classes) <= 8 else ""
     what = f"{len(classes):,} classes{named}" if classes else "Regression"
     yield (
-        f"{what}, with {'an MLP' if task['probe'] == 'mlp' else 'a linear'} probe. "
-        f"{counts['train']:,} {task['unit']}s to train on, {counts['dev']:,} to tune and choose "
-        f"the layer on, {counts['test']:,} to test on; split {task['splitting']}."
+        f"{what}, with {'an MLP' if task.probe == 'mlp' else 'a linear'} probe. "
+        f"{counts.train:,} {task.unit}s to train on, {counts.dev:,} to tune and choose "
+        f"the layer on, {counts.test:,} to test on; split {task.splitting}."
     )
-    if "control_ceiling" in row:
-        ceiling = score(row["control_ceiling"], task)
+    if row.control_ceiling is not None:
+        ceiling = score(row.control_ceiling, task)
         yield f"Memorising every word would score {ceiling} on the control task."
-    if task["skipped"]:
-        yield _left_out(task["skipped"])
+    if task.skipped:
+        yield _left_out(task.skipped)
     for name, reason in missing.items():
         yield f"{(CONTROLS | _MEASURES)[name]}: not measured, as {reason}."
 
 
-def _code_table(rows: Sequence[Fields]) -> Table:
-    keys = ("bits", "untrained_bits", "prior_bits", "uniform_bits")
-    table: list[list[Inline]] = [
-        [
-            f"{code['compression']:.2f}",
-            *(f"{code[key]:,.0f}" if key in code else "" for key in keys),
-        ]
-        for code in (row["description_length"] for row in rows)
+def _code_table(rows: Sequence[LayerProbe]) -> Table:
+    table = [
+        {
+            "Compression": f"{code.compression:.2f}",
+            "Online code (bits)": f"{code.bits:,.0f}",
+            "Untrained": "" if code.untrained_bits is None else f"{code.untrained_bits:,.0f}",
+            "Label counts alone": f"{code.prior_bits:,.0f}",
+            "Uniform": f"{code.uniform_bits:,.0f}",
+        }
+        for row in rows
+        if (code := row.description_length)
     ]
-    columns = ["Compression", "Online code (bits)", "Untrained", "Label counts alone", "Uniform"]
-    return _by_layer(rows, columns, table)
+    return _by_layer(rows, table)
 
 
-def _erasure_blocks(task: Fields, by_model: ByModel) -> Iterator[Block]:
-    if not (rows := [row for own in by_model.values() for row in own if "erasure" in row]):
+def _erasure_blocks(task: TaskFacts, by_model: ByModel) -> Iterator[Block]:
+    rows = [row for own in by_model.values() for row in own]
+    if not (erasures := [row.erasure for row in rows if row.erasure]):
         return
-    if run_on := {name: own for name, own in by_model.items() if "damage" in own[0]["erasure"]}:
-        yield Figure(lambda: probe_charts.damage_chart(run_on))
+    damaged = {k: own for k, own in by_model.items() if own[0].erasure and own[0].erasure.verdict}
+    if damaged:
+        yield Figure(lambda: probe_charts.damage_chart(damaged))
     table = []
-    for found in (row["erasure"] for row in rows):
-        moved = f"{found['moved']:.1%} / {found['random_moved']:.1%}"
-        cells: list[Inline] = [str(found["rank"]), score(found["score_after"], task), moved]
-        if "damage" in found:
-            cells.append(f"{found['damage']:.3g} / {fmean(found['random_damage']):.3g}")
-            cells += [f"{found['changed']:.1%} / {found['random_changed']:.1%}", found["verdict"]]
-        table.append(cells + [""] * (6 * bool(run_on) - len(cells)))
-    columns = ["Rank", "Probe after", "Variance moved"]
-    yield _by_layer(rows, columns + ["Damage", "Answers changed", "Verdict"] * bool(run_on), table)
-    counts = [own[0]["erasure"]["sentences"] for own in run_on.values()]
-    yield Text(
-        f"Each pair is {rows[0]['erasure']['method'].upper()} / as many random directions. The "
-        "probe after erasure is a fresh linear one, and should be near the majority class."
-        + "".join(
-            f" Damage is KL divergence from the intact outputs, on {n:,} test sentences."
-            for n in counts[:1]
-        )
+    for found in erasures:
+        cells = {
+            "Rank": str(found.rank),
+            "Probe after": score(found.score_after, task),
+            "Variance moved": f"{found.moved:.1%} / {found.random_moved:.1%}",
+        }
+        if found.verdict and found.random_damage:
+            cells["Damage"] = f"{found.damage:.3g} / {fmean(found.random_damage):.3g}"
+            cells["Answers changed"] = f"{found.changed:.1%} / {found.random_changed:.1%}"
+            cells["Verdict"] = found.verdict
+        table.append(cells)
+    yield _by_layer(rows, table)
+    caption = (
+        f"Each pair is {erasures[0].method.upper()} / as many random directions. The probe after "
+        "erasure is a fresh linear one, and should be near the majority class."
     )
+    if count := next((found.sentences for found in erasures if found.sentences), None):
+        caption += f" Damage is KL divergence from the intact outputs, on {count:,} test sentences."
+    yield Text(caption)
 
 
-def _by_layer(rows: Sequence[Fields], columns: list[str], table: list[list[Inline]]) -> Table:
-    keys = ["model"] * (len({row["model"] for row in rows}) > 1) + ["layer"]
-    lines = [[*(str(row[k]) for k in keys), *cells] for row, cells in zip(rows, table, strict=True)]
-    return Table([*map(str.capitalize, keys), *columns], lines, _ALL_ROWS)
+def _by_layer(rows: Sequence[LayerProbe], table: Sequence[Mapping[str, Inline]]) -> Table:
+    """`table` has the cells of each row, by column. Models are named if there are several."""
+    lines = [
+        {"Model": row.model, "Layer": str(row.layer), **cells}
+        for row, cells in zip(rows, table, strict=True)
+    ]
+    columns = list(dict.fromkeys(name for line in lines for name in line))
+    if len({row.model for row in rows}) == 1:
+        columns.remove("Model")
+    return Table(columns, [[line.get(name, "") for name in columns] for line in lines], _ALL_ROWS)
 
 
-def _left_out(skipped: dict[str, int]) -> str:
+def _left_out(skipped: Mapping[str, int]) -> str:
     return f"Left out: {'; '.join(f'{reason}, {count:,}' for reason, count in skipped.items())}."
 
 
-def _input_sections(result: Fields) -> list[Section]:
-    text = [f"{phrases.count(result['sentences'], 'sentence')} in use."]
-    text += [_left_out(result["skipped"])] * bool(result["skipped"])
-    lines: list[Inline] = [" ".join(text), *result["notes"]]
-    for model in result["models"]:
-        encoded = (
-            f"{phrases.count(model['encoded'], 'sentence')} encoded in this run, controls included"
-        )
-        lines.append(
-            [
-                Span(model["name"]),
-                f": {model['summary']}; {encoded}. ",
-                " ".join(model["assumptions"]),
-            ]
-        )
-    return [Section("Text and models", [Bullets(lines)])]
+def _input_section(result: ProbeResult) -> Section:
+    text = f"{phrases.count(result.sentences, 'sentence')} in use."
+    if result.skipped:
+        text += f" {_left_out(result.skipped)}"
+    lines: list[Inline] = [text, *result.notes]
+    for model in result.models:
+        encoded = phrases.count(model.encoded, "sentence")
+        about = f": {model.summary}; {encoded} encoded in this run, controls included."
+        # The assumptions of a single model have their own section.
+        assumptions = model.assumptions if len(result.models) > 1 else ()
+        lines.append([Span(model.name), " ".join([about, *assumptions])])
+    return Section("Text and models", [Bullets(lines)])

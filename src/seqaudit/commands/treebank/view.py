@@ -1,9 +1,10 @@
 from difflib import SequenceMatcher
-from typing import Any
 
-from seqaudit.commands.common.dict_provenance import provenance_sections
+from seqaudit.commands.base.provenance_view import provenance_sections
+from seqaudit.commands.treebank.result import ExamplePair, Grammar, Rewritten, TreebankResult
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import (
+    Block,
     Bullets,
     Document,
     Folded,
@@ -14,8 +15,6 @@ from seqaudit.reporting.document import (
     Text,
 )
 
-Fields = dict[str, Any]
-
 _HEADINGS = {
     "condition": "Condition",
     "attractors": "Attractors",
@@ -25,33 +24,33 @@ _HEADINGS = {
 }
 
 
-def document(result: Fields) -> Document:
-    conclusion, sections = _variant(result) if result["made"] == "variant" else _pairs(result)
-    title = f"seqaudit treebank: {result['made']}"
+def document(result: TreebankResult) -> Document:
+    conclusion, sections = _variant(result, result.variant) if result.variant else _pairs(result)
+    title = f"seqaudit treebank: {result.made}"
     return Document(title, conclusion, "neutral", [*sections, *provenance_sections(result)])
 
 
-def _variant(result: Fields) -> tuple[Inline, list[Section]]:
+def _variant(result: TreebankResult, grammar: Grammar) -> tuple[Inline, list[Section]]:
+    agreement, case = ("no" if x == "none" else x for x in (grammar.agreement, grammar.case))
     conclusion = (
-        "Rewrote {} with {order} word order, {agreement} agreement and {case} case: ".format(
-            phrases.count(result["sentences"], "sentence"), **result["variant"]
-        ).replace("none ", "no ")
-        + f"{result['changed']:,} changed. The variant is in {', '.join(result['files'])}."
+        f"Rewrote {phrases.count(result.sentences or 0, 'sentence')} with {grammar.order} word "
+        f"order, {agreement} agreement and {case} case: {result.changed:,} changed. The variant "
+        f"is in {', '.join(result.files)}."
     )
-    rows = [[row["original"], row["variant"]] for row in result["examples"]]
-    table = [Table(["Original", "Variant"], rows, 5)] * bool(rows)
+    rows = [[x.original, x.variant] for x in result.examples if isinstance(x, Rewritten)]
+    table = [Table(["Original", "Variant"], rows, 5)] if rows else []
     return conclusion, [Section("Changed sentences, drawn at random", table)]
 
 
-def _pairs(result: Fields) -> tuple[Inline, list[Section]]:
-    pairs, counts = result["pairs"], result["counts"]
+def _pairs(result: TreebankResult) -> tuple[Inline, list[Section]]:
+    pairs, counts = result.pairs or 0, result.counts or {}
     attracted = sum(n for value, n in counts["attractors"].items() if value != "0")
-    if result["made"] == "suite":
-        origin = phrases.count(result["templates"], "template")
+    if result.templates:
+        origin = phrases.count(result.templates, "template")
     else:
-        origin = phrases.count(result["sentences"], "sentence")
-    if result["made"] == "nonce":
-        origin += f" ({result['originals']:,} original, {pairs - result['originals']:,} nonce)"
+        origin = phrases.count(result.sentences or 0, "sentence")
+    if result.made == "nonce" and result.originals:
+        origin += f" ({result.originals:,} original, {pairs - result.originals:,} nonce)"
     conclusion: Inline = [
         f"Made {phrases.count(pairs, 'minimal pair')} from {origin}, {attracted:,} with an "
         "attractor. Score them with ",
@@ -64,25 +63,26 @@ def _pairs(result: Fields) -> tuple[Inline, list[Section]]:
         if values
     ]
     examples = [
-        [_contrast(row["good"], row["bad"]), row["condition"], str(row.get("attractors", ""))]
-        for row in result["examples"]
+        [_contrast(x.good, x.bad), x.condition, "" if x.attractors is None else str(x.attractors)]
+        for x in result.examples
+        if isinstance(x, ExamplePair)
     ]
-    checks: list[Any] = [Table(["Good / bad", "Condition", "Attractors"], examples, 5)]
-    if "forms" in result:
+    checks: list[Block] = [Table(["Good / bad", "Condition", "Attractors"], examples, 5)]
+    if result.forms:
         forms: list[list[Inline]] = [
-            [Span(good), Span(bad), f"{n:,}"] for good, bad, n in result["forms"]
+            [Span(good), Span(bad), f"{n:,}"] for good, bad, n in result.forms
         ]
         checks += [
             Text("The pairs are only as right as the treebank's annotation: read some."),
             Folded("Every pair of forms", [Table(["Good", "Bad", "Pairs"], forms)]),
         ]
-    skipped = [[why.capitalize(), f"{n:,}"] for why, n in result.get("skipped", {}).items()]
+    skipped = [[why.capitalize(), f"{n:,}"] for why, n in (result.skipped or {}).items()]
     return conclusion, [
         Section("Pairs drawn at random", checks),
         Section("What the pairs cover", tables[:2]),
         Section("Further breakdowns", tables[2:], in_terminal=False),
-        Section("Left out", [Table(["Because", "Candidates"], skipped)] * bool(skipped)),
-        Section("Notes", [Bullets(result["notes"])] if result.get("notes") else []),
+        Section("Left out", [Table(["Because", "Candidates"], skipped)] if skipped else []),
+        Section("Notes", [Bullets(result.notes)] if result.notes else []),
     ]
 
 

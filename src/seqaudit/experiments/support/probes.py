@@ -4,17 +4,21 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from seqaudit.instruments.probing.catalogue import Question
-from seqaudit.instruments.probing.study import Plan, Row, Study, readable
+from seqaudit.instruments.probing.layer_probes import LayerProbes, Plan, readable
 from seqaudit.instruments.probing.subject import Subject
 from seqaudit.models.capabilities.encoder import Encoder
 
 
-def probe_top_layer(encoder: Encoder, questions: Sequence[Question], plan: Plan) -> list[Row]:
+def probe_top_layer(
+    encoder: Encoder, questions: Sequence[Question], plan: Plan
+) -> list[dict[str, Any]]:
     """One row for each question, as `probe` gives it. No vectors are kept."""
     with tempfile.TemporaryDirectory(prefix="seqaudit-") as cache:
         name = encoder.description.source
         subject = Subject(name, encoder, encoder.layers[-1:], Path(cache), plan.seed)
         usable = (replace(x, task=readable(x.task, [encoder]).checked()) for x in questions)
-        return [row for question in usable for row in Study(question, subject, plan).rows()]
+        rows = (row for question in usable for row in LayerProbes(question, subject, plan).rows())
+        return [row.model_dump(mode="json") for row in rows]

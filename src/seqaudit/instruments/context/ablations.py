@@ -21,7 +21,7 @@ FREQUENT_WORDS = 100
 
 _CONTENT = {"NOUN", "PROPN", "VERB", "ADJ", "ADV"}
 _FUNCTION = {"ADP", "AUX", "CCONJ", "CONJ", "DET", "PART", "PRON", "SCONJ"}
-_NEIGHBOURS = 5  # in the order of frequency, on each side
+_NEIGHBOURS = 5  # A word of like frequency is at most this many ranks away.
 
 Mask = NDArray[np.bool_]
 Change = Callable[[Ints, int, Generator], Ints]
@@ -94,7 +94,8 @@ class Ablations:
         rng = np.random.default_rng([self._seed, target, zlib.crc32(series.name.encode())])
         start = rng.bit_generator.state
         for distance in series.distances:
-            rng.bit_generator.state = start  # so that a word dropped at one distance is at all
+            # The same draws are made at every distance, so the same far words are dropped.
+            rng.bit_generator.state = start
             edge = self._window - distance
             yield np.concatenate([series.change(whole[:edge], target, rng), whole[edge:]])
 

@@ -82,15 +82,17 @@ def stream_of(entries: Sequence[Entry], scorer: Scorer, joined: bool) -> Stream:
     if sum(len(entry.sentence) for entry in entries) > MAX_WORDS:
         raise InputError(f"The text is over the limit of {MAX_WORDS:,} words. Give a part of it.")
     known: dict[Word, int] = {}
-    text, starts, unreadable, place = array("q"), [], 0, None
+    text, starts, unreadable, previous = array("q"), [], 0, None
     for at in range(0, len(entries), _LINES_AT_ONCE):
         report_progress(f"reading the text: {len(text):,} words")
         own = entries[at : at + _LINES_AT_ONCE]
         anchors = [_ANCHOR if entry.sentence.glue else "" for entry in own]
         lines = [anchor + entry.sentence.text for anchor, entry in zip(anchors, own, strict=True)]
         for entry, anchor, tokens in zip(own, anchors, scorer.tokenize(lines), strict=True):
-            if place != (place := (entry.source, 0 if joined else entry.line)):
+            stretch = entry.source, 0 if joined else entry.line
+            if stretch != previous:
                 starts.append(len(text))
+            previous = stretch
             for word in _words(entry, tokens, len(anchor)):
                 if UNREADABLE in word.tokens:
                     unreadable += 1

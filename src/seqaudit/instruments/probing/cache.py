@@ -133,7 +133,8 @@ class VectorCache:
             fresh = self._encode([sentences[at] for at in chosen], False).sentences
             if all(stored.has(*pair) for pair in zip(self.encoder.layers, fresh, strict=True)):
                 return
-        # What this text cannot vouch for is not used, and what it contradicts is deleted.
+        # Stored vectors are deleted if fresh ones differ. If none could be compared, they are
+        # left on disk but not used.
         for file in self._files if chosen else ():
             file.unlink(missing_ok=True)
         self._files, self._places = [], {}
@@ -163,7 +164,7 @@ class Stored(NamedTuple):
     def has(self, layer: Layer, vectors: Floats) -> bool:
         try:
             kept = self.read(layer, np.arange(len(vectors)))
-        except SafetensorError:  # it has gained a layer
+        except SafetensorError:  # The function now returns a layer that was not stored.
             return False
         return kept.shape == vectors.shape and np.allclose(kept, vectors, 1e-4, 1e-4 * kept.std())
 

@@ -34,6 +34,11 @@ class Question:
     task: Task
     variants: dict[str, Task]
 
+    @property
+    def is_length(self) -> bool:
+        """A column may be named `length` too, but only the built-in task has this variant."""
+        return "random_words" in self.variants
+
 
 @dataclass(frozen=True)
 class Catalogue:
@@ -110,10 +115,13 @@ class Catalogue:
         if feature := next((each for each in features if each.lower() == name), None):
             return label_tasks.word_task(self.text, feature)
         has_trees = any(entry.tree for entry in self.text.entries)
-        offers = [f"This data allows {listing(TEXT_TASKS + TREE_TASKS * has_trees, 20)}"]
-        offers += [f"the columns {listing(columns, 40)}"] * bool(columns)
-        offers += [f"the features {listing(features, 60)}"] * bool(features)
-        needs = " It needs a CoNLL-U file." * (_OTHER_NAMES.get(name, name) in TREE_TASKS)
+        built_in = TEXT_TASKS + TREE_TASKS if has_trees else TEXT_TASKS
+        offers = [f"This data allows {listing(built_in, 20)}"]
+        if columns:
+            offers.append(f"the columns {listing(columns, 40)}")
+        if features:
+            offers.append(f"the features {listing(features, 60)}")
+        needs = " It needs a CoNLL-U file." if _OTHER_NAMES.get(name, name) in TREE_TASKS else ""
         raise InputError(
             f"There is no task or column {wanted!r} here.{needs} {'; '.join(offers)}; and a "
             "function, as file.py:name."

@@ -12,14 +12,14 @@ from scipy.special import log_softmax  # type: ignore[import-untyped]
 
 from seqaudit.data.splits import TRAIN
 from seqaudit.instruments.probing.features import Features, chunks
+from seqaudit.instruments.probing.result_types import DescriptionLength
 from seqaudit.instruments.probing.scores import Probe, fit
 from seqaudit.instruments.probing.task import Task
 
 _CUTS = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.25, 12.5, 25, 50, 100)  # percent
 
 
-def description_length(probe: Probe, features: Features, task: Task) -> dict[str, float]:
-    """`prior_bits` is the same code with label counts in place of a probe."""
+def description_length(probe: Probe, features: Features, task: Task) -> DescriptionLength:
     assert task.classes is not None
     order = np.random.default_rng(probe.seed).permutation(task.rows(TRAIN))
     cuts = sorted({max(2, round(len(order) * percent / 100)) for percent in _CUTS})
@@ -33,9 +33,9 @@ def description_length(probe: Probe, features: Features, task: Task) -> dict[str
         counts = np.bincount(task.targets[order[:known]], minlength=classes) + 1
         prior_nats -= np.log(counts / counts.sum())[task.targets[order[known:end]]].sum()
     uniform = len(order) * math.log(classes)
-    return {
-        "bits": float(nats / math.log(2)),
-        "prior_bits": float(prior_nats / math.log(2)),
-        "uniform_bits": uniform / math.log(2),
-        "compression": float(uniform / nats),
-    }
+    return DescriptionLength(
+        bits=nats / math.log(2),
+        prior_bits=prior_nats / math.log(2),
+        uniform_bits=uniform / math.log(2),
+        compression=uniform / nats,
+    )

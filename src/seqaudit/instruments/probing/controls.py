@@ -11,6 +11,7 @@ from sklearn.naive_bayes import MultinomialNB
 from seqaudit.core.words import Ints
 from seqaudit.data.splits import DEV, TEST, TRAIN
 from seqaudit.instruments.probing.features import chunks
+from seqaudit.instruments.probing.result_types import AtLength
 from seqaudit.instruments.probing.scores import Score, credits_of
 from seqaudit.instruments.probing.task import Task, numbered
 
@@ -38,7 +39,7 @@ def word_lookup(task: Task) -> Score:
         pairs, counts = np.unique(np.stack([known, targets]), axis=1, return_counts=True)
         answers = np.full(len(seen), np.bincount(rare).argmax())
         for word, label in pairs.T[counts.argsort(kind="stable")].tolist():
-            answers[word] = label  # the commonest comes last
+            answers[word] = label  # A word's commonest label is written last, and stays.
     return _score(answers[types[task.split == TEST]], task)
 
 
@@ -56,8 +57,8 @@ def bag_of_words(task: Task) -> Score:
         if task.classes is None:
             return Ridge(10 * smoothing).fit(counts[train], task.targets[train])
         model, seen = MultinomialNB(alpha=smoothing), np.unique(task.targets[train])
-        for rows in chunks(train):  # in one piece it would hold examples x classes numbers
-            with np.errstate(divide="ignore"):  # until every class has come up
+        for rows in chunks(train):  # Fitting all at once would take too much memory.
+            with np.errstate(divide="ignore"):  # Some classes have not been seen yet.
                 model.partial_fit(counts[rows], task.targets[rows], seen)
         return model
 
@@ -83,17 +84,17 @@ def control_task(task: Task, seed: int) -> Task:
     return replace(task, targets=np.array([drawn[word] for word in words]))
 
 
-def by_length(task: Task, rows: Ints, values: np.ndarray, bins: int = 8) -> list[dict[str, float]]:
+def by_length(task: Task, rows: Ints, values: np.ndarray, bins: int = 8) -> list[AtLength]:
     """The mean of `values`, one for each row, in bins of the sentences' lengths."""
     lengths = np.array([len(task.sentences[owner]) for owner in task.owner[rows].tolist()])
     edges = np.unique(np.quantile(lengths, np.arange(bins) / bins, method="higher"))
     members = np.searchsorted(edges, lengths, "right") - 1
     return [
-        {
-            "length": float(lengths[members == at].mean()),
-            "value": float(values[members == at].mean()),
-            "examples": int((members == at).sum()),
-        }
+        AtLength(
+            length=float(lengths[members == at].mean()),
+            value=float(values[members == at].mean()),
+            examples=int((members == at).sum()),
+        )
         for at in range(len(edges))
     ]
 

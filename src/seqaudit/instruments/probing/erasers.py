@@ -12,7 +12,7 @@ from seqaudit.core.words import Floats
 from seqaudit.data.splits import DEV, TRAIN
 from seqaudit.instruments.probing.features import Features, chunks
 from seqaudit.instruments.probing.linear import LinearProbes
-from seqaudit.instruments.probing.scores import credits_of, fit
+from seqaudit.instruments.probing.scores import credits_of, fit, predictions_of
 from seqaudit.instruments.probing.task import Task
 
 Method = Literal["leace", "inlp"]
@@ -62,7 +62,7 @@ def leace(table: Floats, task: Task) -> Eraser:
     if task.classes is None:
         scale, width = 1 / targets.std(keepdims=True), 1
     else:
-        # With unit variances the tolerance is on correlations, so a rare class cannot slip under.
+        # Each class is scaled to unit variance, or a rare one would fall below the tolerance.
         shares = np.bincount(targets) / len(targets)
         scale, width = 1 / np.sqrt(shares.clip(min=1e-12)), len(shares)
     fitter = LeaceFitter(
@@ -90,13 +90,13 @@ def inlp(table: Floats, task: Task) -> Eraser:
     eraser = Eraser.orthogonal(mean, np.zeros((0, table.shape[1])))
     for _ in range(_INLP_ROUNDS):
         fitted = fit(LinearProbes(Features.of(eraser.on(table)), train, dev), task)
-        outputs = fitted.outputs(dev)
-        predictions = outputs[:, 0] if task.classes is None else outputs.argmax(1)
+        predictions = predictions_of(fitted, task, DEV)
         if credits_of(predictions, task, DEV).mean() <= constant + _INLP_SLACK:
             break
         assert fitted.directions is not None
         directions = fitted.directions.astype(np.float64)
-        directions -= directions.mean(0) * (task.classes is not None)  # no softmax sees this part
+        if task.classes is not None:  # A softmax ignores what all classes' weights share.
+            directions -= directions.mean(0)
         # The probe read erased vectors, so only this part of its weights has any effect.
         directions -= directions @ eraser.read.numpy() @ eraser.write.numpy()
         directions /= np.linalg.norm(directions, 2) or 1.0

@@ -23,7 +23,7 @@ _TOLERANCE = 1e-3  # a step's gain, as a share of all gains or of what is left t
 _CLEARLY_WORSE = 0.01
 _HOPELESS_STEPS = 4
 _BIAS_PENALTY = 1e-3  # keeps the logit of a class with no examples finite
-_ROWS_FOR_EACH_COLUMN = 8  # enough of the covariance to precondition with
+_ROWS_FOR_EACH_COLUMN = 8  # This many estimate the covariance well enough to precondition.
 
 
 class LinearProbes:
@@ -56,7 +56,7 @@ class LinearProbes:
                     break
             if best is None or loss < best[0]:
                 best = loss, c, weights
-            # A flat stretch does not end the search: a signal of small variance shows late.
+            # Only a clear rise ends the search, as a faint signal may show only at a larger C.
             elif loss > best[0] * (1 + _CLEARLY_WORSE):
                 break
         assert best is not None
@@ -76,7 +76,8 @@ class LinearProbes:
         return self._fitted(np.append(weights[best], mean)[None], PENALTIES[best])
 
     def _fitted(self, weights: Floats, c: float) -> Fitted:
-        scaled = self._scaled  # and not self, whose copy of the training set can then be freed
+        # The closure must not hold `self`, or its copy of the training set could not be freed.
+        scaled = self._scaled
 
         def outputs(examples: Ints) -> Floats:
             return np.vstack([_logits(weights, scaled.take(rows)).T for rows in chunks(examples)])
@@ -124,7 +125,7 @@ class _Logistic:
                 shrink = min(0.5, max(0.1, slope / (2 * (slope + gain)))) if slope + gain else 0.5
                 step, change, slope = step * shrink, change * shrink, slope * shrink
             else:
-                break  # as near as float32 gets
+                break  # No step lowers the objective within the precision of float32.
             self._weights, self._logits, before = weights, logits, (step, gradient)
             objective -= gain
             slow = (
@@ -162,7 +163,7 @@ def _product(left: Floats, right: Floats) -> Floats:
 
 
 def _dot(left: Floats, right: Floats) -> float:
-    return float(np.einsum("kd,kd->", left, right))  # wakes no second pool of threads
+    return float(np.einsum("kd,kd->", left, right))  # np.dot would start BLAS's threads.
 
 
 def _spectrum(gram: Floats) -> tuple[Floats, Floats]:

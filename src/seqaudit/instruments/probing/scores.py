@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import stats  # type: ignore[import-untyped]
 
-from seqaudit.core.shares import wilson_interval
+from seqaudit.core.shares import Interval, Share
 from seqaudit.core.words import Floats, Ints
 from seqaudit.data.splits import DEV, TEST, TRAIN
 from seqaudit.instruments.probing.features import Features, Fitted
@@ -62,15 +62,17 @@ def fit(fitter: Fitter, task: Task) -> Fitted:
     return fitter.classify(task.targets, len(task.classes))
 
 
+def predictions_of(fitted: Fitted, task: Task, split: int) -> np.ndarray:
+    outputs = fitted.outputs(task.rows(split))
+    return outputs[:, 0] if task.classes is None else outputs.argmax(1)
+
+
 def scored(fitter: Fitter, task: Task) -> Score:
     fitted = fit(fitter, task)
-
-    def predicted(split: int) -> np.ndarray:
-        outputs = fitted.outputs(task.rows(split))
-        return outputs[:, 0] if task.classes is None else outputs.argmax(1)
-
-    dev = float(credits_of(predicted(DEV), task, DEV).mean())
-    return Score(credits_of(test := predicted(TEST), task), test, dev, fitted.chosen)
+    dev, test = predictions_of(fitted, task, DEV), predictions_of(fitted, task, TEST)
+    return Score(
+        credits_of(test, task), test, float(credits_of(dev, task, DEV).mean()), fitted.chosen
+    )
 
 
 def credits_of(predictions: np.ndarray, task: Task, split: int = TEST) -> Floats:
@@ -80,33 +82,23 @@ def credits_of(predictions: np.ndarray, task: Task, split: int = TEST) -> Floats
     return (predictions == targets).astype(np.float64)
 
 
-def accuracy_interval(credits: Floats, clusters: Ints) -> list[float]:
-    """Wilson's, on as many independent examples as would vary so much."""
-    share, variance = float(credits.mean()), _variance_of_mean(credits, clusters)
-    effective = share * (1 - share) / variance if variance > 1e-15 else len(np.unique(clusters))
-    trials = max(1, round(min(effective, len(credits))))
-    low, high = wilson_interval(round(share * trials), trials)
-    return [min(low, share), max(high, share)]
+def mean_interval(values: Floats, clusters: Ints) -> Interval:
+    """Student's 95% interval of a mean, such as that of the paired differences of two probes."""
+    count, mean = len(np.unique(clusters)), float(values.mean())
+    freedom = max(1, count - 1)
+    totals = np.bincount(clusters, values - mean)
+    variance = np.square(totals).sum() * count / freedom / len(values) ** 2
+    half = float(stats.t.ppf(0.975, freedom) * variance**0.5)
+    return mean - half, mean + half
 
 
-def mean_interval(values: Floats, clusters: Ints) -> list[float]:
-    """The 95% interval of a mean, such as that of the paired differences of two probes."""
-    freedom = max(1, len(np.unique(clusters)) - 1)
-    half = stats.t.ppf(0.975, freedom) * _variance_of_mean(values, clusters) ** 0.5
-    return [float(values.mean() - half), float(values.mean() + half)]
-
-
-def interval_of(score: Score, task: Task, clusters: Ints) -> list[float]:
+def interval_of(score: Score, task: Task, clusters: Ints) -> tuple[Interval, str]:
+    """The 95% interval of a score, and the name of its method."""
     if task.classes is not None:
-        return accuracy_interval(score.credits, clusters)
-    # R squared is one minus a ratio of two means, of which the lower varies with the sample too.
+        share = Share.among(score.credits > 0, groups=clusters)
+        return share.interval, share.method
+    # R squared divides by the targets' variance, which also varies from sample to sample.
     targets = task.targets[task.split == TEST]
     spread = np.square(targets - targets.mean()) / targets.var()
     low, high = mean_interval(score.credits + (1 - score.value) * (spread - 1), clusters)
-    return [low, min(high, 1.0)]
-
-
-def _variance_of_mean(values: Floats, clusters: Ints) -> float:
-    count = len(np.unique(clusters))
-    totals = np.bincount(clusters, values - values.mean())
-    return float(np.square(totals).sum()) * count / max(1, count - 1) / len(values) ** 2
+    return (low, min(high, 1.0)), "student"

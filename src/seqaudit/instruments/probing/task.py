@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -41,6 +41,12 @@ class Task:
 
     def __len__(self) -> int:
         return len(self.owner)
+
+    @property
+    def unit(self) -> Literal["word", "sentence", "pair"]:
+        if self.position is not None:
+            return "word"
+        return "sentence" if self.asked is None else "pair"
 
     def rows(self, split: int) -> Ints:
         return np.flatnonzero(self.split == split)

@@ -39,7 +39,8 @@ def content_task(text: Text, rng: Generator) -> Task:
     """Each split's absent words are its present words reshuffled, so a word alone tells nothing."""
     words = [sentence.words for sentence in text.sentences]
     present = [each[rng.integers(len(each))] for each in words]
-    lender = np.arange(len(words))  # whose present word is this sentence's absent one
+    # Each sentence's absent word is the present word of its lender.
+    lender = np.arange(len(words))
 
     def fits(sentence: int, word: str) -> bool:
         folded = word.casefold()

@@ -1,17 +1,17 @@
 """How the two sentences of a pair are to be scored."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal
 
 from seqaudit.core.errors import InputError
-from seqaudit.models.capabilities.scorer import Scorer
+
+if TYPE_CHECKING:
+    from seqaudit.models.capabilities.scorer import Scorer
 
 Method = Literal["sentence", "prefix", "masked-word"]
 Pll = Literal["word-l2r", "original"]
 Protocol = Literal["goldberg"]
 Reduction = Literal["sum", "mean"]
-
-_CHOICES = {"method": Method, "pll": Pll, "protocol": Protocol, "reduction": Reduction}
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,6 @@ class Plan:
     drop_is_are: bool = False
 
     def __post_init__(self) -> None:
-        for name, kind in _CHOICES.items():
-            if (value := getattr(self, name)) not in (None, *get_args(kind)):
-                choices = " or ".join(get_args(kind))
-                raise InputError(f"--{name} is {value!r}, but must be {choices}.")
         is_whole = self.protocol is None and self.method in (None, "sentence")
         if self.protocol and self.method == "sentence":
             raise InputError("--protocol goldberg compares one word: use masked-word or prefix.")
@@ -40,7 +36,7 @@ class Plan:
         if self.word_boundary and (self.method != "prefix" or self.protocol):
             raise InputError("--word-boundary needs --method prefix, and no --protocol.")
 
-    def for_model(self, scorer: Scorer) -> "Plan":
+    def for_model(self, scorer: "Scorer") -> "Plan":
         name, masked = scorer.description.source, scorer.mask is not None
         usual: Method = "masked-word" if masked else "prefix"
         method = self.method or (usual if self.protocol else "sentence")

@@ -14,7 +14,7 @@ from seqaudit.instruments.syntax.readings import Reader, Reading
 from seqaudit.models.capabilities.journal import Journal
 from seqaudit.models.capabilities.scorer import Scorer
 
-NOT_REACHED = "the run was interrupted before it"
+_NOT_REACHED = "the run was interrupted before it"
 
 Doubles = NDArray[np.float64]
 
@@ -35,16 +35,13 @@ class Scores:
     pairs: Sequence[Pair]
     values: Doubles
     reasons: Sequence[str | None]
-    recalled: int = 0
+    recalled: int
+    interrupted: bool
 
     @property
     def margins(self) -> Doubles:
         """Above 0 where the good sentence wins."""
         return self.values[:, 0] - self.values[:, 1]
-
-    @property
-    def interrupted(self) -> bool:
-        return NOT_REACHED in self.reasons
 
 
 def prepared(pair: Pair, plan: Plan) -> Pair:
@@ -61,7 +58,7 @@ def score_pairs(
     plan, journal = plan.for_model(scorer), journal or Journal()
     pairs = [prepared(pair, plan) for pair in pairs]
     reader, values = Reader(scorer, plan), np.full((len(pairs), 2), np.nan)
-    reasons: list[str | None] = [pair.flaw or NOT_REACHED for pair in pairs]
+    reasons: list[str | None] = [pair.flaw or _NOT_REACHED for pair in pairs]
     done, recalled = sum(pair.flaw is not None for pair in pairs), 0
     try:
         for chunk in _chunks(pairs, scorer, plan):
@@ -70,14 +67,15 @@ def score_pairs(
             kept = {k: both for k, both in found.items() if not isinstance(both, str)}
             before = journal.recalled
             sums = _sums([side for both in kept.values() for side in both], scorer, plan, journal)
-            recalled += len(kept) * (journal.recalled > before)
+            if journal.recalled > before:
+                recalled += len(kept)
             values[list(kept)] = sums.reshape(-1, 2)
             for k, both in found.items():
                 reasons[k] = both if isinstance(both, str) else None
             done += len(chunk)
     except KeyboardInterrupt:
         values[[k for k, reason in enumerate(reasons) if reason]] = np.nan
-    return Scores(plan, pairs, values, reasons, recalled)
+    return Scores(plan, pairs, values, reasons, recalled, interrupted=done < len(pairs))
 
 
 def _sums(readings: Sequence[Reading], scorer: Scorer, plan: Plan, journal: Journal) -> Doubles:
@@ -89,7 +87,8 @@ def _sums(readings: Sequence[Reading], scorer: Scorer, plan: Plan, journal: Jour
     found[bounds[1:][[reading.subtracts_last for reading in readings]] - 1] *= -1
     sums = np.add.reduceat(found, bounds[:-1])
     if plan.reduction == "mean":
-        sums /= [len(reading.scored) + plan.score_end for reading in readings]
+        ends = 1 if plan.score_end else 0
+        sums /= [len(reading.scored) + ends for reading in readings]
     return sums
 
 
@@ -105,7 +104,9 @@ def _chunks(pairs: Sequence[Pair], scorer: Scorer, plan: Plan) -> Iterator[list[
     for k in order:
         chunk.append(k)
         tokens = 2 + max(len(pairs[k].good), len(pairs[k].bad)) / _CHARACTERS_A_TOKEN
-        work += 2 * tokens**2 if plan.pll else tokens * (1 + (plan.method == "sentence"))
+        sentences = 2 if plan.method == "sentence" else 1
+        runs_of_each = tokens if plan.pll else 1
+        work += sentences * runs_of_each * tokens
         if work >= scorer.stride or len(chunk) == _MOST_PAIRS_AT_ONCE:
             yield chunk
             chunk, work = [], 0

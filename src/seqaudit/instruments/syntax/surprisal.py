@@ -3,20 +3,18 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from seqaudit.data.pairs.pair import WORD
 from seqaudit.instruments.syntax.plan import Plan
 from seqaudit.instruments.syntax.readings import Reader, Reading
+from seqaudit.instruments.syntax.result_types import FirstInput, SentenceSurprisal, WorstPair
 from seqaudit.instruments.syntax.scoring import Scores
 from seqaudit.models.capabilities.scorer import Scorer
 
-Fields = dict[str, Any]
 
-
-def worst_items(scorer: Scorer, scores: Scores, count: int) -> list[Fields]:
+def worst_items(scorer: Scorer, scores: Scores, count: int) -> list[WorstPair]:
     """With each word's surprisal in bits. A masked model gives it only for words that it scored."""
     lost = np.flatnonzero(scores.margins <= 0)
     chosen = lost[np.argsort(scores.margins[lost], kind="stable")[:count]].tolist()
@@ -30,34 +28,33 @@ def worst_items(scorer: Scorer, scores: Scores, count: int) -> list[Fields]:
         assert not isinstance(both, str)
         values = scorer.read([query for side in both for query in side.queries]).tolist()
         found.append(
-            {
-                "index": k,
-                "place": pair.place,
-                "condition": pair.facts.get("condition"),
-                "margin": float(scores.margins[k]),
-                "good": _by_word(pair.good, both[0], values),
-                "bad": _by_word(pair.bad, both[1], values[both[0].reads :]),
-            }
+            WorstPair(
+                index=k,
+                place=pair.place,
+                condition=pair.facts.get("condition"),
+                margin=float(scores.margins[k]),
+                good=_by_word(pair.good, both[0], values),
+                bad=_by_word(pair.bad, both[1], values[both[0].reads :]),
+            )
         )
     return found
 
 
-def first_input(scorer: Scorer, scores: Scores) -> Fields | None:
-    """The first good sentence that was scored, as the model got it."""
+def first_input(scorer: Scorer, scores: Scores) -> FirstInput | None:
     if None not in scores.reasons:
         return None
     (both,) = Reader(scorer, scores.plan).readings([scores.pairs[scores.reasons.index(None)]])
     assert not isinstance(both, str)
     ids, shift = (*scorer.opening, *both[0].tokens.ids, *scorer.closing), len(scorer.opening)
-    scored = [both[0].scored.start + shift, both[0].scored.stop + shift]
-    return {"ids": list(ids), "tokens": list(map(scorer.spell, ids)), "scored": scored}
+    scored = both[0].scored.start + shift, both[0].scored.stop + shift
+    return FirstInput(ids=ids, tokens=list(map(scorer.spell, ids)), scored=scored)
 
 
-def _by_word(text: str, reading: Reading, values: Sequence[float]) -> Fields:
+def _by_word(text: str, reading: Reading, values: Sequence[float]) -> SentenceSurprisal:
     words = list(WORD.finditer(text))
     ends = [word.end() for word in words]
     bits: list[float | None] = [None] * len(words)
     for at, value in zip(reading.scored, values, strict=False):
         owner = min(bisect_left(ends, reading.tokens.spans[at][1]), len(words) - 1)
         bits[owner] = (bits[owner] or 0) - value / math.log(2)
-    return {"text": text, "words": [word[0] for word in words], "surprisal": bits}
+    return SentenceSurprisal(text=text, words=[word[0] for word in words], surprisal=bits)

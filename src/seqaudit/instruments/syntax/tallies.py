@@ -4,19 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 import numpy as np
 from scipy.stats import binomtest  # type: ignore[import-untyped]
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.core.shares import wilson_interval
-from seqaudit.core.words import Ints
+from seqaudit.core.shares import Share, wilson_interval
+from seqaudit.core.words import Bools, Ints
 from seqaudit.data.pairs.pair import Pair
 from seqaudit.data.pairs.tables import COUNTS, plain_name
+from seqaudit.instruments.syntax.result_types import Comparison, Group, Tally
 from seqaudit.instruments.syntax.scoring import Doubles
-
-Fields = dict[str, Any]
 
 MAX_GROUPS = 1000
 
@@ -33,6 +32,8 @@ _USUAL = (
 _UNASKED_GROUPS = 30  # a column with more values is broken down only on request
 _HIGHEST_COUNT = 15
 _RESAMPLES = 2000
+_FEWEST_TO_RESAMPLE = 10
+_ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -58,23 +59,28 @@ class Tallies:
         ]
         return cls(pairs, np.array(clusters), _groups(pairs, by), seed)
 
-    def overall(self, margins: Doubles) -> Fields:
-        return self._tally(margins, self.clusters)
+    def tally(self, margins: Doubles, among: Ints | Bools | slice = _ALL) -> Tally:
+        is_scored = ~np.isnan(margins[among])
+        share = self._share(margins[among][is_scored] > 0, self.clusters[among][is_scored])
+        return Tally(
+            correct=share.count,
+            scored=share.of,
+            skipped=len(is_scored) - share.of,
+            accuracy=share.share,
+            interval=share.interval,
+            interval_method=share.method,
+        )
 
-    def breakdowns(self, margins: Doubles) -> dict[str, list[Fields]]:
+    def breakdowns(self, margins: Doubles) -> dict[str, list[Group]]:
         return {
-            name: [
-                {"value": value, **self._tally(margins[own], self.clusters[own])}
-                for value, own in groups.items()
-            ]
+            name: [Group(value=x, **dict(self.tally(margins, own))) for x, own in groups.items()]
             for name, groups in self.groups.items()
         }
 
-    def by_attraction(self, margins: Doubles) -> dict[str, Fields] | None:
+    def by_attraction(self, margins: Doubles) -> dict[Literal["without", "with"], Tally] | None:
         counts = np.array([int(pair.facts.get("attractors", -1)) for pair in self.pairs])
-        sides = {"without": counts == 0, "with": counts > 0}
-        found = {name: self._tally(margins[own], self.clusters[own]) for name, own in sides.items()}
-        return found if all(side["scored"] for side in found.values()) else None
+        none, some = self.tally(margins, counts == 0), self.tally(margins, counts > 0)
+        return {"without": none, "with": some} if none.scored and some.scored else None
 
     def baselines(self, margins: Doubles) -> dict[str, float]:
         """What rules that know no syntax get on the pairs that were scored."""
@@ -91,46 +97,38 @@ class Tallies:
             found["nearest_noun"] = 1 - last["attracts"] / len(pairs)
         return found
 
-    def comparison(self, first: Doubles, second: Doubles) -> Fields:
-        """Two models on the pairs that both scored, with a sign test over clusters."""
+    def comparison(self, names: tuple[str, str], first: Doubles, second: Doubles) -> Comparison:
         both = ~np.isnan(first + second)
-        wins = first[both] > 0, second[both] > 0
-        leads = np.bincount(self.clusters[both], wins[0].astype(int) - wins[1])
+        a, b = first[both] > 0, second[both] > 0
+        leads = np.bincount(self.clusters[both], a.astype(int) - b)
         ahead, differing = int((leads > 0).sum()), int((leads != 0).sum())
-        return {
-            "scored": int(both.sum()),
-            "correct": [int(own.sum()) for own in wins],
-            "alone_correct": [int((wins[k] & ~wins[1 - k]).sum()) for k in (0, 1)],
-            "p": float(binomtest(ahead, differing).pvalue) if differing else 1.0,
-        }
+        return Comparison(
+            models=names,
+            scored=int(both.sum()),
+            correct=(int(a.sum()), int(b.sum())),
+            alone_correct=(int((a & ~b).sum()), int((b & ~a).sum())),
+            p=binomtest(ahead, differing).pvalue if differing else 1.0,
+        )
 
-    def _tally(self, margins: Doubles, clusters: Ints) -> Fields:
-        is_scored = ~np.isnan(margins)
-        wins = margins[is_scored] > 0
-        correct, scored = int(wins.sum()), len(wins)
-        return {
-            "correct": correct,
-            "scored": scored,
-            "skipped": len(margins) - scored,
-            "accuracy": correct / scored if scored else None,
-            "interval": self._interval(wins, clusters[is_scored]),
-        }
-
-    def _interval(self, wins: Any, clusters: Ints) -> list[float]:
-        """Wilson's, widened to that of a bootstrap over clusters where there are any."""
-        low, high = wilson_interval(int(wins.sum()), len(wins))
+    def _share(self, wins: Bools, clusters: Ints) -> Share:
+        """Wilson's interval, which is widened where several pairs are copies of one item."""
+        share = Share.among(wins)
         _, owners, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
         if len(sizes) == len(wins):
-            return [low, high]
-        tallies = np.stack([np.bincount(owners, wins), sizes], 1)
-        if len(sizes) < 10 or wins.all() or not wins.any():  # resampling would show no spread
-            ends = wilson_interval(wins.mean().item() * len(sizes), len(sizes))
+            return share
+        if len(sizes) < _FEWEST_TO_RESAMPLE or share.count in (0, share.of):
+            # Resampling would show too little spread, so each item counts as one pair.
+            method = "wilson at the effective size"
+            low, high = wilson_interval(share.count / share.of * len(sizes), len(sizes))
         else:
+            method = "cluster bootstrap"
+            tallies = np.stack([np.bincount(owners, wins), sizes], 1)
             kinds, counts = np.unique(tallies, axis=0, return_counts=True)
             rng = np.random.default_rng(self.seed)
             right, total = (rng.multinomial(len(sizes), counts / len(sizes), _RESAMPLES) @ kinds).T
-            ends = tuple(np.quantile(right / total, [0.025, 0.975]).tolist())
-        return [min(low, ends[0]), max(high, ends[1])]
+            low, high = np.quantile(right / total, [0.025, 0.975]).tolist()
+        widest = min(low, share.interval[0]), max(high, share.interval[1])
+        return share.model_copy(update={"interval": widest, "method": method})
 
 
 def _groups(pairs: Sequence[Pair], by: Sequence[str]) -> dict[str, dict[str, Ints]]:

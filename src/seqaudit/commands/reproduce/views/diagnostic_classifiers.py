@@ -1,10 +1,12 @@
+from typing import Any
+
 from seqaudit.commands.probe.charts import length_chart
-from seqaudit.commands.probe.claims import Fields
+from seqaudit.instruments.probing.result_types import AtLength
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Figure, Section, Table, Text
 
 
-def sections(result: Fields) -> list[Section]:
+def sections(result: dict[str, Any]) -> list[Section]:
     details = result["details"]
     networks = list(enumerate(details["networks"], 1))
     errors = [[f"Network {n}", *(f"{x:.1f}" for x in each["mse"])] for n, each in networks]
@@ -24,7 +26,11 @@ def sections(result: Fields) -> list[Section]:
                 signs.append(
                     [str(n), name, scores[0], phrases.interval(row["interval"]), *scores[1:]]
                 )
-    curves = {name: x["by_length"] for name, x in networks[0][1]["probes"].items() if "mse" in x}
+    curves = {
+        name: [AtLength(**point) for point in x["by_length"]]
+        for name, x in networks[0][1]["probes"].items()
+        if "mse" in x
+    }
     named, controls = ["Network", "Hypothesis"], ["Untrained", "Symbol alone"]
     trained_on = ", ".join(map(str, details["trained_on"]))
     return [

@@ -1,10 +1,13 @@
 from typing import Any
 
 from seqaudit.commands.probe.charts import COLOURS, length_chart
-from seqaudit.commands.probe.claims import CONTROLS, Fields
+from seqaudit.commands.probe.claims import CONTROLS
+from seqaudit.instruments.probing.result_types import AtLength
 from seqaudit.reporting import phrases
 from seqaudit.reporting.charts import Chart
 from seqaudit.reporting.document import Figure, Section, Table
+
+Fields = dict[str, Any]
 
 _TASKS = ("length", "content", "order")
 
@@ -26,7 +29,10 @@ def sections(result: Fields) -> list[Section]:
         canvas.axes[-1].legend()
 
     def curves(task: str, key: str) -> Fields:
-        return {f"{kind} {run['size']}": run["probes"][task][key] for kind, run in largest.items()}
+        return {
+            f"{kind} {run['size']}": [AtLength(**x) for x in run["probes"][task][key]]
+            for kind, run in largest.items()
+        }
 
     bleu = [
         [str(run["size"]), f"{run['test']['bleu']:.1f}"]

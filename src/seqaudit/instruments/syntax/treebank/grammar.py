@@ -15,9 +15,13 @@ _PENN_NUMBERS = {
     **dict.fromkeys(("NN", "NNP", "VBZ"), SINGULAR),
     **dict.fromkeys(("NNS", "NNPS", "VBP"), PLURAL),
 }
+_PENN_FINITE = ("VBZ", "VBP", "VBD", "MD")
+_PENN_NOT_FINITE = ("VB", "VBG", "VBN")
 _PENN_WH = ("WDT", "WP", "WP$", "WRB")
 _CASE_LAYERS = {"Abs": "Number[abs]", "Erg": "Number[erg]", "Dat": "Number[dat]"}
 _ROLE_LAYERS = {"nsubj": "Number[subj]", "obj": "Number[obj]", "iobj": "Number[io]"}
+_NUMBER_FEATURES = ("Number", *_CASE_LAYERS.values(), *_ROLE_LAYERS.values())
+_PERSONS = tuple(feature.replace("Number", "Person") for feature in _NUMBER_FEATURES)
 _PHRASE_ENDS = ("amod", "det", "nummod")
 
 
@@ -37,7 +41,8 @@ class Agreement(NamedTuple):
 
 def number_of(word: TreeWord, feature: str = "Number") -> str | None:
     if feature == "Number" and word.xpos in ("VBZ", "VBP"):
-        return _PENN_NUMBERS[word.xpos]  # the form's number: "I walk" has the plural's
+        # This is the number of the form, so the verb of "I walk" counts as plural.
+        return _PENN_NUMBERS[word.xpos]
     if feature in word.features or feature != "Number":
         return _NUMBERS.get(word.features.get(feature, ""))
     return _PENN_NUMBERS.get(word.xpos)
@@ -45,17 +50,31 @@ def number_of(word: TreeWord, feature: str = "Number") -> str | None:
 
 def number_features(word: TreeWord) -> list[str]:
     """Those of a verb that tell the number of an argument."""
-    layers = ("Number", *_CASE_LAYERS.values(), *_ROLE_LAYERS.values())
-    return [feature for feature in layers if number_of(word, feature)]
+    return [feature for feature in _NUMBER_FEATURES if number_of(word, feature)]
 
 
 def is_finite(word: TreeWord) -> bool:
+    """Treebanks show it in several ways: by a mood, a `VerbForm`, or only a tense or a person."""
     if word.upos not in ("VERB", "AUX"):
         return False
-    if "Mood" in word.features or word.xpos in ("VBZ", "VBP", "VBD", "MD"):
+    if "Mood" in word.features or word.xpos in _PENN_FINITE:
         return True
     # A verb with a case is a verbal noun, though the Basque treebank calls some finite.
-    return word.features.get("VerbForm") == "Fin" and "Case" not in word.features
+    if "Case" in word.features:
+        return False
+    match word.features.get("VerbForm"):
+        case None:
+            has_person = any(name in word.features for name in _PERSONS)
+            return word.xpos not in _PENN_NOT_FINITE and (has_person or "Tense" in word.features)
+        case "Part":  # Hebrew's present tense is a participle that is given a person.
+            return "Person" in word.features
+        case form:
+            return form == "Fin"
+
+
+def admits_third_person(word: TreeWord, feature: str = "Person") -> bool:
+    """One form may serve several persons, as in `Person=1,2,3`."""
+    return "3" in word.features.get(feature, "3").split(",")
 
 
 def is_wh(word: TreeWord) -> bool:
@@ -105,7 +124,9 @@ class Parse:
         outer = [at for at in self.dependents[head] if self.words[at].relation.endswith(":outer")]
         if argument in outer:
             return next(iter(finite[outer.index(argument) :]), None)
-        finite = finite[len(outer) :] + [head] * is_finite(self.words[head])
+        finite = finite[len(outer) :]
+        if is_finite(self.words[head]):
+            finite.append(head)
         return next((at for at in finite if number_features(self.words[at])), None)
 
     def agreements(self) -> Iterator[Agreement]:
@@ -118,5 +139,6 @@ class Parse:
 
 def _agreeing(verb: TreeWord, role: str, argument: Mapping[str, str]) -> str | None:
     candidates = [_CASE_LAYERS.get(argument.get("Case", "")), _ROLE_LAYERS[role]]
-    candidates += ["Number"] * (role == "nsubj")
+    if role == "nsubj":
+        candidates.append("Number")
     return next((feature for feature in candidates if feature and number_of(verb, feature)), None)

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any
 
 from seqaudit.data.conllu import Tree
 from seqaudit.instruments.syntax.treebank import grammar, languages
 from seqaudit.instruments.syntax.treebank.grammar import Agreement, Parse, number_of
 from seqaudit.instruments.syntax.treebank.paradigms import Paradigms
-from seqaudit.instruments.syntax.treebank.spelling import Spelling, with_words
+from seqaudit.instruments.syntax.treebank.spelling import Spelling
 
-Row = dict[str, Any]
+Row = dict[str, str | int]
+"""A row of `pairs.tsv`. Templates may add columns of their own."""
 
 _LINZEN_WORDS = 50
 _EITHER_NUMBER = 0.2  # a noun that disagrees with this share of its verbs may take either number
@@ -59,10 +59,6 @@ class Item:
             "sentence_id": self.tree.comments.get("sent_id", ""),
         }
 
-    def flipped(self) -> Tree:
-        wrong = self.tree.words[self.target]._replace(form=self.wrong_form)
-        return with_words(self.tree, {self.target: wrong})
-
 
 @dataclass(frozen=True)
 class Items:
@@ -86,12 +82,15 @@ class Language:
 
     @property
     def notes(self) -> list[str]:
-        by_analogy = (
-            "The features do not determine a verb's form, so singular and plural forms were paired "
-            "by their spelling. Read the list of pairs."
-        )
-        unmarked = "The treebank marks no relative clauses, so that column is empty."
-        return [by_analogy] * self.paradigms.by_analogy + [unmarked] * (not self._marks_relatives)
+        notes = []
+        if self.paradigms.by_analogy:
+            notes.append(
+                "The features do not determine a verb's form, so singular and plural forms were "
+                "paired by their spelling. Read the list of pairs."
+            )
+        if not self._marks_relatives:
+            notes.append("The treebank marks no relative clauses, so that column is empty.")
+        return notes
 
     def relative_clause(self, parse: Parse, cue: int, target: int) -> str:
         if not self._marks_relatives:
@@ -147,6 +146,24 @@ def agreement_items(trees: Sequence[Tree], *, linzen: bool = False, seed: int = 
     return Items(items, skipped, language.notes)
 
 
+def advice_on_no_items(trees: Sequence[Tree]) -> str:
+    """What the treebank lacks, as a sentence that says what to do."""
+    words = [word for tree in trees for word in tree.words]
+    verbs = [word for word in words if word.upos in ("VERB", "AUX")]
+    finite = list(filter(grammar.is_finite, verbs))
+    if not any(number_of(word) for word in words if word.upos == "NOUN"):
+        lack = "No word tagged NOUN has a singular or plural Number"
+    elif not finite:
+        lack = "No verb is marked as finite, by VerbForm=Fin, a Mood, a Tense or a Person"
+    elif not any(map(grammar.number_features, finite)):
+        lack = "No finite verb has a singular or plural Number"
+    elif all(word.lemma in ("", "_") for word in finite):
+        lack = "The verbs have no lemmas"
+    else:
+        return "A larger treebank shows more forms and constructions: give all its files at once."
+    return f"{lack}. Give a treebank that has this annotation."
+
+
 def _of_nouns(parse: Parse) -> Iterator[Agreement]:
     return (each for each in parse.agreements() if parse.words[each.argument].upos == "NOUN")
 
@@ -158,7 +175,7 @@ def _noun_key(parse: Parse, found: Agreement) -> tuple[str, str | None]:
 def _agrees(parse: Parse, found: Agreement) -> bool:
     verb, person = parse.words[found.verb], found.feature.replace("Number", "Person")
     same = number_of(verb, found.feature) == parse.number(found.argument)
-    return same and verb.features.get(person, "3") == "3"
+    return same and grammar.admits_third_person(verb, person)
 
 
 def _taking_either_number(found: Sequence[tuple[Parse, list[Agreement]]]) -> set[object]:

@@ -7,7 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from seqaudit.data.conllu import Tree, TreeWord
-from seqaudit.instruments.syntax.treebank.grammar import Parse, number_of
+from seqaudit.instruments.syntax.treebank.grammar import Parse, admits_third_person, number_of
 from seqaudit.instruments.syntax.treebank.items import Item, Items, Language, nouns_between
 from seqaudit.instruments.syntax.treebank.paradigms import is_standard
 from seqaudit.instruments.syntax.treebank.spelling import starts_with_vowel, with_words
@@ -83,7 +83,7 @@ def _original(
 ) -> Item | str:
     parse, cue, target = arc
     word = parse.words[target]
-    if word.features.get("Person", "3") != "3":
+    if not admits_third_person(word):
         return "the target is not in the third person"
     wrong = language.paradigms.other_form(word, gender=parse.words[cue].features.get("Gender"))
     if wrong is None:

@@ -1,7 +1,7 @@
 """A word's form in the other number, learned from the treebank."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from os.path import commonprefix
 
@@ -16,9 +16,9 @@ from seqaudit.instruments.syntax.treebank.grammar import (
 
 _IRREGULAR_SPELLING = {"Typo", "Abbr", "Style", "Foreign"}
 _NOT_IN_THE_FORM = {"Gender", "ExtPos"}
-_OFTEN = 5  # times
+_OFTEN = 5  # A cell must be seen this often to show whether it has a single form.
 _STRAY = 0.1  # a form with less than this share of a cell is taken for a slip of annotation
-_ANALOGIES = 3  # pairs of forms that must show the same change
+_ANALOGIES = 3  # This many pairs of forms must show a change of spelling before it is trusted.
 
 _Cell = tuple[str, str, tuple[tuple[str, str], ...], str]
 
@@ -37,7 +37,7 @@ class Paradigms:
             for feature in number_features(word):
                 cell = _cell(word, feature)
                 self._forms[cell][word.form.lower()] += 1
-                self._genders[cell, word.form.lower()].add(word.features.get("Gender"))
+                self._genders[cell, word.form.lower()].update(_genders_of(word))
                 if is_finite(word) and "Gender" not in word.features:
                     verbal.add(cell)
         common = [self._forms[cell] for cell in verbal if self._forms[cell].total() >= _OFTEN]
@@ -55,7 +55,10 @@ class Paradigms:
         if self.by_analogy and is_finite(word):
             other = self._partners.get((cell, form))
         else:
-            other = self._commonest(cell, form, word.features.get("Gender", gender))
+            own = _genders_of(word)
+            if gender not in own and None not in own:
+                gender = own[0]
+            other = self._commonest(cell, form, gender)
             other = languages.english_present(word, other)
         if other is None or other == form:
             return None
@@ -100,6 +103,11 @@ def is_standard(word: TreeWord) -> bool:
     """Not a typo, an abbreviation or a clitic such as *'s*."""
     regular = not _IRREGULAR_SPELLING & word.features.keys()
     return regular and word.form[0].isalpha() and word.form[-1] not in languages.APOSTROPHES
+
+
+def _genders_of(word: TreeWord) -> Sequence[str | None]:
+    """One form may serve several genders, as in `Gender=Fem,Masc`."""
+    return word.features["Gender"].split(",") if "Gender" in word.features else [None]
 
 
 def _cell(word: TreeWord, feature: str) -> _Cell:

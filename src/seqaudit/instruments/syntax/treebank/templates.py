@@ -88,13 +88,14 @@ class Template:
             taken = used.setdefault(part.name, [])
             index, choice = divmod(index, len(self.lists[part.name]) - len(taken))
             for earlier in sorted(taken):
-                choice += earlier <= choice
+                if earlier <= choice:
+                    choice += 1
             taken.append(choice)
             entry, number = self.lists[part.name][choice], numbers.get(part.number, SINGULAR)
             wrong = OTHER[number] if part.flipped else number
-            texts.append((entry[-(number == PLURAL)], entry[-(wrong == PLURAL)]))
+            texts.append((_form(entry, number), _form(entry, wrong)))
         good, bad = (" ".join("".join(side).split()) for side in zip(*texts, strict=True))
-        row = {"good": good, "bad": bad, "condition": self.condition}
+        row: Row = {"good": good, "bad": bad, "condition": self.condition}
         return row | self._interference(texts, numbers) | self.facts
 
     def _interference(self, texts: Sequence[tuple[str, str]], numbers: Mapping[str, str]) -> Row:
@@ -114,6 +115,10 @@ class Template:
         return interference(numbers[slots[cue].number], between) | {
             "distance": len(gap.split()) + 1
         }
+
+
+def _form(entry: Entry, number: str) -> str:
+    return entry[-1] if number == PLURAL else entry[0]
 
 
 def parse_templates(text: str, source: object) -> list[Template]:
@@ -177,7 +182,7 @@ def _entries(text: str, place: str) -> list[Entry]:
 
 def _template(match: re.Match[str], lists: Mapping[str, Sequence[Entry]], place: str) -> Template:
     parts = [_part(x, lists, place) for x in re.split(r"(\{[^{}]*\}|\[[^\[\]]*\])", match[3])]
-    facts = {}
+    facts: Row = {}
     for fact in filter(str.strip, (match[2] or "").split(",")):
         column, equals, value = map(str.strip, fact.partition("="))
         if not (equals and re.fullmatch(_NAME, column)) or column.lower() in _COMPUTED:

@@ -3,17 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
-from typing import Literal
 
 from seqaudit.data.conllu import Token, Tree, TreeWord
+from seqaudit.instruments.syntax.treebank.choices import Case, Marking, Order
 from seqaudit.instruments.syntax.treebank.grammar import PLURAL, Parse, is_finite, number_features
 from seqaudit.instruments.syntax.treebank.word_order import ORDERS, reordered
-
-Order = Literal["original", "svo", "sov", "vso", "vos", "osv", "ovs", "free"]
-Marking = Literal["original", "none", "subject", "polypersonal"]
-Case = Literal[
-    "none", "nominative", "ergative", "nominative-syncretic", "ergative-syncretic", "number"
-]
 
 LAYERS = {"nsubj": "Number[subj]", "obj": "Number[obj]", "iobj": "Number[io]"}
 
@@ -61,7 +55,8 @@ class Variant:
             for role, (at, number) in arguments_of(parse, head).items():
                 if number is None:
                     continue
-                suffix = table[slots[role]][number == PLURAL]
+                singular, plural = table[slots[role]]
+                suffix = plural if number == PLURAL else singular
                 if self.case != "none":
                     words[at] = words[at]._replace(form=_stem(words[at], number) + suffix)
                 if role in agreeing and word.role != "xcomp":

@@ -71,11 +71,9 @@ def _parts(parse: Parse, head: int) -> dict[str, list[int]]:
     def whole(tops: Sequence[int]) -> list[int]:
         return [at for top in tops for at in parse.subtree(top)]
 
-    return {
-        "s": whole(subjects),
-        "v": whole(verbal) + [head] * is_verb,
-        "o": whole(objects) + [head] * (not is_verb),
-    }
+    parts = {"s": whole(subjects), "v": whole(verbal), "o": whole(objects)}
+    parts["v" if is_verb else "o"].append(head)
+    return parts
 
 
 def _inner_clause(parse: Parse, head: int) -> int:

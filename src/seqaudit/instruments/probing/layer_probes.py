@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import get_args
 
 import numpy as np
 
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
+from seqaudit.core.shares import Interval
+from seqaudit.core.words import Floats
 from seqaudit.data.splits import TEST
 from seqaudit.instruments.probing import controls
 from seqaudit.instruments.probing.amnesic import erase_and_run
@@ -16,6 +18,7 @@ from seqaudit.instruments.probing.catalogue import Question
 from seqaudit.instruments.probing.code_length import description_length
 from seqaudit.instruments.probing.erasers import Method
 from seqaudit.instruments.probing.features import Features
+from seqaudit.instruments.probing.result_types import AtLength, Finding, LayerProbe, Verdict
 from seqaudit.instruments.probing.scores import (
     Probe,
     ProbeKind,
@@ -27,8 +30,6 @@ from seqaudit.instruments.probing.scores import (
 from seqaudit.instruments.probing.subject import Subject, Vectors
 from seqaudit.instruments.probing.task import Task
 from seqaudit.models.capabilities.encoder import Encoder, Layer
-
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Plan:
         return Probe(kind, self.hidden, self.seed, self.device)
 
 
-class Study:
+class LayerProbes:
     """Attributes:
     missing: For each control or measure that could not be had, the reason.
     """
@@ -59,7 +60,7 @@ class Study:
         self._task = task = question.task
         self._subject, self._plan, self._probe = subject, plan, plan.probe_for(task)
         self._clusters = task.clusters(task.rows(TEST))
-        self._is_length = "random_words" in question.variants
+        self._is_length = question.is_length
         self.missing: dict[str, str] = {}
         self._variants: dict[str, Task] = {}
         for name, variant in question.variants.items():
@@ -81,7 +82,7 @@ class Study:
         elif plan.erase and subject.encoder.own_task is None:
             self.missing["erasure_damage"] = "the model has no output of its own to damage"
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[LayerProbe]:
         task, subject = self._task, self._subject
         own = Vectors.of(task, subject.trained, spare_words=True)
         constant = {"majority": controls.majority(task), **self._words_alone(own)}
@@ -97,74 +98,79 @@ class Study:
             return {"words_alone": self._probe.score(Features(own.asked_words), self._task)}
         if self._task.position is not None:
             return {"words_alone": controls.word_lookup(self._task)}
-        # Counting the words gives the length outright. Its control is random words.
+        # A bag of words gives the length outright, so that task has random words as its control.
         return {} if self._is_length else {"words_alone": controls.bag_of_words(self._task)}
 
     def _row(
         self, layer: Layer, own: Vectors, constant: dict[str, Score], others: dict[str, Vectors]
-    ) -> Row:
-        task, probe = self._task, self._probe
-        score, rivals, extras = self._on_own_vectors(own.features(layer))
-        rivals = constant | rivals
-        for name, vectors in others.items():
-            features = vectors.features(layer)
-            rivals[name] = probe.score(features, vectors.task)
-            if name == "untrained" and "description_length" in extras:
-                bits = description_length(probe, features, task)["bits"]
-                extras["description_length"]["untrained_bits"] = bits
-            del features  # before the next is read
-        if self._plan.erase and task.asked is None:
-            report_progress(f"{self._subject.name}: erasing {task.name} from layer {layer}")
-            extras["erasure"] = erase_and_run(
-                own.encoder, layer, own.table(layer), task, self._plan.erase, self._plan.seed
-            )
-        tasks = {name: self._variants.get(name, task) for name in rivals}
-        return {
-            "task": task.name,
-            "model": self._subject.name,
-            "layer": layer,
-            "accuracy": None if task.classes is None else score.value,
-            "score": score.value,
-            "interval": interval_of(score, task, self._clusters),
-            "dev_score": score.dev,
-            "baselines": {name: rival.value for name, rival in rivals.items()},
-            "margins": {name: self._margin(score, x, tasks[name]) for name, x in rivals.items()},
-            "chosen": score.chosen,
-            "by_length": controls.by_length(task, task.rows(TEST), score.credits),
-            **extras,
-        }
-
-    def _on_own_vectors(self, features: Features) -> tuple[Score, dict[str, Score], Row]:
-        task, probe = self._task, self._probe
+    ) -> LayerProbe:
+        task, probe, plan = self._task, self._probe, self._plan
+        features, rivals = own.features(layer), dict(constant)
         fitter = probe.on(features, task)
         score = scored(fitter, task)
-        rivals: dict[str, Score] = {}
-        extras: Row = {}
+        selectivity = norms = code = erasure = mse = pearson = None
         if self._control is not None:
             rivals["control_task"] = scored(fitter, self._control)
-            extras["selectivity"] = score.value - rivals["control_task"].value
-            extras["control_ceiling"] = self._ceiling
-        del fitter  # with its copy of the training set
+            selectivity = score.value - rivals["control_task"].value
+        del fitter  # It holds a copy of the training set.
         if self._is_length:
-            table = features.parts[0][0]
-            norms = np.sqrt(np.einsum("ij,ij->i", table, table))
-            rivals["norm_alone"] = probe.score(Features.of(norms[:, None]), task)
-            extras["norms"] = controls.by_length(task, np.arange(len(task)), norms)
+            rivals["norm_alone"], norms = self._on_norms(features.parts[0][0])
         if task.classes is None:
             truth, guess = task.targets[task.split == TEST], score.predictions
             pearson = float(np.corrcoef(truth, guess)[0, 1]) if np.ptp(guess) else 0.0
-            extras |= {"mse": float(np.square(guess - truth).mean()), "pearson": pearson}
-        elif self._plan.description_length:
-            extras["description_length"] = description_length(probe, features, task)
-        return score, rivals, extras
+            mse = float(np.square(guess - truth).mean())
+        elif plan.description_length:
+            code = description_length(probe, features, task)
+        del features  # Only one table of vectors is in memory at a time.
+        for name, vectors in others.items():
+            features = vectors.features(layer)
+            rivals[name] = probe.score(features, vectors.task)
+            if name == "untrained" and code:
+                bits = description_length(probe, features, task).bits
+                code = code.model_copy(update={"untrained_bits": bits})
+            del features
+        if plan.erase and task.asked is None:
+            report_progress(f"{self._subject.name}: erasing {task.name} from layer {layer}")
+            erasure = erase_and_run(
+                own.encoder, layer, own.table(layer), task, plan.erase, plan.seed
+            )
+        interval, method = interval_of(score, task, self._clusters)
+        return LayerProbe(
+            task=task.name,
+            model=self._subject.name,
+            layer=layer,
+            accuracy=None if task.classes is None else score.value,
+            score=score.value,
+            interval=interval,
+            interval_method=method,
+            dev_score=score.dev,
+            baselines={name: rival.value for name, rival in rivals.items()},
+            margins={
+                name: self._margin(score, rival, self._variants.get(name, task))
+                for name, rival in rivals.items()
+            },
+            chosen=score.chosen,
+            by_length=controls.by_length(task, task.rows(TEST), score.credits),
+            selectivity=selectivity,
+            control_ceiling=self._ceiling,
+            norms=norms,
+            mse=mse,
+            pearson=pearson,
+            description_length=code,
+            erasure=erasure,
+        )
+
+    def _on_norms(self, table: Floats) -> tuple[Score, list[AtLength]]:
+        """A probe on the vectors' norms alone, and the norms by sentence length."""
+        norms = np.sqrt(np.einsum("ij,ij->i", table, table))
+        score = self._probe.score(Features.of(norms[:, None]), self._task)
+        return score, controls.by_length(self._task, np.arange(len(norms)), norms)
 
     @cached_property
-    def _ceiling(self) -> float:
-        """What memorising every word would score on the control task."""
-        assert self._control is not None
-        return controls.word_lookup(self._control).value
+    def _ceiling(self) -> float | None:
+        return None if self._control is None else controls.word_lookup(self._control).value
 
-    def _margin(self, score: Score, rival: Score, rival_task: Task) -> list[float]:
+    def _margin(self, score: Score, rival: Score, rival_task: Task) -> Interval:
         """The interval of the lead: paired if both were tested on the same sentences."""
         test, other = self._task.rows(TEST), rival_task.rows(TEST)
         if np.array_equal(self._task.owner[test], rival_task.owner[other]):
@@ -172,7 +178,28 @@ class Study:
         own = mean_interval(score.credits, self._clusters)
         theirs = mean_interval(rival.credits, rival_task.owner[other])
         half = float(np.hypot(np.ptp(own), np.ptp(theirs))) / 2
-        return [score.value - rival.value - half, score.value - rival.value + half]
+        return score.value - rival.value - half, score.value - rival.value + half
+
+
+def finding_of(rows: Sequence[LayerProbe], missing: dict[str, str]) -> Finding:
+    best = max(rows, key=lambda row: row.dev_score)
+    beaten = [name for name, (low, _) in best.margins.items() if low > 0]
+    # Damage says nothing of a property that was not there to be erased.
+    verdicts = {row.layer: row.erasure.verdict for row in rows if row.erasure and row.is_decodable}
+    use = {
+        verdict: [layer for layer, found in verdicts.items() if found == verdict]
+        for verdict in get_args(Verdict)
+    }
+    return Finding(
+        task=best.task,
+        model=best.model,
+        layer=best.layer,
+        decodable=best.is_decodable,
+        beats=beaten,
+        does_not_beat=[name for name in best.margins if name not in beaten],
+        use=use if any(use.values()) else None,
+        missing=missing,
+    )
 
 
 def readable(task: Task, encoders: Sequence[Encoder], check_sentences: bool = True) -> Task:
@@ -188,7 +215,7 @@ def readable(task: Task, encoders: Sequence[Encoder], check_sentences: bool = Tr
             distinct = list(dict.fromkeys(words))
             known = dict(zip(distinct, encoder.knows(distinct).tolist(), strict=True))
             fine = np.array([known[word] for word in words])
-            if task.asked is not None:  # a sentence's two examples balance each other
+            if task.asked is not None:  # A sentence's two examples stay or go together.
                 fine = ~np.isin(task.owner, task.owner.repeat(task.asked.shape[1])[~fine])
             task = task.keeping(fine, "examples with a word that has no vector")
     return task

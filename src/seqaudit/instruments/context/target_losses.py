@@ -21,7 +21,8 @@ Doubles = NDArray[np.float64]
 
 _DISTANCES = (1, 5, 10, 15, 20, 30, 50, 100, 200, 500, 1000, 2000, 5000)
 _EVERY_DISTANCE_UP_TO = 12
-# As in WikiText. A model that spells them out learns them from the window, which is no fair gain.
+# Texts such as WikiText put these in place of rare words. They are never targets, because a model
+# that spells them out can copy them from the window, and would seem to use more context.
 _PLACEHOLDERS = ("<unk>", "<UNK>", "[UNK]")
 
 
@@ -37,7 +38,7 @@ class Design:
     seed: int = 0
 
 
-class Study:
+class TargetLosses:
     """Attributes:
     targets: Positions in the stream, in random order, so that the first few are a fair sample.
     losses: For each target scored so far, its loss in nats with the whole window, and then in
@@ -84,7 +85,7 @@ class Study:
         step = max(1, self.scorer.stride // (self.window * self.losses.shape[1]))
         try:
             for at in range(0, len(self.targets), step):
-                if budget.left < 0 and at > 1:  # an interval needs two
+                if budget.left < 0 and at > 1:  # An interval needs two targets.
                     return "budget"
                 report_progress(f"{at:,} of {len(self.targets):,} targets")
                 self._rows += list(self._score(self.targets[at : at + step], journal))
@@ -95,7 +96,8 @@ class Study:
         return "settled"
 
     def _score(self, targets: Ints, journal: Journal) -> Doubles:
-        distinct: dict[Query, int] = {}  # a window that a change left alone scores just the same
+        # A window that an ablation leaves unchanged is scored only once.
+        distinct: dict[Query, int] = {}
         places = []
         for target in targets.tolist():
             windows = [self.stream.text[target - self.window : target]]

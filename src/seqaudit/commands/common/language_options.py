@@ -1,0 +1,55 @@
+"""The options that `probe`, `pairs` and `context` share."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from seqaudit.commands.base.options import Flag, PathLike
+
+if TYPE_CHECKING:
+    from seqaudit.data.corpus import Corpus
+
+Tokens = Annotated[
+    Literal["words", "characters"] | None,
+    Flag("What counts as a word. Default: `characters` if few lines hold a space.", "Data"),
+]
+Cache = Annotated[
+    PathLike | bool,
+    Flag(
+        "Where scores are kept until the run ends, so that the same command resumes it. Default: "
+        "`$SEQAUDIT_CACHE` or the user's cache folder. In Python, False keeps none.",
+        "Run",
+    ),
+]
+NoCache = Annotated[bool, Flag("Keep no scores on disk.", "Run")]
+
+
+def warn(notes: list[str], note: str) -> None:
+    """Say that an option has no effect, both at once and in the result."""
+    warnings.warn(note, stacklevel=2)
+    notes.append(note)
+
+
+def default_cache() -> Path:
+    import pooch
+
+    from seqaudit.data.downloads import CACHE_VARIABLE
+
+    return Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("seqaudit"))
+
+
+def cache_folder(cache: PathLike | bool, no_cache: bool, notes: list[str]) -> Path | None:
+    """None if nothing is to be kept."""
+    if no_cache and not isinstance(cache, bool):
+        warn(notes, "--cache has no effect beside --no-cache.")
+    if no_cache or cache is False:
+        return None
+    return default_cache() if cache is True else Path(cache)
+
+
+def uses_characters(corpus: "Corpus", tokens: Tokens, needs_words: bool, notes: list[str]) -> bool:
+    if tokens is None and corpus.is_unspaced and not needs_words:
+        notes.append("Few lines hold a space, so each character counts as a word (see --tokens).")
+        return True
+    return tokens == "characters"
