@@ -146,6 +146,18 @@ def test_the_result_is_typed_and_leaves_out_what_was_not_measured():
     assert list(result.to_frame()["task"]) == ["length", "list"]
 
 
+def test_the_labels_can_be_named_and_renamed(cli, tmp_path):
+    rows = [f"{text},{at % 3}" for at, text in enumerate(TEXTS[:90])]
+    (file := tmp_path / "own.csv").write_text("\n".join(["text,stars", *rows]))
+    np.save(vectors := tmp_path / "own.npy", np.eye(3)[np.arange(90) % 3])
+    flags = "--task", "label", "--label-column", "stars", "--label-map", "0=bad,1=bad,2=good"
+    run = cli("probe", vectors, "--data", file, *flags)
+    assert run.result["tasks"][0]["classes"] == ["bad", "good"]
+    assert run.result["probes"][0]["accuracy"] == 1
+    with pytest.warns(UserWarning, match="No task asks for the labels"):
+        seqaudit.probe(vectors, data=file, task="length", label_column="stars")
+
+
 def test_a_second_task_on_the_same_text_encodes_nothing():
     def encoded(task):
         result = probed(carrier(), task, sample=100, layers=1, probe="linear")

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any, cast
 
 from seqaudit.commands.base.declaring import command
 from seqaudit.commands.base.provenance import Run, data_inputs
@@ -29,7 +28,7 @@ _MOST_DISTANCES = 100
 def context(options: Options) -> ContextResult:
     clock = Budget(math.inf if options.budget is None else options.budget)
     request, design = request_of(options.of_model()), _design(options)
-    corpus = read_corpus(cast(Any, options.data), options.text_column)
+    corpus = read_corpus(options.data, options.text_column)
     notes = list(corpus.notes)
     if design.distances and design.ablations == ["copy"]:
         warn(notes, "--distances has no effect, as `copy` acts on the whole window.")

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from seqaudit.commands.base.model_options import ModelOptions
-from seqaudit.commands.base.options import DataSource, Device, Flag, Question, Seed, Use
+from seqaudit.commands.base.options import DataSource, Device, Flag, LabelMap, Question, Seed, Use
 from seqaudit.commands.common.language_options import Cache, NoCache, Tokens
 
 _Pool = Literal["first", "last", "mean"] | None
@@ -112,6 +112,15 @@ class Options(ModelOptions):
     text_column: Annotated[
         str | None, Flag("The sentences' column, if not `sentence`, `text` or `word`.", "Data")
     ] = None
+    label_column: Annotated[
+        str | int | None,
+        Flag(
+            "The column that `--task label` asks for: by name, or by number from 1 in a table "
+            "with no header.",
+            "Data",
+        ),
+    ] = None
+    label_map: LabelMap = None
     tokens: Tokens = None
     sample: Annotated[int | None, Flag("Use this many sentences, drawn at random.", "Data")] = None
     max_examples: Annotated[

@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from seqaudit.commands.probe.result import EncoderFacts, ProbeResult, SplitSizes
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.options import at_least
+from seqaudit.data.columns import LABEL_COLUMNS
 from seqaudit.data.corpus import read_corpus
 from seqaudit.instruments.probing.catalogue import Catalogue, Question
 from seqaudit.instruments.probing.layer_probes import LayerProbes, Plan, finding_of, readable
@@ -41,7 +41,12 @@ def probe(options: Options) -> ProbeResult:
         raise InputError("Give at least one model and one task.")
     if wrong := [each for each in wanted if not (isinstance(each, str) or callable(each))]:
         raise InputError(f"A task is a name or a function, not {wrong[0]!r:.60}.")
-    corpus = read_corpus(cast(Any, options.data), options.text_column)
+    corpus = read_corpus(
+        options.data,
+        options.text_column,
+        label_column=None if options.label_column is None else str(options.label_column),
+        label_map=options.label_map,
+    )
     inputs = open_inputs([open_model(each, request).model for each in models], corpus, options)
     bins = parse_bins(options.bins)
     catalogue = Catalogue(inputs.text, seed, bins, options.target, options.max_examples)
@@ -133,6 +138,9 @@ def _options_without_effect(
                     f"--erase cannot show whether {name} uses a property, as it has no output to "
                     "damage. Only the probe after erasure is measured."
                 )
+    labels = ("label", str(options.label_column).lower()) if options.label_column else LABEL_COLUMNS
+    if (options.label_column or options.label_map) and all(x.name not in labels for x in tasks):
+        yield "No task asks for the labels of --label-column or --label-map. Add --task label."
     if options.pooling and not plan.erase and all(task.unit == "word" for task in tasks):
         yield "--pooling has no effect on tasks about words (see --pieces)."
     if options.pieces and all(task.unit == "sentence" for task in tasks):
