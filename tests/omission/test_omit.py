@@ -261,3 +261,12 @@ def test_only_a_model_with_classes_is_said_to_have_an_answer():
     assert seqaudit.omit(weights, text=TEXTS, vocab=WORDS, language_model=False).has_classes
     assert not seqaudit.omit(weights, text=TEXTS, vocab=WORDS, language_model=True).has_classes
     assert not seqaudit.omit(weights, text=TEXTS, vocab=WORDS, tagger=True).has_classes
+
+
+def test_labels_play_no_part(tmp_path):
+    for name in ("pos.txt", "neg.txt"):
+        (tmp_path / name).write_text("it is good\nit is not good\n")
+    assert not seqaudit.omit(sentiment, data=tmp_path).notes
+    data = {"text": ["so good", "not good", ""], "label": ["pos", "", "neg"]}
+    result = seqaudit.omit(sentiment, data=data)
+    assert (len(result.sentences), result.skipped) == (2, {"has an empty text": 1})

@@ -1,7 +1,7 @@
 """What the commands that read texts share: their data, their model, and the record of a run."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,26 +12,20 @@ from seqaudit.commands.common.load import open_any
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.core.options import flag, names_in
-from seqaudit.data.task_columns import Wanted
+from seqaudit.data.columns import Wanted
+from seqaudit.data.labels import LabelMap, parse_label_map
 from seqaudit.data.task_data import TaskData, TaskSource, read_task
-from seqaudit.data.task_labels import LabelMap, parse_label_map
 from seqaudit.models.capabilities.sentences import SentenceClassifier
 
 Names = str | int | Sequence[str | int] | None
 
 
-def at_least(options: Mapping[str, Any], **least: int) -> None:
-    for name, lowest in least.items():
-        if options[name] is not None and not lowest <= options[name] < 2**63 - 1:
-            raise InputError(f"--{name.replace('_', '-')} must be {lowest} or more.")
-
-
-def listed(given: Any) -> tuple[str, ...]:
+def listed(given: str | int | Iterable[object] | None) -> tuple[str, ...]:
     """Names in lower case, given one by one or with commas between them."""
     return tuple(name.lower() for name in names_in(given))
 
 
-def warned(note: str) -> str:
+def _warned(note: str) -> str:
     warnings.warn(note, stacklevel=2)
     return note
 
@@ -40,7 +34,7 @@ def warn_of_idle(options: ModelOptions, why: str, *names: str) -> list[str]:
     """Notes, also given as warnings, on those of these options that are not at their default."""
     usual = type(options)
     given = [name for name in names if str(getattr(options, name)) != str(getattr(usual, name))]
-    return [warned(f"{flag(name)} has no effect {why}.") for name in given]
+    return [_warned(f"{flag(name)} has no effect {why}.") for name in given]
 
 
 def open_data(
@@ -59,7 +53,7 @@ def open_data(
         raise InputError("A column is named twice. Each can have only one role.")
     task = read_task(data, wanted, parse_label_map(label_map))
     if label_map and (task.labels is None or task.choices):
-        note = warned("--label-map has no effect on data without classes.")
+        note = _warned("--label-map has no effect on data without classes.")
         return replace(task, notes=[*task.notes, note])
     return task
 

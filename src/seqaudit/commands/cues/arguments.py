@@ -63,7 +63,7 @@ class Options(ModelOptions):
     ] = None
     tokens: Annotated[
         Literal["words", "characters"] | None,
-        Flag("What a cue is made of. Default: `characters` if few texts hold a space.", "Cues"),
+        Flag("What a cue is made of. Default: `characters` if most texts hold no space.", "Cues"),
     ] = None
     min_count: Annotated[
         int, Flag("Test only what applies to at least this many rows.", "Cues")

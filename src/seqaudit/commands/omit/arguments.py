@@ -57,7 +57,7 @@ class Options(ModelOptions):
     text_column: TextColumn = None
     tokens: Annotated[
         Literal["words", "characters"] | None,
-        Flag("What counts as a word. Default: `characters` if few texts hold a space.", "Data"),
+        Flag("What counts as a word. Default: `characters` if most texts hold no space.", "Data"),
     ] = None
     sample: Annotated[int | None, Flag("Use this many texts, drawn at random.", "Data")] = None
     score: Annotated[

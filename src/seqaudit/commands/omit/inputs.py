@@ -1,22 +1,19 @@
 """What `omit` opens: the texts as words, and the model as something to measure a change in."""
 
-import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from seqaudit.commands.common.load import open_any
-from seqaudit.commands.common.task_inputs import open_data, warn_of_idle
+from seqaudit.commands.common.task_inputs import listed, warn_of_idle
 from seqaudit.commands.omit.arguments import Options
 from seqaudit.commands.probe.inputs import chosen_layers
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import read_text
-from seqaudit.data.conllu import looks_like_conllu
-from seqaudit.data.corpus import read_corpus
-from seqaudit.data.labelled import data_files
-from seqaudit.data.sentence import Sentence
+from seqaudit.data.columns import Wanted
+from seqaudit.data.conllu import Tree
+from seqaudit.data.reader import Data, read_data
+from seqaudit.data.sentence import Sentence, usual_tokens
 from seqaudit.instruments.omission.items import Item, has_attached_marks, with_marks_apart
 from seqaudit.instruments.omission.measures import AnswerChange, Measure, VectorChange
 from seqaudit.models.blackbox.function_model import FunctionModel
@@ -32,56 +29,63 @@ class Texts:
     """
 
     items: list[Item]
-    part_names: Sequence[str] = ("text",)
-    files: Sequence[Path] = ()
-    notes: list[str] = field(default_factory=list)
-    skipped: Mapping[str, int] = field(default_factory=dict)
+    part_names: Sequence[str]
+    files: Sequence[Path]
+    notes: list[str]
+    skipped: Mapping[str, int]
 
 
 def open_texts(options: Options) -> Texts:
-    data, text, tokens = options.data, options.text, options.tokens
-    if (data is None) == (text is None):
-        raise InputError("Give the sentences either with --data FILE or with --text.")
-    if data is None:
-        data = {"text": [text] if isinstance(text, str) else text}
-    if _is_a_treebank(data):
-        corpus = read_corpus(data)
-        corpus = corpus.as_characters() if tokens == "characters" else corpus
-        items = [Item((e.sentence,), row, e.tree) for row, e in enumerate(corpus.entries)]
-        idle = warn_of_idle(options, "on CoNLL-U", "text_column")
-        return Texts(items, files=corpus.files, notes=[*corpus.notes, *idle])
-    task = open_data(data, options.text_column)
-    if task.choices or len(task.texts) > 2:
-        raise InputError("`omit` reads one or two texts in a row. Name them with --text-column.")
-    sample = [text for column in task.texts.values() for text in column[:500]]
-    notes = list(task.notes)
-    if tokens is None and sum(" " in text for text in sample) < len(sample) / 10:
-        tokens = "characters"
-        notes.append("Few texts hold a space, so each character counts as a word (see --tokens).")
-    if are_attached := tokens != "characters" and has_attached_marks(sample):
+    """Labels play no part, so rows without one are kept."""
+    data = _read(options)
+    names = [f"column {x}" if x.isdecimal() else x for x in data.sheets[0].roles.texts]
+    columns = [data.texts(at) for at in range(len(names))]
+    trees = [s.trees[row] if s.trees else None for s in data.sheets for row in range(len(s))]
+    rows = [row for row in range(len(data)) if all(column[row] for column in columns)]
+    if not rows:
+        raise InputError("Every row of the data has an empty text.")
+    tokens, notes = options.tokens, list(data.notes)
+    if any(trees):
+        if tokens == "characters":
+            raise InputError("A treebank has its own words, so it cannot be read as characters.")
+        tokens = "words"
+    if all(trees):
+        notes += warn_of_idle(options, "on CoNLL-U", "text_column")
+    sample = [column[row] for column in columns for row in rows[:500] if trees[row] is None]
+    if tokens is None and (tokens := usual_tokens(sample)) == "characters":
+        notes.append("Most texts hold no space, so each character is a word (see --tokens).")
+    if are_attached := tokens == "words" and has_attached_marks(sample):
         notes.append("Punctuation around a word counts as a word of its own.")
 
-    def split(text: str) -> Sentence:
+    def split(text: str, tree: Tree | None) -> Sentence:
+        if tree is not None:
+            return Sentence(tuple(word.form for word in tree.words), " ", tree.written())
         if tokens == "characters":
             return Sentence(tuple(text), "")
         return with_marks_apart(text) if are_attached else Sentence(tuple(text.split()))
 
-    rows = zip(*task.texts.values(), strict=True)
-    items = [Item(tuple(map(split, texts)), row) for row, texts in enumerate(rows)]
-    skipped = {f"has {reason}": count for reason, count in task.skipped.items()}
-    return Texts(items, list(task.texts), task.files, notes, skipped)
+    items = [
+        Item(tuple(split(column[row], trees[row]) for column in columns), number, trees[row])
+        for number, row in enumerate(rows)
+    ]
+    empty = len(data) - len(rows)
+    return Texts(items, names, data.files, notes, {"has an empty text": empty} if empty else {})
 
 
-def _is_a_treebank(data: Any) -> bool:
-    given = list(data) if isinstance(data, list | tuple) else [data]
-    if not given or not all(isinstance(each, str | os.PathLike) for each in given):
-        return False
-    files = [file for file in data_files(given) if file.is_file()]
-    if any(".conll" in file.name.lower() for file in files):
-        return True
-    return (
-        len(files) == 1 and files[0].suffix != ".jsonl" and looks_like_conllu(read_text(files[0]))
-    )
+def _read(options: Options) -> Data:
+    source, text = options.data, options.text
+    if (source is None) == (text is None):
+        raise InputError("Give the sentences either with --data FILE or with --text.")
+    if source is None:
+        source = {"text": [text] if isinstance(text, str) else text}
+    report_progress("reading the data")
+    data = read_data(source, Wanted(listed(options.text_column)))
+    counts = {len(sheet.roles.texts) for sheet in data.sheets}
+    if counts not in ({1}, {2}) or any(sheet.roles.choices for sheet in data.sheets):
+        raise InputError(
+            "`omit` reads one text in every row, or two in every row. Name them with --text-column."
+        )
+    return data
 
 
 def open_measure(options: Options, texts: Texts) -> tuple[Measure, bool]:

@@ -8,12 +8,12 @@ from seqaudit.core.budget import StopReason, report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.core.shares import Share
 from seqaudit.core.words import Bools, Ints
-from seqaudit.data.corpus import Tokens
+from seqaudit.data.sentence import Tokens
 from seqaudit.data.task_data import TaskData
 from seqaudit.instruments.cues.baselines import fit_baselines, plan_for
 from seqaudit.instruments.cues.duplicates import find_duplicates
 from seqaudit.instruments.cues.measuring import FoundCues, find_cues
-from seqaudit.instruments.cues.ngrams import grams_of, usual_tokens
+from seqaudit.instruments.cues.ngrams import grams_of
 from seqaudit.instruments.cues.reliance import Verdicts, blanked, reliance_on, verdicts_of
 from seqaudit.instruments.cues.result_types import (
     Baseline,
@@ -49,7 +49,7 @@ def audit_cues(
     # The model answers a few rows first, so that labels that do not match are refused early.
     if model is not None and verdicts_of(model, data, rows[:8], seed).interrupted:
         raise KeyboardInterrupt
-    grams = grams_of(data, tokens or usual_tokens(data))
+    grams = grams_of(data, tokens)
     counter = (ChoiceCounter if data.choices else ClassCounter)(data, grams)
     report_progress("testing cues")
     found = find_cues(counter, min_count, max_cues, asked)

@@ -13,7 +13,7 @@ from scipy import sparse  # type: ignore[import-untyped]
 
 from seqaudit.core.budget import report_progress
 from seqaudit.core.words import Hashes, Ints
-from seqaudit.data.corpus import Tokens
+from seqaudit.data.sentence import Tokens, usual_tokens
 from seqaudit.data.task_data import TaskData
 
 Matrix = Any
@@ -41,14 +41,6 @@ def tokens_of(texts: Sequence[str], tokens: Tokens) -> list[str]:
     for pattern, apart in _NEGATIONS:
         whole = pattern.sub(apart, whole)
     return _WORD.findall(whole)
-
-
-def usual_tokens(data: TaskData) -> Tokens:
-    """Names and the like, which hold no spaces, are read character by character."""
-    step = 1 + len(data) // 1000
-    texts = [text for column in (data.choices or data.texts).values() for text in column[::step]]
-    is_unspaced = sum(len(text.split()) > 1 for text in texts) < len(texts) / 10
-    return "characters" if is_unspaced and not data.choices else "words"
 
 
 @dataclass(frozen=True)
@@ -89,7 +81,10 @@ class Grams:
         return len(self.words) + int(found[0]) if len(found) else None
 
 
-def grams_of(data: TaskData, tokens: Tokens) -> Grams:
+def grams_of(data: TaskData, tokens: Tokens | None = None) -> Grams:
+    if tokens is None:
+        sample = [text for own in data.texts.values() for text in own[:: 1 + len(data) // 1000]]
+        tokens = "words" if data.choices else usual_tokens(sample)
     numbers: dict[str, int] = defaultdict(count().__next__)
     end = numbers["\n"]
     streams = {}

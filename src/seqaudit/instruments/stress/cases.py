@@ -9,7 +9,7 @@ import numpy as np
 
 from seqaudit.core.budget import StopReason
 from seqaudit.core.words import Floats
-from seqaudit.data.task_files import SUITE_FORMAT
+from seqaudit.data.sheet import SUITE_FORMAT
 from seqaudit.instruments.answers import margins
 from seqaudit.instruments.stress.result_types import Case
 from seqaudit.models.capabilities.sentences import SentenceClassifier, Text
