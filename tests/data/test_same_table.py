@@ -1,21 +1,29 @@
-"""One file gives `train`, `probe` and `cues` the same texts and labels, however it was saved."""
+"""One file gives every command the same texts and labels, however it was saved."""
 
+import itertools
 import json
 
+import pandas as pd
 import pytest
+import torch
 
+import seqaudit
 from seqaudit import InputError
+from seqaudit.data.columns import Wanted
 from seqaudit.data.corpus import read_corpus
+from seqaudit.data.examples import read_examples
 from seqaudit.data.labelled import Columns, read_labelled
-from seqaudit.data.task_columns import Wanted
+from seqaudit.data.streaming import stream_sheets
 from seqaudit.data.task_data import read_task
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*(read as|taken for|a total|labelled -1)")
 
 ROWS = [("so, good", "1"), ("bad one", "0")]
 RECORDS = [{"text": text, "label": int(label)} for text, label in ROWS]
 
 
 def for_train(path):
-    return [(row.text, row.label) for row in read_labelled([path], Columns(), needs_labels=True)]
+    return [(row.text, row.label) for row in read_labelled(path, Columns(), needs_labels=True)]
 
 
 def for_probe(path):
@@ -27,12 +35,16 @@ def for_cues(path):
     return [(data.text(row), data.classes[data.gold[row]]) for row in range(len(data))]
 
 
+def for_extract(path):
+    return [(example.text, example.label) for example in read_examples(path)]
+
+
 def saved(folder, name, content):
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return folder / name
 
 
-every_reader = pytest.mark.parametrize("read", [for_train, for_probe, for_cues])
+every_reader = pytest.mark.parametrize("read", [for_train, for_probe, for_cues, for_extract])
 
 
 @every_reader
@@ -58,6 +70,14 @@ every_reader = pytest.mark.parametrize("read", [for_train, for_probe, for_cues])
         ("pandas.json", '{"text":{"0":"so, good","1":"bad one"},"label":{"0":1,"1":0}}'),
         ("fasttext.txt", "__label__1 so, good\n__label__0 bad one\n"),
         ("senteval.txt", "tr\t1\tso, good\nte\t0\tbad one\n"),
+        ("senteval.txt", "tr\t1\tso, good\t17\nte\t0\tbad one\t18\n"),
+        ("sst.txt", "1 so, good\n0 bad one\n"),
+        ("total.csv", 'text,label\n"so, good",1\nbad one,0\nTotal,\n'),
+        ("total.csv", 'id,text,label\n7,"so, good",1\n8,bad one,0\nGrand total:,2,0.5\n'),
+        ("title.csv", 'Review\ntext,label\n"so, good",1.00E+00\nbad one,0\n'),
+        ("fenced.txt", '```csv\ntext,label\n"so, good",1\nbad one,0\n```\n'),
+        ("glue.tsv", "text\tlabel1\tgold_label\nso, good\t0\t0\t1\t1\nbad one\t1\t0\n"),
+        ("glue.tsv", "text\tlabel1\tlabel2\tgold_label\nso, good\t0\t1\nbad one\t1\t1\t0\n"),
     ],
 )
 def test_a_file_as_it_is_really_saved(tmp_path, read, name, content):
@@ -115,3 +135,143 @@ def test_a_misnamed_column_is_answered_with_the_header(tmp_path):
 def test_what_is_not_data_is_explained(read, data):
     with pytest.raises(InputError, match="give sentences as"):
         read(data)
+
+
+@every_reader
+@pytest.mark.parametrize("above", ["", "My data\n\n", "name{}kind\n"])
+@pytest.mark.parametrize("separator", ["\t", ";", ",", "|", " "])
+def test_words_with_labels_are_no_list_of_words(tmp_path, read, separator, above):
+    rows = [(f"{number:05b}", str(number % 2)) for number in range(30)]
+    text = above.format(separator) + "".join(separator.join(row) + "\n" for row in rows)
+    if above and separator == " ":
+        with pytest.raises(InputError, match="line 1 is not like the others"):
+            read(saved(tmp_path, "d.txt", text))
+    else:
+        assert read(saved(tmp_path, "d.txt", text)) == rows
+
+
+@every_reader
+def test_a_row_that_holds_the_name_of_a_column_is_no_header(tmp_path, read):
+    rows = [(f"it is {n}", ("question", "reply", "thanks", "comment")[n % 4]) for n in range(14)]
+    rows[5] = ("text", "reply")
+    assert read(saved(tmp_path, "d.tsv", "".join(f"{x}\t{y}\n" for x, y in rows))) == rows
+
+
+@every_reader
+@pytest.mark.parametrize("form", [list, pd.DataFrame, lambda x: pd.DataFrame(x).to_dict("list")])
+def test_data_in_memory(read, form):
+    assert read(form(RECORDS)) == ROWS
+
+
+@pytest.mark.parametrize("read", [read_corpus, read_task])
+def test_a_list_of_sentences_is_told_from_a_list_of_files(read):
+    assert read(["A man is here.", "He is not."]).files == []
+    with pytest.raises(InputError, match="does not exist"):
+        read(["one.txt", "other.txt"])
+
+
+@pytest.mark.parametrize("line", ["1 0 1 1", "1 + 1 = 2", "2 15 7"])
+def test_a_first_symbol_is_no_label(tmp_path, line):
+    path = saved(tmp_path, "d.txt", f"{line}\n" * 5)
+    assert read_corpus(path).sentences[0].text == read_examples(path)[0].text == line
+    assert next(stream_sheets(path, Wanted(reads_numbers=True)))[0].cells == {"text": [line] * 5}
+
+
+@every_reader
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [
+        (["0", "1"] * 20 + ["-1"], {"0", "1"}),
+        (["0", "1", "2"] * 4 + ["-1"] * 2, {"0", "1", "2"}),
+        (["-1", "0", "1", "2"] * 4, {"-1", "0", "1", "2"}),
+        (["1"] * 40 + ["-1"], {"-1", "1"}),
+    ],
+)
+def test_minus_one_is_no_label_only_where_it_is_rare(read, labels, classes):
+    rows = read({"text": ["a b"] * len(labels), "label": labels})
+    assert {label for _, label in rows} - {""} == classes
+
+
+@pytest.mark.parametrize("read", [for_train, for_probe, for_cues])
+def test_an_unknown_split_is_an_error(tmp_path, read):
+    path = saved(tmp_path, "d.csv", "text,label,split\na b,1,train\nc d,0,holdout\n")
+    with pytest.raises(InputError, match="line 3: the split 'holdout'"):
+        read(path)
+
+
+def test_lists_are_named_for_their_classes_and_their_splits(tmp_path):
+    files = [saved(tmp_path, f"{x}_{y}.txt", "a b\n") for x in ("train", "test") for y in "pn"]
+    rows = read_labelled(files, Columns(), needs_labels=True)
+    assert [(row.label, row.split) for row in rows] == [("p", 0), ("n", 0), ("p", 2), ("n", 2)]
+    files = [saved(tmp_path, f"{name}.txt", "a b\n") for name in ("train", "bus")]
+    rows = read_labelled(files, Columns(), needs_labels=True)
+    assert [(row.label, row.split) for row in rows] == [("train", None), ("bus", None)]
+
+
+WORDS = ["good", "bad", "tea", "pie"]
+SENTENCES = [" ".join(words) for n in (3, 4) for words in itertools.product(WORDS, repeat=n)][::2]
+LABELLED = [(sentence, int("good" in sentence)) for sentence in SENTENCES]
+
+
+def is_good(words):
+    return "good" in words
+
+
+def counts(words):
+    return [float(words.count(word)) for word in WORDS]
+
+
+def weights(layer, name, outputs):
+    torch.manual_seed(0)
+    parts = {
+        "embedding": torch.nn.Embedding(4, 3),
+        name: layer(),
+        "out": torch.nn.Linear(5, outputs),
+    }
+    return torch.nn.ModuleDict(parts).state_dict()
+
+
+def with_a_convolution(data):
+    model = weights(lambda: torch.nn.Conv1d(3, 5, 2), "conv", 2)
+    return seqaudit.filters(model, vocab=WORDS, data=data)
+
+
+def with_a_language_model(data):
+    model = weights(lambda: torch.nn.GRU(3, 5), "rnn", 4)
+    options = {"vocab": [*WORDS], "language_model": True, "window": 2, "targets": 4}
+    return seqaudit.context(model, data=data, ablations="truncate", cache=False, **options)
+
+
+COMMANDS = {
+    "context": with_a_language_model,
+    "cues": lambda x: seqaudit.cues(x),
+    "extract": lambda x: seqaudit.extract(is_good, symbols=WORDS, examples=x, max_length=4),
+    "filters": with_a_convolution,
+    "omit": lambda x: seqaudit.omit(counts, data=x),
+    "predict": lambda x: seqaudit.predict(is_good, data=x),
+    "probe": lambda x: seqaudit.probe(counts, data=x, task="label", cache=False),
+    "stress": lambda x: seqaudit.stress(is_good, data=x, test="labelled"),
+    "train": lambda x: seqaudit.train(data=x, hidden=2, epochs=1),
+}
+ABOUT_THE_FILE = ("run", "notes", "texts", "column", "seconds", "parts", "baselines", "figures")
+
+
+def findings(value):
+    """Without the times, and what is said of the file and its columns."""
+    if isinstance(value, dict):
+        return {key: findings(x) for key, x in value.items() if key not in ABOUT_THE_FILE}
+    return list(map(findings, value)) if isinstance(value, list) else value
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_finds_the_same_in_the_same_table(tmp_path, command):
+    def lines(form):
+        return "".join(form.format(*row) + "\r\n" for row in LABELLED)
+
+    clean = "text,label\n" + lines("{},{}")
+    exported = ("Reviews\r\n\r\nClass;Text\r\n" + lines("{1};{0}") + "99;Total").encode("utf-16")
+    results = [
+        findings(COMMANDS[command](saved(tmp_path, "d.txt", content)).to_dict())
+        for content in (clean, exported, lines("{}\t{}"), lines("{1} {0}"))
+    ]
+    assert results[1:] == results[:1] * 3

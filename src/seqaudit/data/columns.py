@@ -148,6 +148,8 @@ def roles_by_content(sample: Mapping[str, Sequence[str]], wanted: Wanted) -> Rol
     taken = (*wanted.names, label, "split")
     free = {name: cells for name, cells in sample.items() if name not in taken and any(cells)}
     few = [name for name, cells in free.items() if are_labels(cells) and len(sample) > 1]
+    if not few and not label and len(free) > 1:  # In a short table, each label recurs less often.
+        few = [name for name, cells in free.items() if are_labels(cells, rows_each=2)]
     rest = [name for name in free if name not in few]
     texts = [name for name in rest if are_phrases(free[name])]
     if not texts and len(rest) == 1:
@@ -157,10 +159,10 @@ def roles_by_content(sample: Mapping[str, Sequence[str]], wanted: Wanted) -> Rol
     return Roles(tuple(texts), (), label or next(iter(few), None), wanted.category)
 
 
-def are_labels(cells: Sequence[str]) -> bool:
+def are_labels(cells: Sequence[str], rows_each: int = 4) -> bool:
     kinds = {cell.strip() for cell in cells} - {""}
     are_short = all(len(kind) <= 30 and len(kind.split()) <= 2 for kind in kinds)
-    return are_short and 0 < len(kinds) <= max(min(3, len(cells) - 1), len(cells) // 4)
+    return are_short and 0 < len(kinds) <= max(min(3, len(cells) - 1), len(cells) // rows_each)
 
 
 def are_phrases(cells: Sequence[str]) -> bool:

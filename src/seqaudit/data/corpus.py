@@ -80,7 +80,7 @@ def read_corpus(
     label_column: str | None = None,
     label_map: LabelMap = None,
 ) -> Corpus:
-    """A label's column that was named, or that has no name, is also in the cells as `label`."""
+    """Whatever its own name, the column of the labels is also in the cells as `label`."""
     wanted = Wanted(
         (text_column.lower(),) if text_column else (),
         label=label_column and label_column.lower(),
@@ -118,7 +118,7 @@ def _columns(data: Data, wanted: Wanted, renamed: Mapping[str, str]) -> dict[str
         columns[label] = data.labels(renamed)
         if label.isdecimal():
             columns["label"] = columns.pop(label)
-        elif wanted.label:
+        elif wanted.label or "label" not in columns:
             columns["label"] = columns[label]
     return columns
 

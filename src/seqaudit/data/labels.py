@@ -13,6 +13,7 @@ from seqaudit.core.words import Ints
 MAX_CLASSES = 1000
 NO_LABEL = -1
 
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)(?:[.,]00?|\.0+[eE]\+00)?")
 _MISSING = ("", "nan", "n/a", "#n/a", "<na>", "null")
 
 LabelMap = str | Mapping[object, str] | None
@@ -28,9 +29,10 @@ def parse_label_map(given: LabelMap) -> dict[str, str]:
 
 
 def plain_label(cell: str) -> str:
-    """Spreadsheets and data frames write the class 1 as 1.0."""
-    cell = unicodedata.normalize("NFC", cell.strip()).replace("\N{MINUS SIGN}", "-")
-    return cell[:-2] if cell.endswith((".0", ",0")) and cell[:-2].lstrip("-").isdecimal() else cell
+    """Spreadsheets and data frames write the class 1 as 1.0 or 1.00E+00."""
+    number = unicodedata.normalize("NFKC", cell.strip()).replace("\N{MINUS SIGN}", "-")
+    whole = _WHOLE_NUMBER.fullmatch(number)
+    return whole[1] if whole else unicodedata.normalize("NFC", cell.strip())
 
 
 def label_names(

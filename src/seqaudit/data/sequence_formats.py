@@ -26,7 +26,7 @@ def length_field(head: Sequence[str]) -> int | None:
     counts, rows = _COUNTS.fullmatch(head[0]), [line.split() for line in head[1:]]
     if counts is None or (len(rows) < 10 and int(counts[1]) != len(rows)):
         return None
-    fitting = {at: sum(_has_its_length(row, at) for row in rows) for at in (1, 0)}
+    fitting = {at: sum(_has_its_length(row, at) for row in rows) for at in (0, 1)}
     best = max(fitting, key=fitting.__getitem__)
     return best if 3 * fitting[best] > 2 * len(rows) else None
 

@@ -1,6 +1,7 @@
 """The one guess of a file's layout: JSON, a format of the field, a table, or a plain list."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -39,7 +40,6 @@ from seqaudit.data.tables import (
     usual_separator,
 )
 
-_TOTAL = re.compile(r"(?i)\W*(sub|grand )?(totals?|sum)\b[\W\d]*(rows|items)?\W*")
 _TITLE_LINES = 10
 
 
@@ -120,23 +120,34 @@ def _sheet_of_table(table: Table, wanted: Wanted, source: str) -> Sheet:
     split = None if table.header else _split_column(table)
     if roles is None:
         roles = _guessed_roles(table, split, wanted, source)
-        label = f", and {roles.label!r} as the label" if roles.label else ""
-        notes.append(f"In {source}, the columns {listing(roles.texts)} were read as text{label}.")
-    if not table.header and roles.label and (count := _rows_above_the_data(table, roles.label)):
+        label = repr(roles.label) if roles.label else "none"
+        notes.append(
+            f"In {source}, the columns {listing(roles.texts)} were read as text, and {label} as "
+            "the label."
+        )
+    if not table.header and (count := _rows_above_the_data(table, roles.label)):
         notes.append(f"Line {table.rows[count - 1][0]} of {source} was taken for a header.")
         table = replace(table, rows=table.rows[count:])
-    if len(table.columns) > 1 and _TOTAL.fullmatch(" ".join(table.rows[-1][1])):
-        labels = [cell.strip() for cell in table.cells(roles.label)] if roles.label else [""]
-        if labels[-1] and labels[-1] in labels[:-1]:
+    if len(table.rows) > 1 and len(table.columns) > 1 and _reads_as_a_total(table.rows[-1][1]):
+        *others, last = map(str.strip, table.cells(roles.label)) if roles.label else [""]
+        if last and last in others:
             notes.append(f"The last row of {source} may be a total. It has a label, and was kept.")
-        elif len(table.rows) > 1:
+        else:
             notes.append(f"The last row of {source} is a total, and was left out.")
             table = replace(table, rows=table.rows[:-1])
-    cells = {name: table.cells(name) for name in wanted.kept(table.columns, roles) if name != split}
+    cells = {name: table.cells(name) for name in wanted.kept(table.columns, roles)}
     if split:
         cells["split"] = table.cells(split)
-        cells |= {split: cells["split"]} if split in wanted.names else {}
     return Sheet(source, roles, cells, [line for line, _ in table.rows], " ".join(notes) or None)
+
+
+def _reads_as_a_total(cells: Sequence[str]) -> bool:
+    words = re.findall(r"[^\W\d]+", " ".join(cells).lower())
+    return " ".join(words).removeprefix("grand ").removesuffix(" rows") in (
+        "total",
+        "totals",
+        "sum",
+    )
 
 
 def _sample(table: Table) -> Table:
@@ -166,17 +177,15 @@ def _guessed_roles(table: Table, split: str | None, wanted: Wanted, source: str)
     return roles
 
 
-def _rows_above_the_data(table: Table, label: str) -> int:
+def _rows_above_the_data(table: Table, label: str | None) -> int:
     """A title fills one cell. A header with names of its own has a label that never comes again."""
-    labels = [cell.strip() for cell in table.cells(label)]
-    filled = (sum(bool(cell.strip()) for cell in cells) for _, cells in table.rows[:_TITLE_LINES])
-    first = next((at for at, count in enumerate(filled) if count > 1), 0)
-    is_odd = labels.count(labels[first]) == 1 and not labels[first].lstrip("-").isdecimal()
-    others = set(labels[first + 1 :])
-    are_digits = bool(others) and all(map(str.isdecimal, others))
-    if labels[first] and is_odd and (are_digits or len(set(labels)) < len(labels) / 3):
-        return first + 1
-    # A row with a label and no text is the empty word.
-    while first and labels[first - 1] in set(labels[first:]) - {""}:
-        first -= 1
-    return first
+    labels = [cell.strip() for cell in table.cells(label)] if label else [""] * len(table.rows)
+    counts = Counter(labels)
+    for at, (_, cells) in enumerate(table.rows[:_TITLE_LINES]):
+        is_unique = counts[labels[at]] == 1 and not labels[at].lstrip("-").isdecimal()
+        if labels[at] and is_unique and at + 1 < len(labels):
+            are_digits = all(label.lstrip("-").isdecimal() for label in set(labels[at + 1 :]))
+            return at + 1 if are_digits or len(counts) < len(labels) / 3 else at
+        if labels[at] or sum(bool(cell.strip()) for cell in cells) > 1:
+            return at
+    return 0

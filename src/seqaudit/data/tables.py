@@ -19,6 +19,7 @@ _MAX_TITLE_LINES = 50
 _MAX_CELL_CHARACTERS = 2**24
 _LONGEST_NAME = 60
 _QUOTED_CELL = re.compile(r'"(?<![^\t\n]")(?:[^"]++|"")*+"(?![^\t\n])')
+_MARKDOWN_FENCES = frozenset(["```", "```csv", "```tsv", "```text"])
 _ANNOTATOR = re.compile(r"(label|annotator|annotation|rating|vote)[ _]?\d")
 
 NumberedRow = tuple[int, list[str]]
@@ -116,7 +117,8 @@ def table_under(header: Header, text: str, source: object) -> Table:
         if not (columns[0] in cells[0].lower() and _names(cells) == columns)
     ]
     if separator == "|" and rows and re.fullmatch(r"(\s*:?-{3,}:?\s*)+", "".join(rows[0][1])):
-        del rows[0]  # Markdown draws a rule under the header.
+        # Markdown draws a rule under the header, and pads the cells.
+        rows = [(line, [cell.strip() for cell in cells]) for line, cells in rows[1:]]
     if written.startswith('"') and _has_row_names(rows, len(columns)):
         rows = [(line, cells[1:]) for line, cells in rows]
     _make_even(rows, columns, separator, source)
@@ -202,6 +204,7 @@ def split_rows(
 
     The `header` shows whether cells come in quotes, and whether a space follows each separator.
     """
+    lines = ["" if line in _MARKDOWN_FENCES else line for line in lines]
     body = "\n".join(lines[first:])
     if separator == "\t" and '"' not in header and not _uses_quoting(body):
         numbered = enumerate(lines[first:], first + 1)
