@@ -11,10 +11,10 @@ from .commands.cues.run import CuesResult as CuesResult, cues as cues
 from .commands.demo.run import DemoResult as DemoResult, demo as demo
 from .commands.extract.run import ExtractResult as ExtractResult, extract as extract
 from .commands.filters.run import FiltersResult as FiltersResult, filters as filters
-from .commands.inspect.run import inspect as inspect
+from .commands.inspect.run import InspectResult as InspectResult, inspect as inspect
 from .commands.omit.run import OmitResult as OmitResult, omit as omit
 from .commands.pairs.run import PairsResult as PairsResult, pairs as pairs
-from .commands.predict.run import predict as predict
+from .commands.predict.run import PredictResult as PredictResult, predict as predict
 from .commands.probe.run import ProbeResult as ProbeResult, probe as probe
 from .commands.prove.run import prove as prove
 from .commands.repair.run import repair as repair

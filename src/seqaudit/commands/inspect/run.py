@@ -4,13 +4,15 @@ import os
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 from seqaudit.commands.base.catalogue import command_names, is_declared, options_of
-from seqaudit.commands.common.dict_result import Fields, Result, provenance
-from seqaudit.commands.common.load import ModelKeywords, request_of
+from seqaudit.commands.base.declaring import command
+from seqaudit.commands.base.provenance import ModelFacts, Run
+from seqaudit.commands.common.load import request_of
 from seqaudit.commands.filters.run import require_filters
-from seqaudit.commands.predict.run import require_answers
+from seqaudit.commands.inspect.options import Options
+from seqaudit.commands.inspect.result import CommandLine, InspectResult, Symbols, Unavailable
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.options import flag
@@ -50,13 +52,6 @@ _STEPWISE = "the weights of a left-to-right recurrent classifier"
 _PROVABLE = f"{_STEPWISE} whose head reads its last state"
 _LABELLED = "--data LABELLED"
 _USES = (
-    Use(
-        "predict",
-        (*_OF_TEXTS, *_OVER_SYMBOLS),
-        "a classifier or a tagger",
-        "--data DATA",
-        require_answers,
-    ),
     Use("extract", _OVER_SYMBOLS, _SEARCHABLE),
     Use("check", _OVER_SYMBOLS, _SEARCHABLE, "--spec SPEC"),
     Use("prove", _OVER_SYMBOLS, _PROVABLE, check=provable),
@@ -79,16 +74,9 @@ _USES = (
 _SHOWN_SYMBOLS = 40
 
 
-def inspect(model: object, *, seed: int = 0, **model_options: Unpack[ModelKeywords]) -> Result:
-    """Say what a model is, and give the command lines that apply to it.
-
-    A checkpoint needs no alphabet for this, and of a Hugging Face model only the configuration is
-    read.
-
-    Args:
-        model: Anything that another command takes as its model.
-        seed: Only recorded, as by every command. The result does not depend on it.
-    """
+@command(Options)
+def inspect(options: Options) -> InspectResult:
+    model, model_options = options.model, options.of_model()
     clock = Budget()
     source = os.fspath(model) if isinstance(model, str | os.PathLike) else "MODEL"
     opened = _open(model, source, model_options)
@@ -110,25 +98,23 @@ def inspect(model: object, *, seed: int = 0, **model_options: Unpack[ModelKeywor
     about = found.description
     if opened.has_stand_ins:  # which its assumptions would name
         about = replace(about, assumptions=(), caveats=())
-    fields = {
-        "kind": found.kind,
-        "model": {**about.to_fields(), "class_names": classes and list(classes)},
-        "rows": found.rows,
-        "symbols": {"count": len(symbols), "first": list(symbols[:_SHOWN_SYMBOLS])},
-        "lacks_symbols": lacks_symbols,
-        "vocabulary_file": opened.vocabulary_file and str(opened.vocabulary_file),
-        "may_be_language_model": (
-            found.kind == "recurrent classifier" and 2 < len(classes or ()) == found.rows
-        ),
-        "commands": [_line(use, start, _symbols_for(use, opened, start)) for use in applying],
-        "unavailable": [
-            {"command": use.command, "needs": use.needs}
+    has_output_per_symbol = 2 < len(classes or ()) == found.rows
+    return InspectResult(
+        kind=found.kind,
+        model=ModelFacts.of(about, class_names=classes),
+        rows=found.rows,
+        symbols=Symbols(count=len(symbols), first=symbols[:_SHOWN_SYMBOLS]),
+        lacks_symbols=lacks_symbols,
+        vocabulary_file=str(opened.vocabulary_file) if opened.vocabulary_file else None,
+        may_be_language_model=found.kind == "recurrent classifier" and has_output_per_symbol,
+        commands=[_line(use, start, _symbols_for(use, opened, start)) for use in applying],
+        unavailable=[
+            Unavailable(command=use.command, needs=use.needs)
             for use in uses
             if use not in applying and found.kind != "unopened"
         ],
-        **provenance(None, clock.elapsed, {"seed": seed}, {"model": model}),
-    }
-    return Result("inspect", fields)
+        run=Run.of(clock.elapsed, {"seed": options.seed}, {"model": model}),
+    )
 
 
 def _uses() -> list[Use]:
@@ -136,7 +122,7 @@ def _uses() -> list[Use]:
     for name in filter(is_declared, command_names()):
         if use := (options := options_of(name)).USE:
             uses[name] = Use(name, use.capabilities, use.needs, use.arguments, options.require)
-    return list(uses.values())
+    return [uses[name] for name in command_names() if name in uses]
 
 
 class _Unopened(Model):
@@ -149,7 +135,7 @@ class _Unopened(Model):
         self.description = Description(source, "a network")
 
 
-def _open(model: object, source: str, options: ModelKeywords) -> Opened:
+def _open(model: object, source: str, options: Mapping[str, Any]) -> Opened:
     try:
         return open_model(model, replace(request_of(options), allows_stand_ins=True))
     except NoSymbols:
@@ -179,12 +165,12 @@ def _symbols_for(use: Use, opened: Opened, start: list[str]) -> list[str]:
     return ["--symbols", "WORDS"] if model.rows else ["--vocab", "VOCAB"]
 
 
-def _line(use: Use, start: list[str], symbols: list[str]) -> Fields:
+def _line(use: Use, start: list[str], symbols: list[str]) -> CommandLine:
     added = [*symbols, *use.arguments.split()]
     holes = [word for word in start if word in ("MODEL", "VOCAB")]
     holes += [word for word in added if word.isupper()]
     line = shlex.join(["seqaudit", use.command, *start, *added])
-    return {"command": use.command, "line": line, "placeholders": holes}
+    return CommandLine(command=use.command, line=line, placeholders=holes)
 
 
 def _flags(options: Mapping[str, Any]) -> Iterator[str]:

@@ -1,12 +1,10 @@
-from typing import Any
-
-from seqaudit.commands.common.dict_provenance import provenance_sections, title_of
+from seqaudit.commands.base.catalogue import is_declared, options_of
+from seqaudit.commands.base.provenance_view import provenance_sections, title_of
+from seqaudit.commands.inspect.result import InspectResult
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Document, Inline, Listing, Section, Span, Table
 
 _QUESTIONS = {
-    "inspect": "What is it?",
-    "predict": "Is it run as you run it?",
     "extract": "Which rule does it follow, and where does it break it?",
     "check": "Where does it contradict what you meant?",
     "prove": "Does it follow its rule on every input? (Or add --spec.)",
@@ -33,13 +31,13 @@ _PLACEHOLDERS = {
 }
 
 
-def document(result: dict[str, Any]) -> Document:
-    commands = result["commands"]
-    script = "\n".join(f"# {_QUESTIONS[each['command']]}\n{each['line']}" for each in commands)
-    holes = dict.fromkeys(name for each in commands for name in each["placeholders"])
+def document(result: InspectResult) -> Document:
+    commands = result.commands
+    script = "\n".join(f"# {_question(each.command)}\n{each.line}" for each in commands)
+    holes = dict.fromkeys(name for each in commands for name in each.placeholders)
     needs: dict[str, list[str]] = {}
-    for each in result["unavailable"]:
-        needs.setdefault(each["needs"], []).append(each["command"])
+    for each in result.unavailable:
+        needs.setdefault(each.needs, []).append(each.command)
     to_supply: list[list[Inline]] = [[Span(name), _PLACEHOLDERS[name]] for name in holes]
     others: list[list[Inline]] = [[Span(", ".join(names)), need] for need, names in needs.items()]
     facts = _facts(result)
@@ -53,39 +51,44 @@ def document(result: dict[str, Any]) -> Document:
     return Document(title_of(result), _conclusion(result), "neutral", sections)
 
 
-def _conclusion(result: dict[str, Any]) -> Inline:
-    kind, summary = result["kind"], result["model"]["summary"]
+def _question(command: str) -> str:
+    use = options_of(command).USE if is_declared(command) else None
+    return use.question if use else _QUESTIONS.get(command, "What is it?")
+
+
+def _conclusion(result: InspectResult) -> Inline:
+    kind, summary = result.kind, result.model.summary
     if kind == "unopened":
         return f"This is {summary}. It can be opened once you name its symbols."
     summary = summary.removeprefix("a language model, ")
-    applying = phrases.count(len(result["commands"]), "command")
+    applying = phrases.count(len(result.commands), "command")
     parts: list[str | Span] = [
         f"This is {'an' if kind == 'encoder' else 'a'} {kind} ({summary}), which {applying} can "
         "examine."
     ]
-    if result["lacks_symbols"] and kind.startswith("Transformer"):
+    if result.lacks_symbols and kind.startswith("Transformer"):
         parts.append(" For extract and check, pick its words with --symbols or --examples.")
-    elif result["lacks_symbols"]:
-        count = f"its {result['rows']:,} symbols" if result["rows"] else "its symbols"
-        where = " for extract and check" * (kind == "black-box classifier")
+    elif result.lacks_symbols:
+        count = f"its {result.rows:,} symbols" if result.rows else "its symbols"
+        where = " for extract and check" if kind == "black-box classifier" else ""
         parts.append(f" It does not name {count}, so you must{where}.")
     # A result that has caveats names the file among them.
-    if (file := result["vocabulary_file"]) and "caveats" not in result["model"]:
+    if (file := result.vocabulary_file) and not result.model.caveats:
         parts += [" Its symbols are taken to be those of ", Span(file), ", which fits in size."]
-    if result["may_be_language_model"]:
+    if result.may_be_language_model:
         parts += [" It has an output for each symbol: if it predicts the next one, add "]
         parts += [Span("--language-model"), "."]
     return parts
 
 
-def _facts(result: dict[str, Any]) -> list[list[Inline]]:
+def _facts(result: InspectResult) -> list[list[Inline]]:
     rows: list[list[Inline]] = []
-    if count := result["symbols"]["count"]:
-        first = result["symbols"]["first"]
+    if count := result.symbols.count:
+        first = result.symbols.first
         more = f" and {count - len(first):,} more" if count > len(first) else ""
         rows.append(["Symbols", [Span(" ".join(first)), more]])
-    elif result["rows"]:
-        rows.append(["Vocabulary", phrases.count(result["rows"], "token")])
-    if (names := result["model"]["class_names"]) and not result["may_be_language_model"]:
+    elif result.rows:
+        rows.append(["Vocabulary", phrases.count(result.rows, "token")])
+    if (names := result.model.class_names) and not result.may_be_language_model:
         rows.append(["Classes", ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")])
     return rows

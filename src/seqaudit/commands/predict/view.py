@@ -1,6 +1,14 @@
-from typing import Any
+from collections.abc import Sequence
 
-from seqaudit.commands.common.dict_provenance import provenance_sections, title_of
+from seqaudit.commands.base.provenance_view import provenance_sections, title_of
+from seqaudit.commands.predict.result import PredictResult
+from seqaudit.instruments.prediction.outcome import (
+    Accuracy,
+    Agreement,
+    Answer,
+    EventScore,
+    TextOrPair,
+)
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import (
     Block,
@@ -15,148 +23,146 @@ from seqaudit.reporting.document import (
 )
 from seqaudit.reporting.shares import share_cell
 
-Fields = dict[str, Any]
-
 _SHOWN_CHARACTERS = 70
 _SHOWN_SYMBOLS = 14
 
 
-def document(result: Fields) -> Document:
+def document(result: PredictResult) -> Document:
     sections = [
         Section("Answers", _first_answers(result)),
         Section("By label", _by_label(result)),
-        Section("Commonest mistakes", _confusions(result["accuracy"])),
-        Section("Traces", _traces(result["next_events"])),
-        Section("Notes", [Bullets(result["notes"])] if result["notes"] else []),
+        Section("Commonest mistakes", _confusions(result.accuracy)),
+        Section("Traces", _traces(result.next_events)),
+        Section("Notes", [Bullets(result.notes)] if result.notes else []),
         *provenance_sections(result),
     ]
     return Document(title_of(result), _conclusion(result), _tone(result), sections)
 
 
-def _tone(result: Fields) -> Tone:
-    if (comparison := result["comparison"]) is None:
+def _tone(result: PredictResult) -> Tone:
+    if (comparison := result.comparison) is None:
         return "neutral"
-    if comparison["differing"]:
+    if comparison.differing:
         return "bad"
-    return "neutral" if result["skipped"]["rows"] else "good"
+    return "neutral" if result.skipped.rows else "good"
 
 
-def _conclusion(result: Fields) -> str:
-    skipped = result["skipped"]["rows"]
-    sentences = ["Interrupted."] if result["stop_reason"] == "interrupted" else []
-    sentences.append(f"The model answered {phrases.count(result['rows'] - skipped, 'row')}.")
-    if comparison := result["comparison"]:
+def _conclusion(result: PredictResult) -> str:
+    skipped = result.skipped.rows
+    sentences = ["Interrupted."] if result.stop_reason == "interrupted" else []
+    sentences.append(f"The model answered {phrases.count(result.rows - skipped, 'row')}.")
+    if comparison := result.comparison:
         sentences.append(_comparison(comparison))
-    if accuracy := result["accuracy"]:
-        unit = "tag" if result["per_symbol"] else "label"
+    if accuracy := result.accuracy:
+        unit = "tag" if result.per_symbol else "label"
         sentences.append(
-            f"It gets {phrases.percent(accuracy['share'])} of "
-            f"{phrases.count(accuracy['of'], unit)} right (95% interval: "
-            f"{phrases.interval(accuracy['interval'])}), where always giving the commonest would "
-            f"get {phrases.percent(accuracy['majority'])}."
+            f"It gets {phrases.percent(accuracy.share)} of "
+            f"{phrases.count(accuracy.of, unit)} right (95% interval: "
+            f"{phrases.interval(accuracy.interval)}), where always giving the commonest would "
+            f"get {phrases.percent(accuracy.majority)}."
         )
-    if (events := result["next_events"]) and (expected := events["expected"])["of"]:
-        rank = "its likeliest" if events["top"] == 1 else f"among its {events['top']} likeliest"
+    if (events := result.next_events) and (expected := events.expected).of:
+        rank = "its likeliest" if events.top == 1 else f"among its {events.top} likeliest"
         sentences.append(
-            f"Of {phrases.count(expected['of'], 'next event')}, "
-            f"{phrases.percent(expected['share'])} were {rank} (95% interval: "
-            f"{phrases.interval(expected['interval'])}), where going by frequency alone would "
-            f"give {phrases.percent(events['baseline'])}."
+            f"Of {phrases.count(expected.of, 'next event')}, "
+            f"{phrases.percent(expected.share)} were {rank} (95% interval: "
+            f"{phrases.interval(expected.interval)}), where going by frequency alone would "
+            f"give {phrases.percent(events.baseline)}."
         )
-    if result["has_labels"] and not accuracy and not events:
+    if result.has_labels and not accuracy and not events:
         sentences.append("The data's labels could not be matched to its answers: see the notes.")
-    if result["cut"]:
-        sentences.append(f"It read only part of {phrases.count(result['cut'], 'long row')}.")
+    if result.cut:
+        sentences.append(f"It read only part of {phrases.count(result.cut, 'long row')}.")
     if skipped:
-        first = result["skipped"]["first"]
+        first = result.skipped.first
         sentences.append(f"It cannot read {phrases.count(skipped, 'other')}, such as {first}")
     return " ".join(sentences)
 
 
-def _comparison(comparison: Fields) -> str:
-    rows, largest = comparison["rows"], comparison["largest"]
-    if not comparison["differing"]:
+def _comparison(comparison: Agreement) -> str:
+    rows, largest = comparison.rows, comparison.largest
+    if not comparison.differing:
         return f"Its probabilities are those of the data on all {rows:,}, within {largest:.0e}."
     return (
-        f"Its probabilities differ from the data's by over 0.0001 on {comparison['differing']:,} "
-        f"of {rows:,}, and by {largest:.2g} on “{_short(comparison['worst'])}”. So it is not run "
+        f"Its probabilities differ from the data's by over 0.0001 on {comparison.differing:,} "
+        f"of {rows:,}, and by {largest:.2g} on “{_short(comparison.worst)}”. So it is not run "
         "as the data's author ran it: give that file as --logits, to find out why."
     )
 
 
-def _first_answers(result: Fields) -> list[Block]:
-    shown = result["first_predictions"]
-    has_labels = any("expected" in row for row in shown)
+def _first_answers(result: PredictResult) -> list[Block]:
+    shown = result.first_predictions
+    has_labels = any(row.expected is not None for row in shown)
     rows: list[list[Inline]]
-    if result["next_events"]:
+    if result.next_events:
         columns = ["Trace", "Expected next", "Surprises at"]
-        rows = [[Span(_short(row["word"])), *_next_event(row)] for row in shown]
-    elif result["per_symbol"]:
+        rows = [[Span(_short(row.word)), *_next_event(row)] for row in shown]
+    elif result.per_symbol:
         columns, rows, has_labels = ["Tags"], [[_tagged(row)] for row in shown], False
     else:
         columns = ["Text", "Answer", "Probability"]
-        rows = [[Span(_short(row["word"])), *_answer(row, result["labels"])] for row in shown]
+        rows = [[Span(_short(row.word)), *_answer(row, result.labels)] for row in shown]
     if has_labels:
         columns.append("In the data")
-        rows = [[*cells, row.get("expected", "")] for cells, row in zip(rows, shown, strict=True)]
+        rows = [[*cells, row.expected or ""] for cells, row in zip(rows, shown, strict=True)]
     where: Inline = ["All are in ", Span("predictions.tsv"), " and ", Span("result.json"), "."]
     return [Table(columns, rows, terminal_rows=8), Text(where)]
 
 
-def _answer(row: Fields, labels: list[str]) -> list[Inline]:
-    if row["label"] is None:
+def _answer(row: Answer, labels: Sequence[str]) -> list[Inline]:
+    if not isinstance(row.label, str) or row.probabilities is None:
         return [Span("not read", "faint"), ""]
-    return [row["label"], f"{row['probabilities'][labels.index(row['label'])]:.4f}"]
+    return [row.label, f"{row.probabilities[labels.index(row.label)]:.4f}"]
 
 
-def _next_event(row: Fields) -> list[Inline]:
-    if row["label"] is None:
+def _next_event(row: Answer) -> list[Inline]:
+    if row.label is None:
         return [Span("not read", "faint"), ""]
-    return [row["label"][-1] or "", _short(", ".join(map(str, row["surprises"])))]
+    return [row.label[-1] or "", _short(", ".join(map(str, row.surprises)))]
 
 
-def _tagged(row: Fields) -> Inline:
-    if row["label"] is None:
-        return [Span(_short(row["word"])), Span(" not read", "faint")]
+def _tagged(row: Answer) -> Inline:
+    if row.label is None:
+        return [Span(_short(row.word)), Span(" not read", "faint")]
     parts: list[str | Span] = []
-    for symbol, tag in list(zip(row["symbols"], row["label"], strict=True))[:_SHOWN_SYMBOLS]:
+    for symbol, tag in list(zip(row.symbols, row.label, strict=True))[:_SHOWN_SYMBOLS]:
         parts += [Span(symbol), Span(f"/{tag or ''} ", "faint")]
-    return [*parts, "…"] if len(row["symbols"]) > _SHOWN_SYMBOLS else parts
+    return [*parts, "…"] if len(row.symbols) > _SHOWN_SYMBOLS else parts
 
 
-def _by_label(result: Fields) -> list[Block]:
+def _by_label(result: PredictResult) -> list[Block]:
     """The data's labels with the accuracy on each, or else how often each answer was given."""
     rows: list[list[Inline]]
-    if accuracy := result["accuracy"]:
-        labels = accuracy["by_label"].items()
-        rows = [[label, f"{found['of']:,}", share_cell(found)] for label, found in labels]
+    if accuracy := result.accuracy:
+        labels = accuracy.by_label.items()
+        rows = [[label, f"{found.of:,}", share_cell(dict(found))] for label, found in labels]
         return [Table(["In the data", "Count", "Right (95% interval)"], rows)]
-    given = sorted(result["answers"].items(), key=lambda item: -item[1])
+    given = sorted(result.answers.items(), key=lambda item: -item[1])
     return [Table(["Answer", "Times given"], [[label, f"{n:,}"] for label, n in given if n][:100])]
 
 
-def _confusions(accuracy: Fields | None) -> list[Block]:
+def _confusions(accuracy: Accuracy | None) -> list[Block]:
     rows: list[list[Inline]] = [
-        [each["expected"], each["label"], f"{each['count']:,}", Span(_short(each["example"]))]
-        for each in (accuracy["confusions"] if accuracy else ())
+        [each.expected, each.label, f"{each.count:,}", Span(_short(each.example))]
+        for each in (accuracy.confusions if accuracy else ())
     ]
     return [Table(["In the data", "Answer", "Count", "First in"], rows, 5)] if rows else []
 
 
-def _traces(events: Fields | None) -> list[Block]:
-    if not events or not events["traces"]:
+def _traces(events: EventScore | None) -> list[Block]:
+    if not events or not events.traces:
         return []
     rows: list[list[Inline]] = [
-        [each["label"] or "all", f"{each['of']:,}", share_cell(each)] for each in events["traces"]
+        [each.label or "all", f"{each.of:,}", share_cell(dict(each))] for each in events.traces
     ]
     rule = (
-        f"A surprise is an event outside the model's {events['top']} likeliest. The first "
-        f"{phrases.count(events['after'], 'event')} of a trace, and traces with no more, are not "
+        f"A surprise is an event outside the model's {events.top} likeliest. The first "
+        f"{phrases.count(events.after, 'event')} of a trace, and traces with no more, are not "
         "judged."
     )
     return [Table(["In the data", "Traces", "With a surprise"], rows), Text(rule)]
 
 
-def _short(text: str | list[str]) -> str:
+def _short(text: TextOrPair) -> str:
     whole = text if isinstance(text, str) else " | ".join(text)
     return whole if len(whole) <= _SHOWN_CHARACTERS else f"{whole[: _SHOWN_CHARACTERS - 1]}…"

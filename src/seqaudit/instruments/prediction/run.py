@@ -7,17 +7,18 @@ from typing import Any
 
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
+from seqaudit.core.shares import Share
 from seqaudit.data.examples import MAX_WORD_LENGTH
 from seqaudit.data.streaming import Progress
 from seqaudit.data.task_files import Sheet
 from seqaudit.instruments.prediction.answers import Answerer, Answers
+from seqaudit.instruments.prediction.outcome import Accuracy, Agreement, Confusion, Outcome, Skipped
 from seqaudit.instruments.prediction.spool import Spool
 from seqaudit.instruments.prediction.tally import (
     PROBABILITY_PREFIX,
     Comparison,
     LabelTally,
     NextEvents,
-    share,
 )
 from seqaudit.models.capabilities.doubts import one_answer
 from seqaudit.models.capabilities.labels import match_names
@@ -84,27 +85,27 @@ class Prediction:
         given = Counter({labels[at]: count for at, count in self._answers.items()})
         accuracy = self._accuracy()
         # Where the data has only that label too, one answer is no sign of a fault.
-        is_right = accuracy is not None and accuracy["share"] == 1
+        is_right = accuracy is not None and accuracy.share == 1
         doubts = [] if is_right else one_answer(given)
         return self.answerer.describe().doubting(*doubts, *self._label_doubts)
 
-    def to_fields(self) -> dict[str, Any]:
+    def outcome(self) -> Outcome:
         labels, accuracy = self.answerer.labels, self._accuracy()
         if misaligned := self._labels.misaligned:
             self._note(f"{misaligned:,} rows have other numbers of tags than of symbols.")
-        return {
-            "stop_reason": "interrupted" if self.interrupted else "exhausted",
-            "labels": list(labels),
-            "rows": self._rows,
-            "skipped": {"rows": self._skipped, "first": self._first_skipped},
-            "cut": self._cut,
-            "answers": {label: self._answers[at] for at, label in enumerate(labels)},
-            "has_labels": bool(self._labels.named()) or bool(misaligned),
-            "accuracy": accuracy,
-            "comparison": asdict(self._comparison) if self._comparison.rows else None,
-            "next_events": self._events and self._events.to_fields(),
-            "notes": list(self._notes),
-        }
+        return Outcome(
+            stop_reason="interrupted" if self.interrupted else "exhausted",
+            labels=labels,
+            rows=self._rows,
+            skipped=Skipped(rows=self._skipped, first=self._first_skipped),
+            cut=self._cut,
+            answers={label: self._answers[at] for at, label in enumerate(labels)},
+            has_labels=bool(self._labels.named()) or bool(misaligned),
+            accuracy=accuracy,
+            comparison=Agreement(**asdict(self._comparison)) if self._comparison.rows else None,
+            next_events=self._events.score() if self._events else None,
+            notes=list(self._notes),
+        )
 
     def _batches(self, sheet: Sheet) -> Iterator[Rows]:
         roles = sheet.roles
@@ -153,7 +154,7 @@ class Prediction:
         self.spool.add(answers, extras)
         self._rows += len(rows.texts)
 
-    def _accuracy(self) -> dict[str, Any] | None:
+    def _accuracy(self) -> Accuracy | None:
         """None if the data has no labels, or if they are not the model's."""
         pairs, labels = self._labels.named(), self.answerer.labels
         sizes: Counter[str] = Counter()
@@ -172,21 +173,21 @@ class Prediction:
             self._note(match.note)
         self._label_doubts = [match.doubt] if match.doubt else []
         hits: Counter[str] = Counter()
-        confusions: list[dict[str, Any]] = []
+        confusions: list[Confusion] = []
         for (label, answer), count in pairs.most_common():
             if match.fits[classes.index(label), answer]:
                 hits[label] += count
             elif len(confusions) < _MOST_CONFUSIONS:
                 example = self._labels.examples[label, answer]
                 confusions.append(
-                    {"expected": label, "label": labels[answer], "count": count, "example": example}
+                    Confusion(expected=label, label=labels[answer], count=count, example=example)
                 )
-        return {
-            **share(hits.total(), sizes.total()),
-            "majority": max(sizes.values()) / sizes.total(),
-            "by_label": {label: share(hits[label], sizes[label]) for label in classes},
-            "confusions": confusions,
-        }
+        return Accuracy(
+            **dict(Share.counted(hits.total(), sizes.total())),
+            majority=max(sizes.values()) / sizes.total(),
+            by_label={label: Share.counted(hits[label], sizes[label]) for label in classes},
+            confusions=confusions,
+        )
 
     def _note(self, sentence: str) -> None:
         self._notes[sentence] = None

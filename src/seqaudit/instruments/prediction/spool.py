@@ -1,11 +1,11 @@
-"""Answers kept on disk as they come, and written out from there as JSON or as a table."""
+"""Answers kept on disk as they come, and written out from there."""
 
 import csv
 import io
-import json
 import pickle
 import tempfile
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -29,8 +29,7 @@ class Spool:
         pickle.dump((answers, extras), self._file)
         self._ends.append(self._file.tell())
 
-    def predictions(self, labels: Sequence[str]) -> Iterator[list[dict[str, Any]]]:
-        """Batch by batch, as `result.json` has them."""
+    def _batches(self, labels: Sequence[str]) -> Iterator[list[dict[str, Any]]]:
         for start in self._ends[:-1]:
             self._file.seek(start)
             answers, extras = pickle.load(self._file)
@@ -40,18 +39,15 @@ class Spool:
                     row[name] = value
             yield rows
 
-    def as_json(self, labels: Sequence[str]) -> Iterator[str]:
-        """The members of a list, each on a line of its own."""
-        encode, opening = json.JSONEncoder(ensure_ascii=True).encode, "\n  "
-        for rows in self.predictions(labels):
-            yield opening + ",\n  ".join(map(encode, rows))
-            opening = ",\n  "
+    def rows(self, labels: Sequence[str]) -> Iterator[dict[str, Any]]:
+        """As `result.json` has them."""
+        return chain.from_iterable(self._batches(labels))
 
     def as_table(self, labels: Sequence[str], per_symbol: bool, extras: list[str]) -> Iterator[str]:
         """In the form that `--logits` takes."""
         answer = ["tags"] if per_symbol else ["label", *(f"p:{label}" for label in labels)]
         yield _as_lines([["word", *answer, *extras]])
-        for rows in self.predictions(labels):
+        for rows in self._batches(labels):
             yield _as_lines([_cells(row, per_symbol, len(labels), extras) for row in rows])
 
     def __del__(self) -> None:

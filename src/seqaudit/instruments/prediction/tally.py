@@ -8,22 +8,13 @@ from typing import Any
 import numpy as np
 
 from seqaudit.core.errors import InputError
-from seqaudit.core.shares import wilson_interval
+from seqaudit.core.shares import Share
 from seqaudit.data.labels import MAX_CLASSES, label_names
 from seqaudit.instruments.prediction.answers import Answers
+from seqaudit.instruments.prediction.outcome import EventScore, SurprisingTraces
 
 PROBABILITY_PREFIX = "p:"
 MATCHES_WITHIN = 1e-4
-
-
-def share(hits: int, count: int) -> dict[str, Any]:
-    interval = list(wilson_interval(hits, count))
-    return {
-        "count": hits,
-        "of": count,
-        "share": hits / count if count else None,
-        "interval": interval,
-    }
 
 
 @dataclass
@@ -99,9 +90,8 @@ class Comparison:
             wanted = given
         is_read = answers.counts > 0
         known = np.array([list(map(_number, cells[name])) for name in wanted]).T[is_read]
-        last = (answers.counts.cumsum() - 1)[
-            is_read
-        ]  # of a tagger's answers, that to the whole word
+        # A tagger's last answer is the one to the whole word.
+        last = (answers.counts.cumsum() - 1)[is_read]
         errors = np.abs(known - answers.probabilities[last]).max(1, initial=0)
         is_known = ~np.isnan(errors)
         self.rows += int(is_known.sum())
@@ -159,15 +149,15 @@ class NextEvents:
                     counts[1] += 1
         return found
 
-    def to_fields(self) -> dict[str, Any]:
+    def score(self) -> EventScore:
         commonest = sum(count for _, count in self.symbols.most_common(self.top))
-        return {
-            "top": self.top,
-            "after": self.after,
-            "expected": share(self.events - self.surprising, self.events),
-            "baseline": commonest / self.events if self.events else None,
-            "traces": [
-                {"label": label or None, **share(surprising, traces)}
+        return EventScore(
+            top=self.top,
+            after=self.after,
+            expected=Share.counted(self.events - self.surprising, self.events),
+            baseline=commonest / self.events if self.events else None,
+            traces=[
+                SurprisingTraces(label=label or None, **dict(Share.counted(surprising, traces)))
                 for label, (traces, surprising) in sorted(self.by_label.items())
             ],
-        }
+        )
