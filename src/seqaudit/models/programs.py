@@ -15,6 +15,7 @@ from seqaudit.models.capabilities.classifier import Classifier, log_probabilitie
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.describing import Network
+from seqaudit.models.conventions.framing import count_ends
 from seqaudit.models.conventions.settling.choices import (
     NUMBER_OFFSETS,
     Choice,
@@ -177,7 +178,7 @@ class ProgramNetwork(Network):
         lengths: tuple[int, ...]
         lengths, each = _CONVOLUTION_TRIALS if program.is_convolutional else _RECURRENT_TRIALS
         if program.runner.length and card.conventions.pad_to is None:
-            beside_word = bool(card.conventions.bos) + bool(card.conventions.eos)
+            beside_word = count_ends(card.conventions.bos, card.conventions.eos)
             lengths = (program.runner.length - beside_word,) * len(lengths)
         words, answered, failure = trial_words(card, lengths, each), [], None
         for at in range(0, len(words), each):

@@ -5,6 +5,7 @@ from typing import Any, TypedDict, Unpack
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import PathLike
+from seqaudit.core.options import names_in
 from seqaudit.data.outputs import OutputSource
 from seqaudit.data.vocabulary_files import VocabularySource, open_vocabulary
 from seqaudit.models.blackbox.function_model import FunctionModel
@@ -12,7 +13,7 @@ from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Model
 from seqaudit.models.compute.batches import full_precision
 from seqaudit.models.conventions.card import Task
-from seqaudit.models.conventions.conventions import CONVENTIONS, Conventions, split_commas
+from seqaudit.models.conventions.conventions import CONVENTIONS, Conventions
 from seqaudit.models.conventions.request import Request
 from seqaudit.models.formats.python_source import import_object, split_reference
 from seqaudit.models.open import open_model
@@ -135,7 +136,7 @@ def request_of(options: Mapping[str, Any]) -> Request:
         open_vocabulary(given.get("alphabet"), given.get("vocab"), given.get("symbols")),
         Conventions.of("given", **{name: given[name] for name in CONVENTIONS if name in given}),
         given.get("card"),
-        tuple(map(str, split_commas(given.get("classes", ())))) or None,
+        _class_names(given.get("classes", ())) or None,
         given.get("logits"),
         tasks[0] if tasks else None,
         given.get("first_row"),
@@ -151,3 +152,8 @@ def _function_and_name(given: object) -> tuple[Callable[[str], Any], str]:
     if not callable(function):
         raise InputError(f"--prepare takes a function, as file.py:function, not {given!r:.60}.")
     return function, name
+
+
+def _class_names(given: Any) -> tuple[str, ...]:
+    """A name in a list may hold a comma."""
+    return names_in(given) if isinstance(given, str) else tuple(map(str, given))

@@ -31,8 +31,9 @@ class Ranges(NamedTuple):
 def pooled(vectors: Tensor, ranges: Ranges, how: Pool) -> Floats:
     """One vector for each range; zeros for an empty one."""
     starts, lengths = ranges
+    if how == "last":
+        starts = starts + lengths - 1
     if how != "mean":
-        starts = starts + (lengths - 1) * (how == "last")
         lengths = lengths.clip(max=1)
     rows, offsets = from_numpy(spans(starts, lengths)), from_numpy(lengths.cumsum() - lengths)
     return embedding_bag(rows, vectors.detach().float().cpu(), offsets, mode="mean").numpy()

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.core.options import flag
+from seqaudit.core.options import flag, names_in
 from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.compute.cells import CELLS, Cell
 from seqaudit.models.compute.head import Activation, Readout
-from seqaudit.models.conventions.framing import Cut, Framing, Side
+from seqaudit.models.conventions.framing import Cut, Framing, Side, count_ends
 from seqaudit.models.conventions.text import SPLITS, Accents, Case, compiled, parse_split
 
 Basis = Literal["assumed", "given", "read", "inferred", "verified"]
@@ -30,10 +30,6 @@ ZEROS = "zeros"
 
 _Reader = Callable[[Any], Any]
 """Gives a value in its usual form, or raises ValueError with what it should have been."""
-
-
-def split_commas(value: Any) -> Any:
-    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
 def _such_that(holds: Callable[[Any], bool], expected: str) -> _Reader:
@@ -55,7 +51,9 @@ def _optional(read: _Reader) -> _Reader:
 
 def _listed(read: _Reader) -> _Reader:
     is_list = _such_that(lambda value: isinstance(value, list | tuple), "a list")
-    return lambda value: tuple(map(read, is_list(split_commas(value))))
+    return lambda value: tuple(
+        map(read, names_in(value) if isinstance(value, str) else is_list(value))
+    )
 
 
 def _conv_padding(value: Any) -> str:
@@ -251,7 +249,7 @@ class Conventions:
                 "--pad-to needs a padding token. List <pad> in the vocabulary, or name another "
                 "token with --pad. For a vector of zeros, give --pad zeros."
             )
-        if self.pad_to is not None and self.pad_to <= bool(self.bos) + bool(self.eos):
+        if self.pad_to is not None and self.pad_to <= count_ends(bos, eos):
             raise InputError(f"--pad-to {self.pad_to} leaves no room beside --bos and --eos.")
         return Framing(bos, eos, pad, self.pad_to, self.pad_side, self.truncate, self.truncate_to)
 

@@ -12,6 +12,11 @@ Side = Literal["left", "right"]
 Cut = Literal["none", "left", "right"]
 
 
+def count_ends(bos: object, eos: object) -> int:
+    """How many tokens are put round a word."""
+    return len([token for token in (bos, eos) if token is not None and token != ""])
+
+
 @dataclass(frozen=True)
 class Framing:
     """Tokens are embedding rows. Padding goes outside the start and end tokens.
@@ -40,7 +45,7 @@ class Framing:
         """The most symbols of a word that are read."""
         limits = [self.truncate_to]
         if self.pad_to is not None and self.truncate != "none":
-            limits.append(self.pad_to - (self.bos is not None) - (self.eos is not None))
+            limits.append(self.pad_to - count_ends(self.bos, self.eos))
         return min(filter(None, limits), default=None)
 
     def apply(self, rows: Words) -> Words:

@@ -145,9 +145,12 @@ class ConvolutionWeights:
         one_hot = rows == size == self.embedding.count_nonzero() == self.embedding.trace()
         *others, last = dict.fromkeys(str(bank.width) for bank in self.banks)
         widths = f"widths {', '.join(others)} and {last}" if others else f"width {last}"
-        parts = [f"CNN, {self.filters} filter{'s' * (self.filters > 1)} of {widths}"]
+        filters = "1 filter" if self.filters == 1 else f"{self.filters} filters"
+        parts = [f"CNN, {filters} of {widths}"]
         parts += ["one-hot input" if one_hot else f"embedding {size}"]
-        return ", ".join(parts + ["MLP head"] * (len(self.head) > 1))
+        if len(self.head) > 1:
+            parts.append("MLP head")
+        return ", ".join(parts)
 
     def _batches(self, padded: Words) -> Iterator[Ints]:
         per_token = self.embedding.shape[1] + max(map(len, self.banks))

@@ -84,7 +84,7 @@ class Runner:
         if not self.per_step:
             if count > 1 and count not in outputs.shape[:2]:
                 raise ValueError(f"{count} words gave an output of shape {list(outputs.shape)}")
-            if sum(size > 1 for size in outputs.shape) > 1 + (count > 1):
+            if sum(size > 1 for size in outputs.shape) > (2 if count > 1 else 1):
                 raise ValueError(f"the output has the shape {list(outputs.shape)}")
             return outputs.reshape(count, 1, -1)
         if self.step_axes == "classes-first":

@@ -64,6 +64,6 @@ class ConvertedLayers:
         if forms:
             facts["cell"] = min(forms)
         if self.denses > 1 and self.cells:
-            embedding = ["embedding"] * ("embedding.weight" in self.tensors)
+            embedding = ["embedding"] if "embedding.weight" in self.tensors else []
             facts["order"] = (*embedding, "rnn", *(f"fc.{n}" for n in range(self.denses)))
         return facts

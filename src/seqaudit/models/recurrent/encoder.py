@@ -63,8 +63,10 @@ class RecurrentEncoder(Encoder):
             [weights.embedding, *(tensor for layer in stack for tensor in _tensors(layer))],
         )
         notes = [f"A sentence's vector is the {self._pooling} of a layer's outputs."]
-        notes += [f"A word's is the {self._pieces} of its characters'."] * (not self.reads_words)
-        notes += ["Words are put in lower case, as all of the model's are."] * self._is_lower
+        if not self.reads_words:
+            notes.append(f"A word's is the {self._pieces} of its characters'.")
+        if self._is_lower:
+            notes.append("Words are put in lower case, as all of the model's are.")
         if self._unknown is not None:
             notes.append("A symbol outside the vocabulary is read as the unknown token.")
         self.description = replace(origin, assumptions=(*origin.assumptions, " ".join(notes)))
@@ -78,9 +80,9 @@ class RecurrentEncoder(Encoder):
         if not words:
             return Encoded(by_sentence, None)
         framing = self._weights.framing
-        before = np.full(len(sentences), int(framing.bos is not None))
+        before = np.full(len(sentences), 0 if framing.bos is None else 1)
         if framing.pad_side == "left":
-            before = tokens.lengths - bare.lengths - (framing.eos is not None)
+            before = tokens.lengths - bare.lengths - (0 if framing.eos is None else 1)
         parts = Ranges.joined(list(map(self._word_ranges, sentences)), whole.starts + before)
         return Encoded(by_sentence, [pooled(x, parts, self._pieces) for x in states])
 
@@ -149,7 +151,7 @@ class RecurrentEncoder(Encoder):
         else:
             how: Pool = "mean" if weights.readout == "mean" else "last"
             read = torch.from_numpy(
-                self._summary(states[-1], whole, how, depth * (weights.readout == "last"))
+                self._summary(states[-1], whole, how, depth if weights.readout == "last" else 0)
             )
         logits = apply_head(weights.head, edit.apply(read) if edit and edits_summary else read)
         return Outputs(torch.nn.functional.pad(logits, (int(logits.shape[1] == 1), 0)), owners)
@@ -161,7 +163,8 @@ class RecurrentEncoder(Encoder):
             return states
         layers, backward = weights.layers[start:], weights.backward[start:]
         upper = replace(weights, embedding=inputs, layers=layers, backward=backward)
-        states += [torch.empty(len(inputs), x.hidden * (1 + bool(backward))) for x in layers]
+        directions = 2 if backward else 1
+        states += [torch.empty(len(inputs), x.hidden * directions) for x in layers]
         positions = Words.packed(np.arange(len(inputs)), whole.lengths)
         for chosen, trace in OrdinaryForward(upper, []).traces(positions):
             rows = spans(whole.starts[chosen], whole.lengths[chosen])

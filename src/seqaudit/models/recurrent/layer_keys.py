@@ -84,7 +84,7 @@ def take_recurrent_modules(unused: dict[str, Tensor]) -> list[Stack]:
     modules: dict[str, Stack] = {}
     for match in filter(None, map(_HIDDEN_WEIGHT.fullmatch, list(unused))):
         prefix, suffix = match.groups()
-        suffixes = [suffix, *[f"{suffix}_reverse"] * (f"{match[0]}_reverse" in unused)]
+        suffixes = [suffix, f"{suffix}_reverse"] if f"{match[0]}_reverse" in unused else [suffix]
         layer = tuple(_take_direction(unused, prefix, each) for each in suffixes)
         modules[prefix] = (*modules.get(prefix, ()), layer)
     return list(modules.values())

@@ -37,7 +37,8 @@ class RecurrentScorer(Scorer):
         reading = "Text is read character by character."
         if self._reads_words:
             reading = "Text is cut at spaces, and a word outside the vocabulary at punctuation too."
-        reading += " It is put in lower case, as all of the model's symbols are." * self._is_lower
+        if self._is_lower:
+            reading += " It is put in lower case, as all of the model's symbols are."
         about, weights = model.description, model.weights
         notes = [*about.assumptions, reading]
         has_start = any(state.any() for layer in weights.layers for state in layer.initial)

@@ -110,5 +110,8 @@ class RecurrentWeights:
         rows, width = self.embedding.shape
         one_hot = width == self.embedding.count_nonzero() == self.embedding.trace() >= rows - 1
         parts = [stack, "one-hot input" if one_hot else f"embedding {width}"]
-        parts += ["bidirectional"] * bool(self.backward) + ["MLP head"] * (len(self.head) > 1)
+        if self.backward:
+            parts.append("bidirectional")
+        if len(self.head) > 1:
+            parts.append("MLP head")
         return ", ".join(parts)

@@ -69,7 +69,8 @@ class TransformerScorer(Scorer):
         found = []
         for each in self._tokenizer(list(texts), add_special_tokens=False, verbose=False).encodings:
             # A text that spells its own start token must not get two.
-            skip = len(self.opening) * (tuple(each.ids[: len(self.opening)]) == self.opening)
+            is_opened = tuple(each.ids[: len(self.opening)]) == self.opening
+            skip = len(self.opening) if is_opened else 0
             found.append(Tokens(each.ids[skip:], each.offsets[skip:], each.word_ids[skip:]))
             if max(found[-1].ids, default=0) >= self._rows:
                 raise InputError(

@@ -69,7 +69,7 @@ class KnownValues(Evidence):
         if look_like_probabilities(values):
             values = np.hstack([1 - values, values]) if self._single else values
             if values.shape[1] == 2:  # one may be 1 minus the other, and so share its rounding
-                slack = np.maximum(slack, _FLOAT32_ROUNDING * (values < 0.5))
+                slack = np.maximum(slack, np.where(values < 0.5, _FLOAT32_ROUNDING, 0))
             with np.errstate(divide="ignore"):
                 ends = np.log(np.maximum(values - slack, 0)), np.log(values + slack + 1e-37)
             self._bounds["probabilities"] = ends

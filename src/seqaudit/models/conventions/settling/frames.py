@@ -5,6 +5,7 @@ from typing import Any
 
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import ZEROS
+from seqaudit.models.conventions.framing import count_ends
 from seqaudit.models.conventions.settling.choices import Choice, InputKind, choices
 
 _USUAL_LENGTHS = (70, 75, 80, 96, 100, 120, 128, 140, 150, 160, 200, 250, 256, 300, 400, 500, 512)
@@ -53,7 +54,7 @@ def usual_frames(card: ModelCard, longest: int, pads: Iterable[str] = ()) -> lis
 def with_cuts(card: ModelCard, frame: Choice, longest: int) -> list[Choice]:
     """The frame with each way of cutting, if some word is too long for it."""
     length = frame.get("pad_to")
-    if length is None or longest + bool(frame["bos"]) + bool(frame["eos"]) <= length:
+    if length is None or longest + count_ends(frame["bos"], frame["eos"]) <= length:
         return [frame]
     cuts = choices(card.conventions, {"truncate": ["none", "right", "left"]})
     return [frame | cut for cut in cuts]

@@ -13,6 +13,7 @@ from seqaudit.core.options import flag
 from seqaudit.core.words import Ints
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import CONVENTIONS, FRAMING, Conventions, as_flags
+from seqaudit.models.conventions.framing import count_ends
 from seqaudit.models.conventions.settling.choices import Choice, InputKind, Readings
 from seqaudit.models.conventions.settling.evidence import Evidence, KnownTags, Misfit
 from seqaudit.models.conventions.settling.frames import frames_in_turn, with_cuts
@@ -172,8 +173,8 @@ class _Search:
     def _fits(self, frame: Choice, chosen: Ints, evidence: Evidence) -> Iterable[_Fit]:
         report_progress(f"settling the conventions: {self.tried:,} readings tried")
         conventions = replace(self._card.conventions, **frame)
-        if conventions.pad_to and conventions.pad_to <= bool(conventions.bos) + bool(
-            conventions.eos
+        if conventions.pad_to and conventions.pad_to <= count_ends(
+            conventions.bos, conventions.eos
         ):
             return
         framing = conventions.framing(self._card.vocabulary)

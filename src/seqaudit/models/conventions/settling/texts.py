@@ -80,7 +80,9 @@ class TextReadings:
         """The texts that depend least on how a text is read, on which to settle all else first."""
         known, first = self._card.vocabulary.row_of.keys(), next(iter(self._splittings))
         readings = [set(each) for each in zip(*self._splittings, strict=True)]
-        doubts = np.array([len(each) - (known >= set(next(iter(each)))) for each in readings])
+        doubts = np.array([len(each) for each in readings])
+        # A reading with no unknown symbol leaves nothing in doubt.
+        doubts[[known >= set(next(iter(each))) for each in readings]] -= 1
         if not doubts.any():
             return np.arange(len(first))
         lengths = np.array(list(map(len, first)))

@@ -128,7 +128,7 @@ def _normalised(bank: Bank, layer: KerasLayer) -> Bank:
 
 def _pools_everything(kind: str, config: dict[str, Any], bank: Bank, length: int | None) -> bool:
     if kind in ("MaxPooling1D", "MaxPooling2D") and length and config["padding"] == "valid":
-        windows = length - (len(bank.kernel) - 1) * (bank.padding == "valid")
+        windows = length - len(bank.kernel) + 1 if bank.padding == "valid" else length
         return bool(np.ravel(config["pool_size"])[0] == windows)
     return kind in ("GlobalMaxPooling1D", "GlobalMaxPooling2D")
 

@@ -37,7 +37,8 @@ class Circuit:
         return len(self.from_bits)
 
     def sign_bit(self, counter: int, sign: int) -> int:
-        return self.bits - 2 * (self.counters - counter) + (sign < 0)
+        positive = self.bits - 2 * (self.counters - counter)
+        return positive + 1 if sign < 0 else positive
 
 
 def circuit_of(machine: CounterMachine) -> Circuit:
