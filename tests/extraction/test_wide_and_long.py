@@ -126,3 +126,13 @@ def test_a_tangled_automaton_is_described_and_not_drawn():
     rng = np.random.default_rng(0)
     assert isinstance(automaton_block(random_automaton(20, Alphabet.of(LETTERS), rng)), Text)
     assert isinstance(automaton_block(random_automaton(30, Alphabet.of("abc"), rng)), Figure)
+
+
+def test_a_report_is_drawn_where_even_small_hypotheses_are_too_wide_to_keep():
+    symbols = [f"w{n}" for n in range(30_000)]
+    examples = ["w1 w2", "w2 w7", "w7", "w3 w3 w7", "w4"]
+    result = seqaudit.extract(
+        lambda word: "w7" in word, symbols=symbols, examples=examples, method="exact", budget=1
+    )
+    assert None in [step["automaton"] for step in result.to_dict()["hypotheses"]]
+    assert "state" in result.conclusion
