@@ -1,8 +1,12 @@
 """`load`: open a model once, to use it in several calls."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypedDict, Unpack
+from dataclasses import dataclass
+from typing import Any, TypedDict
 
+from seqaudit.commands.base.declaring import command
+from seqaudit.commands.base.model_options import ModelOptions
+from seqaudit.commands.base.options import ModelSource
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import PathLike
 from seqaudit.core.options import names_in
@@ -72,36 +76,22 @@ class ModelKeywords(TypedDict, total=False):
     outputs: str | None
 
 
-@full_precision()
-def load(model: object, **options: Unpack[ModelKeywords]) -> Any:
+@dataclass(frozen=True)
+class LoadOptions(ModelOptions):
     """Open a model, to give it to several commands.
 
-    What had to be assumed is listed in its `description.assumptions`. A classifier whose symbols
-    are known also has `alphabet`, `labels` and `scores`.
-
-    Args:
-        model: Whatever any command takes: a torch, safetensors, ONNX, Keras or TFLite file, a model
-            folder, a rule, word vectors, `hf:NAME_OR_FOLDER`, `file.py:name`, an `nn.Module`, a
-            state dict, or a function.
-        alphabet: One-character symbols in embedding order, such as `"01"`.
-        symbols: Longer symbols, as a list or with commas between them.
-        vocab: A vocabulary file, a list of tokens, or a mapping from token to embedding row.
-        classes: A name for each output.
-        accept: Which of two classes accepts: its name, 0 or 1.
-        card: A model card to use in place of the one beside the weights.
-        logits: A few words with your own code's outputs, as a table or a mapping. They settle
-            the conventions that you do not give.
-        language_model: The outputs predict the next token.
-        tagger: There is an answer for each symbol.
-        next_event: The classes are symbols, and at each position the answer is the next one.
-        module: `file.py:Class(ARGS)`, your own class, into which the file's weights are loaded.
-        prepare: Your own function, or `file.py:function`, from a text to the token ids that the
-            network is fed.
-        revision: The branch, tag or commit of a Hugging Face model.
-
-    The other options are conventions, such as `readout="mean"` or `bos="<s>"`. Each has the name of
-    a flag that `seqaudit card --help` explains.
+    It may be anything that a command takes, or an `nn.Module`, a state dict or a function. What had
+    to be assumed is listed in its `description.assumptions`. A classifier whose symbols are known
+    also has `alphabet`, `labels` and `scores`.
     """
+
+    model: ModelSource
+
+
+@command(LoadOptions)
+@full_precision()
+def load(declared: LoadOptions) -> Any:
+    model, options = declared.model, declared.of_model()
     opened = open_any(model, options)
     # A module that is given no symbols is nearly always a slip, which should show at once.
     is_module = isinstance(opened, FunctionModel) and opened.is_module
