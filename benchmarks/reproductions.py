@@ -12,12 +12,12 @@ from pathlib import Path
 
 from common import SHARED, print_header, print_row
 
-from seqaudit.experiments import experiment_named, experiment_names
+from seqaudit.commands.reproduce.experiments import experiment_names, part_of
 
 
 def measure(name, folder):
     command = [sys.executable, "-m", "seqaudit", "reproduce", name, "--out", str(folder / name)]
-    if hasattr(experiment_named(name), "DATA") and (SHARED / "data").is_dir():
+    if hasattr(part_of(name, "run"), "DATA") and (SHARED / "data").is_dir():
         command += ["--data", str(SHARED / "data")]
     began = time.perf_counter()
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

@@ -1,18 +1,20 @@
+import pickle
 import re
 from functools import partial
-from importlib import import_module
 
 import numpy as np
 import pytest
+from simulated_gpu import SimulatedGpu
 
 import seqaudit
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.from_regex import automaton_from_regex
+from seqaudit.commands.reproduce.experiments import experiment_names, part_of, question_of
+from seqaudit.commands.reproduce.experiments.counting import run as counting
+from seqaudit.commands.reproduce.experiments.parentheses.run import exact_depth
+from seqaudit.commands.reproduce.support import acceptors
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget, progress_to
-from seqaudit.experiments import experiment_named, experiment_names
-from seqaudit.experiments.parentheses import exact_depth
-from seqaudit.experiments.support import steps
 
 BRACKETS = Alphabet.of("()x")
 
@@ -20,17 +22,25 @@ BRACKETS = Alphabet.of("()x")
 @pytest.fixture
 def hurried(monkeypatch):
     """Experiments as they are, but with no time to train and only moments to search."""
-    oracle = steps.Subject._oracle
-    monkeypatch.setattr(steps, "fit", partial(steps.fit, budget=Budget(1e-9)))
-    monkeypatch.setattr(steps.Subject, "_oracle", lambda self, seconds: oracle(self, 0.05))
+    oracle = acceptors.Subject._oracle
+    monkeypatch.setattr(acceptors, "fit", partial(acceptors.fit, budget=Budget(1e-9)))
+    monkeypatch.setattr(acceptors.Subject, "_oracle", lambda self, seconds: oracle(self, 0.05))
 
 
 @pytest.mark.parametrize("name", experiment_names())
-def test_every_experiment_names_its_source_and_has_a_view(name):
-    assert experiment_named(name).SOURCE and experiment_named(name).__doc__
-    assert callable(
-        import_module(f"seqaudit.commands.reproduce.views.{name.replace('-', '_')}").sections
-    )
+def test_every_experiment_has_a_question_a_source_details_and_a_view(name):
+    assert question_of(name).endswith("?") and part_of(name, "run").SOURCE
+    assert part_of(name, "details").Details and part_of(name, "view").sections
+
+
+def test_a_result_is_typed_and_warns_of_an_idle_device():
+    with SimulatedGpu(), pytest.warns(UserWarning, match="--device has no effect"):
+        result = seqaudit.reproduce("stack", device="cuda")
+    assert result.details.types[2].zeros == 12 and "no effect" in result.differences[0]
+    assert result.to_dict()["conclusion"] == result.finding == result.conclusion
+    assert result.from_dict(result.to_dict()).details == result.details
+    assert pickle.loads(pickle.dumps(result)) == result
+    assert "FloatType" in result.json_schema()["$defs"]
 
 
 @pytest.mark.parametrize("name", ["random-dfas", "lists-or-dicts", "parentheses", "email"])
@@ -86,3 +96,17 @@ def test_the_depth_of_a_ladder_is_found_exactly(depth):
 
 def test_an_automaton_that_miscounts_letters_has_no_exact_depth():
     assert exact_depth(automaton_from_regex(r"(\(\))*x{0,40}", BRACKETS)) is None
+
+
+def test_counting_keeps_its_first_network_when_interrupted(monkeypatch, tmp_path):
+    monkeypatch.setattr(counting, "fit", partial(counting.fit, budget=Budget(1e-9)))
+
+    def stop_at_the_second(text):
+        if text.endswith("seed 1"):
+            raise KeyboardInterrupt
+
+    with progress_to(stop_at_the_second):
+        result = seqaudit.reproduce("counting")
+    (network,) = result.details.networks
+    assert network.cell == "LSTM" and not network.counters and network.first_failure["tried_to"]
+    assert "First false accept" in (result.save(tmp_path) / "report.html").read_text()

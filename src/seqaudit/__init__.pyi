@@ -19,7 +19,7 @@ from .commands.probe.run import ProbeResult as ProbeResult, probe as probe
 from .commands.prove.run import prove as prove
 from .commands.repair.run import repair as repair
 from .commands.report.run import ReportResult as ReportResult, report as report
-from .commands.reproduce.run import reproduce as reproduce
+from .commands.reproduce.run import ReproduceResult as ReproduceResult, reproduce as reproduce
 from .commands.stress.run import StressResult as StressResult, stress as stress
 from .commands.sweep.run import SweepResult as SweepResult, sweep as sweep
 from .commands.train.run import train as train

@@ -5,10 +5,13 @@ from hypothesis import given, settings, strategies as st
 
 import seqaudit
 from seqaudit import InputError
+from seqaudit.commands.reproduce.experiments.diagnostic_classifiers import (
+    arithmetic,
+    run as diagnostic_classifiers,
+)
+from seqaudit.commands.reproduce.experiments.sentence_embeddings import run as sentence_embeddings
+from seqaudit.commands.reproduce.support.notebook import Setting
 from seqaudit.data.sentence import Sentence
-from seqaudit.experiments import diagnostic_classifiers, sentence_embeddings
-from seqaudit.experiments.support import arithmetic
-from seqaudit.experiments.support.record import Setting
 from seqaudit.instruments.probing import mlp
 from seqaudit.models.capabilities.encoder import Pooling
 from seqaudit.models.capabilities.model import Description

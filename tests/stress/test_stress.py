@@ -10,8 +10,8 @@ import transformers
 from simulated_gpu import SimulatedGpu
 
 import seqaudit
+from seqaudit.commands.reproduce.experiments.breaking_nli import run as breaking_nli
 from seqaudit.data.lexicon import bundled_lexicon
-from seqaudit.experiments import breaking_nli
 from seqaudit.instruments.stress.editor import Editor
 from seqaudit.instruments.stress.edits import applied, are_apart
 

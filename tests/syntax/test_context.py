@@ -6,10 +6,10 @@ import pytest
 from language_models import SENTENCES, WORDS, WordLstm, causal_score, tiny
 
 import seqaudit
+from seqaudit.commands.reproduce.experiments.context import run as experiment
+from seqaudit.commands.reproduce.experiments.context.language_model import Recipe
 from seqaudit.core.budget import Budget, progress_to
 from seqaudit.data.corpus import read_corpus
-from seqaudit.experiments import context as experiment
-from seqaudit.experiments.support.running_text import Recipe
 from seqaudit.instruments.context.ablations import ABLATIONS
 from seqaudit.instruments.context.stream import stream_of
 from seqaudit.instruments.context.target_losses import Design, TargetLosses

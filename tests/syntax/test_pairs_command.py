@@ -6,9 +6,9 @@ import pytest
 from language_models import PAIRS, causal_score, tiny
 
 import seqaudit
+from seqaudit.commands.reproduce.experiments.bert_syntax import run as bert_syntax
 from seqaudit.core.budget import progress_to
 from seqaudit.data.pairs.pair import Pair
-from seqaudit.experiments import bert_syntax
 from seqaudit.instruments.syntax.goldberg import under_protocol
 from seqaudit.instruments.syntax.tallies import Tallies
 from seqaudit.models.open import open_model

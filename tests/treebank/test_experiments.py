@@ -6,19 +6,25 @@ from simulated_gpu import SimulatedGpu
 from trees import basque, conllu, english, trees
 
 import seqaudit
-from seqaudit.core.budget import progress_to
-from seqaudit.data.pairs.linzen import linzen_items
-from seqaudit.experiments import basque as basque_experiment, typology
-from seqaudit.experiments.support import agreement_objectives as objectives, basque_tasks as tasks
-from seqaudit.experiments.support.agreement_data import Lexicon, from_table, from_treebank, splits
-from seqaudit.experiments.support.record import Setting
-from seqaudit.experiments.support.shares import contrast
-from seqaudit.experiments.support.word_networks import (
+from seqaudit.commands.reproduce.experiments.agreement import objectives
+from seqaudit.commands.reproduce.experiments.agreement.items import (
+    Lexicon,
+    from_table,
+    from_treebank,
+    splits,
+)
+from seqaudit.commands.reproduce.experiments.basque import run as basque_experiment, tasks
+from seqaudit.commands.reproduce.experiments.typology import run as typology
+from seqaudit.commands.reproduce.experiments.typology.mcnemar import contrast
+from seqaudit.commands.reproduce.support.notebook import Setting
+from seqaudit.commands.reproduce.support.word_networks import (
     Example,
     Recipe,
     train_labeller,
     train_word_predictor,
 )
+from seqaudit.core.budget import progress_to
+from seqaudit.data.pairs.linzen import linzen_items
 from seqaudit.instruments.syntax.treebank.variants import Variant
 
 SMALL = Recipe(12, 12, batch=32, rate=0.02, epochs=12, both_ways=True)
@@ -73,7 +79,7 @@ def test_a_language_model_learns_what_follows(device):
 def test_a_difference_is_clear_only_beyond_chance():
     def verdict(wins, losses):
         first = np.array([True] * wins + [False] * losses, dtype=bool)
-        return contrast(first, ~first)["verdict"]
+        return contrast("", first, ~first).verdict
 
     assert [verdict(*x) for x in ((5, 0), (6, 0), (0, 6), (0, 0))] == [
         "unclear", "higher", "lower", "unclear",

@@ -41,7 +41,8 @@ def write_state(run: Run, folder: PathLike, origin: Mapping[str, Any]) -> None:
             "lengths": part.words.lengths,
             "labels": part.labels,
         }
-        arrays |= {} if part.prefix_labels is None else {"prefix_labels": part.prefix_labels}
+        if part.prefix_labels is not None:
+            arrays["prefix_labels"] = part.prefix_labels
         tensors |= {f"{split}:{name}": torch.tensor(array).int() for name, array in arrays.items()}
     facts = {
         "format": STATE_FORMAT,

@@ -135,7 +135,7 @@ def _by_label(result: PredictResult) -> list[Block]:
     rows: list[list[Inline]]
     if accuracy := result.accuracy:
         labels = accuracy.by_label.items()
-        rows = [[label, f"{found.of:,}", share_cell(dict(found))] for label, found in labels]
+        rows = [[label, f"{found.of:,}", share_cell(found)] for label, found in labels]
         return [Table(["In the data", "Count", "Right (95% interval)"], rows)]
     given = sorted(result.answers.items(), key=lambda item: -item[1])
     return [Table(["Answer", "Times given"], [[label, f"{n:,}"] for label, n in given if n][:100])]
@@ -153,7 +153,7 @@ def _traces(events: EventScore | None) -> list[Block]:
     if not events or not events.traces:
         return []
     rows: list[list[Inline]] = [
-        [each.label or "all", f"{each.of:,}", share_cell(dict(each))] for each in events.traces
+        [each.label or "all", f"{each.of:,}", share_cell(each)] for each in events.traces
     ]
     rule = (
         f"A surprise is an event outside the model's {events.top} likeliest. The first "

@@ -1,24 +1,20 @@
-from importlib import import_module
-from typing import Any
+from seqaudit.commands.base.provenance_view import provenance_sections
+from seqaudit.commands.reproduce.experiments import part_of
+from seqaudit.commands.reproduce.result import NoDetails, ReproduceResult
+from seqaudit.reporting.document import Block, Bullets, Document, Section, Table, Text
 
-from seqaudit.commands.common.dict_provenance import provenance_sections
-from seqaudit.reporting.document import Bullets, Document, Section, Table, Text
 
-
-def document(result: dict[str, Any]) -> Document:
-    view = import_module(
-        f"seqaudit.commands.reproduce.views.{result['experiment'].replace('-', '_')}"
-    )
-    conclusion = result["conclusion"]
-    if result["stop_reason"] == "interrupted":
+def document(result: ReproduceResult) -> Document:
+    conclusion = result.finding
+    if result.stop_reason == "interrupted":
         conclusion = f"Interrupted before the experiment ended. {conclusion}".strip()
-    rows = [[row["what"], row["published"], row["ours"]] for row in result["comparisons"]]
-    table = [Table(["", "Published", f"Ours ({result['scale']} scale)"], rows, 30)] * bool(rows)
-    notes = [*result["differences"], *(f"Data: {credit}" for credit in result["credits"])]
-    sections = [
-        Section(result["question"], [*table, Text(f"Published in: {result['source']}")]),
-        *(view.sections(result) if result["details"] else []),
-        Section("How this run differs from the source", [Bullets(notes)] if notes else []),
-        *provenance_sections(result),
-    ]
-    return Document(f"seqaudit reproduce: {result['experiment']}", conclusion, "neutral", sections)
+    overview: list[Block] = []
+    if rows := [[row.what, row.published, row.ours] for row in result.comparisons]:
+        overview.append(Table(["", "Published", f"Ours ({result.scale} scale)"], rows, 30))
+    sections = [Section(result.question, [*overview, Text(f"Published in: {result.source}")])]
+    if not isinstance(result.details, NoDetails):
+        sections += part_of(result.experiment, "view").sections(result.details)
+    if notes := [*result.differences, *(f"Data: {credit}" for credit in result.credits)]:
+        sections.append(Section("How this run differs from the source", [Bullets(notes)]))
+    sections += provenance_sections(result)
+    return Document(f"seqaudit reproduce: {result.experiment}", conclusion, "neutral", sections)

@@ -1,0 +1,1 @@
+"""Does BERT get agreement right across attractors, in nonsense, and in every construction?"""

@@ -1,0 +1,1 @@
+"""Can the right warrant of an argument be picked without reading the argument?"""

@@ -1,0 +1,1 @@
+"""Is each filter of a convolutional sentiment classifier a detector of one kind of n-gram?"""

@@ -1,0 +1,3 @@
+from seqaudit.instruments.filters.result_types import FilterFindings
+
+Details = FilterFindings

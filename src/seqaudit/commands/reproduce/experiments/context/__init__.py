@@ -1,0 +1,1 @@
+"""How much context does an LSTM language model use, and how far back does order matter?"""

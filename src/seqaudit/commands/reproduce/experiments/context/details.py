@@ -1,0 +1,3 @@
+from seqaudit.instruments.context.result_types import ContextUse
+
+Details = ContextUse

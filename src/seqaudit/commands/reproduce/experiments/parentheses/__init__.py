@@ -1,0 +1,1 @@
+"""What does extraction make of a network trained on balanced parentheses, which no DFA accepts?"""

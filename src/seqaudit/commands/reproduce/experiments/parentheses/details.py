@@ -1,0 +1,27 @@
+from collections.abc import Mapping, Sequence
+
+from seqaudit.commands.reproduce.support.acceptor_records import (
+    Extracted,
+    Fault,
+    Hypothesis,
+    TrainedNetwork,
+)
+from seqaudit.core.records import Record
+
+
+class NestingHypothesis(Hypothesis):
+    nests: int
+    """The n up to which it accepts n opening brackets followed by n closing ones."""
+    exact_depth: int | None
+    """The most nesting within which it is right on every word."""
+
+
+class Series(Extracted):
+    hypotheses: Sequence[NestingHypothesis]
+
+
+class Details(Record):
+    network: TrainedNetwork
+    series: Mapping[str, Series] = {}
+    """By method of extraction."""
+    faults: Sequence[Fault] | None = None

@@ -1,0 +1,1 @@
+"""Do networks learn random automata, and can the automata be got back?"""

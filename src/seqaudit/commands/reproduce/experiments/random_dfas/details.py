@@ -1,0 +1,3 @@
+from seqaudit.commands.reproduce.support.acceptor_records import Trials
+
+Details = Trials

@@ -1,0 +1,1 @@
+"""What do sentence vectors keep of a sentence's length, its words and their order?"""

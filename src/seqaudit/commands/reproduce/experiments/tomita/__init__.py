@@ -1,0 +1,1 @@
+"""Does extraction recover the seven Tomita languages from networks trained on them?"""

@@ -1,0 +1,1 @@
+"""Do word order and case change how well an LSTM learns agreement?"""

@@ -1,0 +1,81 @@
+"""What the experiments on extraction record of a network, its automata and its faults."""
+
+from collections.abc import Mapping, Sequence
+
+from seqaudit.automata.fields import AutomatonField
+from seqaudit.core.budget import StopReason
+from seqaudit.core.records import Record
+from seqaudit.core.shares import Interval
+from seqaudit.core.words import Label
+
+Word = Sequence[str]
+
+
+class PartAccuracy(Record):
+    words: int
+    correct: int
+    scored: int
+    accuracy: float
+    interval: Interval
+    baseline: float
+    balanced: float
+    balanced_baseline: float
+
+
+class TrainedNetwork(Record):
+    summary: str
+    epochs: int
+    accuracy: Mapping[str, PartAccuracy]
+    """On `train`, `dev` and `test`."""
+
+
+class Fault(Record):
+    word: Word
+    model: Label
+    expected: Label
+    margin: float
+
+
+class Fidelity(Record):
+    balanced: float | None
+    interval: Interval | None
+    words: int
+
+
+class Hypothesis(Record):
+    states: int
+    seconds: float
+    counterexample: Word | None
+    """The word on which the hypothesis before it failed."""
+    automaton: AutomatonField | None
+    """Null if it is large."""
+
+
+class Extracted(Record):
+    """The outcome of one method of extraction."""
+
+    states: int
+    seconds: float
+    stop_reason: StopReason
+    fidelity: Fidelity
+    is_target: bool | None
+    difference: Word | None
+    """The shortest word on which it differs from the target."""
+    automaton: AutomatonField | None
+    """Null if it is large."""
+    hypotheses: Sequence[Hypothesis]
+
+
+class Trial(Record):
+    """Both methods of extraction, and a search for a fault, against a known target."""
+
+    target: str
+    target_states: int
+    network: TrainedNetwork
+    weiss: Extracted
+    rule: Extracted
+    fault: Fault | None
+
+
+class Trials(Record):
+    trials: Sequence[Trial]

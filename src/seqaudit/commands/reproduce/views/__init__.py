@@ -1,1 +1,0 @@
-"""One module for each experiment, whose `sections(result)` shows its `details`."""
