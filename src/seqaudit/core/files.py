@@ -138,7 +138,8 @@ def table_lines(rows: Iterable[Iterable[object]], separator: str) -> Iterator[st
     # The writer quotes the line breaks of its own line end, so it is given both kinds.
     writer = csv.writer(SimpleNamespace(write=str), delimiter=separator, lineterminator="\r\n")
     for row in rows:
-        yield writer.writerow(map(inert_cell, row)).removesuffix("\r\n") + "\n"
+        line = writer.writerow(map(inert_cell, row)).removesuffix("\r\n") + "\n"
+        yield line.encode(errors="backslashreplace").decode()  # a file's name may be no Unicode
 
 
 def inert_cell(value: Any) -> Any:

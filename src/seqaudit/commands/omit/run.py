@@ -1,10 +1,8 @@
 """`omit`: how much each word matters to a model's vector or to its answer."""
 
-import csv
-import io
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -15,7 +13,7 @@ from seqaudit.commands.omit.inputs import open_measure, open_texts
 from seqaudit.commands.omit.result import OmitResult
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import inert_cell
+from seqaudit.core.files import table_lines
 from seqaudit.core.options import at_least
 from seqaudit.instruments.omission.distributions import distributions_of
 from seqaudit.instruments.omission.scoring import Scored, score_all
@@ -57,18 +55,15 @@ def omit(options: Options) -> OmitResult:
         model=ModelFacts.of(measure.description),
         run=Run.of(clock.elapsed, recorded, data_inputs(texts.files), measure.description),
     )
-    return result.attach(files=lambda: {"scores.tsv": _table(scored)})
+    return result.attach(files=lambda: {"scores.tsv": table_lines(_rows(scored), "\t")})
 
 
-def _table(scored: Sequence[Scored]) -> str:
-    stream = io.StringIO()
-    writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
-    writer.writerow(["row", "position", "word", "upos", "deprel", "score", "flips"])
+def _rows(scored: Sequence[Scored]) -> Iterator[list[object]]:
+    yield ["row", "position", "word", "upos", "deprel", "score", "flips"]
     for each in scored:
         tree = each.item.tree
         for at, (word, value) in enumerate(zip(each.item.words, each.scores.tolist(), strict=True)):
             tags = (tree.words[at].upos, tree.words[at].relation) if tree else ("", "")
             number = "" if math.isnan(value) else f"{value:.6g}"
             flips = "" if each.label is None else int(at in each.flips)
-            writer.writerow([each.item.row, at, *map(inert_cell, (word, *tags)), number, flips])
-    return stream.getvalue()
+            yield [each.item.row, at, word, *tags, number, flips]

@@ -1,9 +1,7 @@
 """`pairs`: whether a language model prefers the good sentence of each minimal pair."""
 
-import csv
-import io
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from itertools import combinations
@@ -20,7 +18,7 @@ from seqaudit.commands.pairs.options import Options
 from seqaudit.commands.pairs.result import PairScores, PairsResult, ScoredModel, Scoring, Skip
 from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import inert_cell
+from seqaudit.core.files import table_lines
 from seqaudit.core.options import at_least, names_in
 from seqaudit.data.pairs import read_pairs
 from seqaudit.data.pairs.pair import Pair
@@ -107,7 +105,7 @@ def pairs(options: Options) -> PairsResult:
         items=_items(scored[0]),
         run=Run.of(clock.elapsed, recorded, data_inputs(read.files)),
     )
-    return result.attach(files=lambda: {"items.csv": _table(models, scored)})
+    return result.attach(files=lambda: {"items.csv": table_lines(_rows(models, scored), ",")})
 
 
 def _spread(pairs: Sequence[Pair], count: int | None, seed: int) -> Sequence[Pair]:
@@ -182,22 +180,18 @@ def _items(scores: Scores) -> list[PairScores | None]:
     ]
 
 
-def _table(models: Sequence[ScoredModel], scored: Sequence[Scores]) -> bytes:
-    """Written a row at a time, as it may be the largest thing in memory."""
+def _rows(models: Sequence[ScoredModel], scored: Sequence[Scores]) -> Iterator[list[Any]]:
+    """One at a time, as the table could be the largest thing in memory."""
     pairs = scored[0].pairs
     suffixes = [f" {model.name}" for model in models] if len(models) > 1 else [""]
     own = ["good", "bad", "source", "line"]
     own += [name + end for end in suffixes for name in ("good_score", "bad_score", "skipped")]
     facts = list(dict.fromkeys(name for pair in pairs for name in pair.facts))
-    text = io.TextIOWrapper(content := io.BytesIO(), "utf-8", "backslashreplace", newline="")
-    writer = csv.writer(text)
     headings = [f"{name} in the data" if name in own else name for name in facts]
-    writer.writerow(map(inert_cell, [*own, *headings]))
+    yield [*own, *headings]
     for k, pair in enumerate(pairs):
         row: list[Any] = [pair.good, pair.bad, pair.source, pair.line]
         for scores in scored:
             reason = scores.reasons[k]
             row += ["", "", reason] if reason else [*scores.values[k].tolist(), ""]
-        writer.writerow(map(inert_cell, [*row, *map(pair.facts.get, facts)]))
-    text.flush()
-    return content.getvalue()
+        yield [*row, *map(pair.facts.get, facts)]

@@ -1,7 +1,5 @@
 """`treebank`: agreement tests and synthetic languages, made from CoNLL-U or from templates."""
 
-import csv
-import io
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +12,7 @@ from seqaudit.commands.treebank.options import Options
 from seqaudit.commands.treebank.result import ExamplePair, Grammar, Made, Rewritten, TreebankResult
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import read_text
+from seqaudit.core.files import read_text, table_lines
 from seqaudit.core.options import at_least
 from seqaudit.data.conllu import format_conllu, looks_like_conllu
 from seqaudit.data.vocabulary_files import read_vocabulary
@@ -120,11 +118,8 @@ def _suite(paths: Sequence[Path], options: Options) -> tuple[Made, Files]:
 
 
 def _table(rows: Sequence[Row]) -> str:
-    table, columns = io.StringIO(), list(dict.fromkeys(name for row in rows for name in row))
-    writer = csv.DictWriter(table, columns, delimiter="\t", lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    return table.getvalue()
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    return "".join(table_lines([columns, *(map(row.get, columns) for row in rows)], "\t"))
 
 
 def _counts(rows: Sequence[Row]) -> dict[str, dict[str, int]]:

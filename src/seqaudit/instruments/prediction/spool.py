@@ -1,7 +1,5 @@
 """Answers kept on disk as they come, and written out from there."""
 
-import csv
-import io
 import pickle
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -10,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from seqaudit.core.files import inert_cell
+from seqaudit.core.files import table_lines
 from seqaudit.instruments.prediction.answers import Answers
 
 _DIGITS = 8  # significant ones, which is all that float32 has
@@ -46,9 +44,10 @@ class Spool:
     def as_table(self, labels: Sequence[str], per_symbol: bool, extras: list[str]) -> Iterator[str]:
         """In the form that `--logits` takes."""
         answer = ["tags"] if per_symbol else ["label", *(f"p:{label}" for label in labels)]
-        yield _as_lines([["word", *answer, *extras]])
+        yield from table_lines([["word", *answer, *extras]], "\t")
         for rows in self._batches(labels):
-            yield _as_lines([_cells(row, per_symbol, len(labels), extras) for row in rows])
+            cells = (_cells(row, per_symbol, len(labels), extras) for row in rows)
+            yield from table_lines(cells, "\t")
 
     def __del__(self) -> None:
         self._file.close()
@@ -87,24 +86,13 @@ def _rounded(values: np.ndarray) -> np.ndarray:
 
 def _cells(row: dict[str, Any], per_symbol: bool, classes: int, extras: list[str]) -> list[Any]:
     word = row["word"] if isinstance(row["word"], str) else " ".join(row["word"])
-    others = [inert_cell(_spaced(row.get(name))) for name in extras]
+    others = [_spaced(row.get(name)) for name in extras]
     if per_symbol:
-        return [inert_cell(word), inert_cell(_spaced(row["label"])), *others]
-    return [
-        inert_cell(word),
-        inert_cell(row["label"]),
-        *(row["probabilities"] or [None] * classes),
-        *others,
-    ]
+        return [word, _spaced(row["label"]), *others]
+    return [word, row["label"], *(row["probabilities"] or [None] * classes), *others]
 
 
 def _spaced(value: Any) -> Any:
     if not isinstance(value, list):
         return value
     return " ".join("_" if each is None else str(each) for each in value)
-
-
-def _as_lines(rows: list[list[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
-    return text.getvalue()
