@@ -1,3 +1,4 @@
+import pickle
 import re
 
 import numpy as np
@@ -129,3 +130,28 @@ def test_an_interrupt_keeps_the_faults_so_far():
 def test_bad_options_name_the_cause(spec, options, message):
     with pytest.raises(seqaudit.InputError, match=re.escape(message)):
         check(network("1*"), spec, **options)
+
+
+def test_the_values_tried_of_a_cycle_are_those_inside_the_domain():
+    model = network("1*|01{12}1*")
+    result = seqaudit.check(model, "regex:1*", within="regex:0(111)*", max_faults=1, budget=60)
+    pump = result.families[0].pump
+    assert pump.first == 12 and pump.wrong == pump.tried == len(range(12, pump.last_tried + 1, 3))
+    assert "values tried" not in result.page()
+
+
+def test_the_result_is_typed_and_pickles():
+    result = seqaudit.check(network("1*|0"), "regex:1*", max_faults=1, budget=60)
+    assert isinstance(result, seqaudit.CheckResult) and result.faults[0].word == ("0",)
+    assert result.table()[0]["kind"] == "false accept"
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy == result and copy.figure_data().spec_automaton.size == 2
+    assert "position" not in result.to_dict()["faults"][0]
+
+
+def test_numpy_classes_stay_numbers():
+    def ones(word):
+        return np.int64(min(word.count("1"), 2))
+
+    result = check(ones, lambda word: len(word) % 3, alphabet="01", max_faults=1)
+    assert {type(result["faults"][0][side]) for side in ("model", "expected")} == {int}

@@ -1,6 +1,7 @@
 """`extract` on a classifier or a tagger: a finite automaton, or a machine with counters."""
 
 import warnings
+from dataclasses import replace
 from importlib import import_module
 
 import torch
@@ -24,7 +25,7 @@ from seqaudit.commands.extract.result import (
     LearningCost,
     RuleResult,
 )
-from seqaudit.data.labels import parse_label_map
+from seqaudit.data.labels import parse_label_map, tidy_labels
 from seqaudit.instruments.extraction.example_labels import match_example_labels
 from seqaudit.instruments.extraction.extraction import METHODS, Extraction, extract_automaton
 from seqaudit.models.capabilities.model import Model
@@ -39,10 +40,13 @@ def extract_rule(options: Options, opened: Model) -> RuleResult:
     max_states = options.max_states or METHODS[method].max_states
     if method == "weiss":
         import_module("sklearn.svm")  # takes a second, which should not come out of the budget
-    renamed = parse_label_map(options.label_map)
     audit = open_audit(options, opened)
-    counters = method == "rule"
-    found = run_extraction(audit, method, max_states, options.max_exceptions, counters, renamed)
+    if renamed := parse_label_map(options.label_map):
+        labels = tidy_labels(audit.example_labels, renamed, [], are_exact=True)
+        audit = replace(audit, example_labels=tuple(labels))
+    found = run_extraction(
+        audit, method, max_states, options.max_exceptions, counters=method == "rule"
+    )
 
     model, searched = audit.oracle.model, found.exceptions
     fidelity = found.fresh.fidelity(found.rule, model.labels, found.census)
@@ -60,7 +64,7 @@ def extract_rule(options: Options, opened: Model) -> RuleResult:
         families=searched.families,
         sweeps=searched.sweeps,
         search=searched.search,
-        examples=_example_counts(audit, found, renamed),
+        examples=_example_counts(audit, found),
         positions=Positions.of(model, model.longest) if isinstance(model, Tagger) else None,
         learning=LearningCost(seconds=round(found.seconds, 4), work=found.work),
         hypotheses=hypotheses,
@@ -81,18 +85,13 @@ def extract_rule(options: Options, opened: Model) -> RuleResult:
 
 @torch.inference_mode()
 def run_extraction(
-    audit: Audit,
-    method: str,
-    max_states: int,
-    max_exceptions: int,
-    counters: bool = False,
-    renamed: dict[str, str] | None = None,
+    audit: Audit, method: str, max_states: int, max_exceptions: int, *, counters: bool = False
 ) -> Extraction:
     return extract_automaton(
         audit.oracle,
         audit.domain,
         audit.examples,
-        match_example_labels(audit.oracle.model, audit.example_labels, renamed or {}).positions,
+        match_example_labels(audit.oracle.model, audit.example_labels).positions,
         audit.rng,
         method=method,
         max_states=max_states,
@@ -113,9 +112,9 @@ def rule_files(rule: Automaton | CounterMachine) -> dict[str, str]:
     return files
 
 
-def _example_counts(audit: Audit, found: Extraction, renamed: dict[str, str]) -> ExampleCounts:
+def _example_counts(audit: Audit, found: Extraction) -> ExampleCounts:
     # The labels are matched again, since a function has shown more of its own by now.
-    labels = match_example_labels(audit.oracle.model, audit.example_labels, renamed)
+    labels = match_example_labels(audit.oracle.model, audit.example_labels)
     if labels.problem:
         warnings.warn(labels.problem, stacklevel=2)
     return ExampleCounts(

@@ -1,11 +1,11 @@
 """Which of a model's answers the label of each example names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from seqaudit.core.errors import InputError, listing
+from seqaudit.core.errors import InputError
 from seqaudit.core.words import Ints
 from seqaudit.data.examples import parse_verdict
 from seqaudit.data.labels import plain_label
@@ -28,19 +28,11 @@ class MatchedLabels(NamedTuple):
     problem: str | None
 
 
-def match_example_labels(
-    model: Classifier, texts: Sequence[str], renamed: Mapping[str, str]
-) -> MatchedLabels:
-    """By name, and never by order. `renamed` is a parsed --label-map."""
-    given = {text: plain_label(text).casefold() for text in sorted(set(texts)) if text}
-    if renamed and renamed.keys().isdisjoint(given.values()):
-        shown = listing(given) if given else "they have none"
-        raise InputError(f"--label-map names none of the examples' labels ({shown}).")
-    names = {text: renamed.get(key, text) for text, key in given.items()}
-    known, problem = _positions(model, sorted(set(names.values())))
-    by_text = {text: known[name] for text, name in names.items() if name in known}
-    positions = np.array([by_text.get(text, UNLABELLED) for text in texts], np.int64)
-    unread = len([text for text in texts if text and text not in by_text])
+def match_example_labels(model: Classifier, texts: Sequence[str]) -> MatchedLabels:
+    """By name, and never by order. An empty text is no label."""
+    known, problem = _positions(model, sorted(set(texts) - {""}))
+    positions = np.array([known.get(text, UNLABELLED) for text in texts], np.int64)
+    unread = len([text for text in texts if text and text not in known])
     return MatchedLabels(positions, unread, problem)
 
 

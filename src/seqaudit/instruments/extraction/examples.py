@@ -86,7 +86,7 @@ def split_positions(
             labels, margins = np.append(labels, answers.labels), np.append(margins, answers.margins)
     given, doubtful = given[: len(labels)], np.ones(words.lengths.sum(), bool)
     doubtful[: len(labels)] = margins < _FIRM_MARGIN
-    if not model.predicts_next:  # a trace may go on in several ways, of which none is wrong
+    if not model.predicts_next:  # where several symbols may follow, a miss is no error
         doubtful[: len(labels)] |= (given != UNLABELLED) & (given != labels)
 
     prefixes = words[:kept].prefixes()

@@ -24,8 +24,8 @@ from seqaudit.instruments.extraction.faults.report import FaultReport
 from seqaudit.instruments.extraction.fidelity import FreshWords, draw_fresh
 from seqaudit.instruments.extraction.learning.exact import learn_exactly
 from seqaudit.instruments.extraction.learning.last_symbol import is_better, last_symbol_rule
+from seqaudit.instruments.extraction.learning.learning import Learning
 from seqaudit.instruments.extraction.learning.rule import learn_rule
-from seqaudit.instruments.extraction.learning.run import Learning
 from seqaudit.instruments.extraction.learning.sample import UNKNOWN
 from seqaudit.instruments.extraction.learning.series import Series
 from seqaudit.instruments.extraction.learning.tree_learner import TooManyStates

@@ -11,7 +11,7 @@ from seqaudit.automata.counter import CounterMachine
 from seqaudit.core.budget import OutOfTime
 from seqaudit.core.shares import Share
 from seqaudit.core.words import Bools, Ints, Label, Words, among
-from seqaudit.instruments.extraction.learning.run import Learning
+from seqaudit.instruments.extraction.learning.learning import Learning
 from seqaudit.instruments.extraction.learning.sample import balanced_agreement
 from seqaudit.instruments.extraction.learning.word_source import WordSource
 from seqaudit.instruments.extraction.measurements import Census, Fidelity, LabelFidelity

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
+from seqaudit.automata.counter import CounterMachine
 from seqaudit.automata.sampling import LanguageSampler
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.words import Ints, Words
@@ -28,6 +29,11 @@ def shortest_length(domain: Domain) -> int:
 def reaching(domain: Domain, length: int) -> int:
     """`length`, or more if the domain begins only near or past it."""
     return domain.cap(max(length, shortest_length(domain) + _SPARE_LENGTH))
+
+
+def first_positive_label(machine: Automaton | CounterMachine) -> int:
+    """The labels from this one on are worth drawing words for. Rejected words are easy to find."""
+    return 1 if machine.is_acceptor else 0
 
 
 def one_of_each_class(automaton: Automaton, rng: np.random.Generator) -> Ints:

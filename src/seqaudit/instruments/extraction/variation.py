@@ -25,7 +25,11 @@ def edited(words: Words, symbols: int, rng: np.random.Generator) -> Words:
     fresh, used = rng.integers(symbols, size=count), words.flat()
     if len(used):
         fresh = np.where(rng.random(count) < 0.5, fresh, used[rng.integers(len(used), size=count)])
-    return words.before(at) + Words(fresh, np.arange(count), (kind < 5) * 1) + words.after(resume)
+    return (
+        words.before(at)
+        + Words(fresh, np.arange(count), np.where(kind < 5, 1, 0))
+        + words.after(resume)
+    )
 
 
 def spliced(words: Words, count: int, rng: np.random.Generator) -> Words:

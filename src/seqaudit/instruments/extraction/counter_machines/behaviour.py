@@ -12,7 +12,7 @@ from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.counter import CounterMachine
 from seqaudit.automata.machine import VERDICTS
 from seqaudit.core.words import Bools, Ints, Words
-from seqaudit.instruments.extraction.learning.run import Learning
+from seqaudit.instruments.extraction.learning.learning import Learning
 from seqaudit.instruments.extraction.learning.sample import balanced_agreement
 from seqaudit.instruments.extraction.learning.teacher import Teacher
 from seqaudit.instruments.extraction.learning.tree_learner import TreeLearner

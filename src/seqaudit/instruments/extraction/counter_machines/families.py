@@ -7,6 +7,7 @@ import numpy as np
 from seqaudit.automata.counter import CounterMachine
 from seqaudit.core.words import Code, Words
 from seqaudit.instruments.counting.shapes import Shape
+from seqaudit.instruments.extraction.sampling import first_positive_label
 
 _ENUMERATED = 3_000
 _LONGEST_SEED = 8
@@ -22,7 +23,7 @@ def variants(shape: Shape) -> list[Offsets]:
     """The word itself, then each later run with one cycle more and one fewer."""
     runs = len(shape.cycles)
     changes = [(0, 0), *product(range(runs - 1, 0, -1), (1, -1))]
-    return [tuple(by * (run == which) for run in range(runs)) for which, by in changes]
+    return [tuple(by if run == which else 0 for run in range(runs)) for which, by in changes]
 
 
 def variant_word(shape: Shape, offsets: Offsets, n: int) -> Code:
@@ -35,7 +36,7 @@ def critical_families(machine: CounterMachine) -> list[Shape]:
     letters = np.unique(machine.symbol_classes).tolist()[:32]
     longest = min(_LONGEST_SEED, max(2, int(np.log(_ENUMERATED) / np.log(max(2, len(letters))))))
     seeds = [seed for n in range(2, longest + 1) for seed in product(letters, repeat=n)]
-    wanted = machine.classify(Words.of(seeds)) >= machine.is_acceptor
+    wanted = machine.classify(Words.of(seeds)) >= first_positive_label(machine)
     moving = (np.count_nonzero(machine.steps, axis=1) > 0).tolist()
     chosen = [
         seed for seed, ok in zip(seeds, wanted, strict=True) if ok and any(moving[s] for s in seed)
@@ -48,7 +49,7 @@ def critical_families(machine: CounterMachine) -> list[Shape]:
     for shape, answers in zip(shapes, np.split(labels, np.cumsum([*map(len, own)])), strict=False):
         answers = answers.reshape(len(_DEPTHS), -1)
         is_critical = (answers[:, 1:] != answers[:, :1]).any(0).reshape(-1, 2).any(1).all()
-        if is_critical and (answers[:, 0] >= machine.is_acceptor).all():
+        if is_critical and (answers[:, 0] >= first_positive_label(machine)).all():
             found.setdefault(frozenset(cycle[0] for cycle in shape.cycles), shape)
     return list(found.values())[:_MOST_FAMILIES]
 

@@ -20,7 +20,7 @@ from seqaudit.instruments.extraction.learning.sample import UNKNOWN
 _FIRM_CONFLICT = 12.0  # in weight; a merge this far over its allowance is given up at once
 _MOST_WEIGHT = 20.0
 _CHANCES = (0.0, 0.3, 0.5, 0.7, 0.5, 0.9)
-_WELL_TRODDEN = 30  # words
+_MANY_WORDS = 30  # words
 _SMALL = 8  # states
 
 
@@ -76,7 +76,7 @@ def merge_states(
     spoils a run, so there are several, with more and more chance in their choices.
     """
     best, sizes = None, []
-    for chance in _CHANCES[: None if not tolerance else 2]:
+    for chance in _CHANCES[:2] if tolerance else _CHANCES:
         if (partial := _merged(_Graph(tree, tolerance), chance, most, budget, rng)) is not None:
             partial = packed(partial, rng)
             sizes.append(partial.size)
@@ -95,8 +95,9 @@ def _merged(
         sizes = np.array([graph.sizes[graph.children[parent][key]] for parent, key in blues])
         at = int(np.argmax(sizes * rng.lognormal(0, chance, len(blues))))
         evidence = [graph.merge(*blues[at], red, keep=False) for red in graph.reds]
-        # A well-trodden node can afford to wait as a state of its own: packing may still join it.
-        waits = sizes[at] > _WELL_TRODDEN and rng.random() < chance and 2 * len(graph.reds) < most
+        # A node that many words reach is sometimes made a state although it could be merged.
+        # That is safe, because packing can still merge it later.
+        waits = sizes[at] > _MANY_WORDS and rng.random() < chance and 2 * len(graph.reds) < most
         if max(evidence) > 0 and not waits:
             graph.merge(*blues[at], graph.reds[int(np.argmax(evidence))], keep=True)
         elif len(graph.reds) == most:

@@ -22,7 +22,7 @@ from seqaudit.instruments.extraction.counter_machines.behaviour import (
 from seqaudit.instruments.extraction.counter_machines.cover import smallest_cover
 from seqaudit.instruments.extraction.counter_machines.merging import PrefixTree, merge_states
 from seqaudit.instruments.extraction.counter_machines.packing import completed, with_plain_sink
-from seqaudit.instruments.extraction.learning.run import Learning
+from seqaudit.instruments.extraction.learning.learning import Learning
 from seqaudit.instruments.extraction.learning.sample import balanced_agreement
 from seqaudit.instruments.extraction.learning.tree_learner import TooManyStates
 from seqaudit.instruments.extraction.measurements import LongWordFidelity
@@ -216,7 +216,7 @@ class _Search:
         words = words.before(np.full(len(words), _LONGEST))
         self._learning.teacher.note(words)
         labels = self._oracle.ask_prefixes(words).labels
-        labels *= self._learning.domain.contains_prefixes(words)
+        labels[~self._learning.domain.contains_prefixes(words)] = 0
         self._words, self._labels = (
             Words.stack([self._words, words]),
             np.append(self._labels, labels),

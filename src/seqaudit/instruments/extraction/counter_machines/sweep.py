@@ -194,7 +194,8 @@ class _Blocks:
             if not self._shares:
                 size = max(1, _SYMBOLS_A_BLOCK // (len(fixed) * growth * (done + 1)))
                 size = min(size, max(8, done // 2))
-            elif done and self._widest < done // 2:  # runs meet, so a block costs little
+            elif done and self._widest < done // 2:
+                # Most values of n led to the same states, so a large block costs little.
                 size = min(9 * done, self._lockstep.most_rows)
             else:
                 size = min(max(_FIRST_BLOCK, done // 2), self._lockstep.most_rows // len(fixed) + 1)

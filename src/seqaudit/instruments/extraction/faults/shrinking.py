@@ -18,7 +18,7 @@ def shrink(lockstep: Lockstep, words: list[Code], trimmed: list[bool]) -> Iterat
     be dropped. The words that `trimmed` marks are expected to lose little more.
     """
     words, active = list(words), list(range(len(words)))
-    # A few large cuts cost far less.
+    # A long word first gets only a few large cuts, which cost far less than all the small ones.
     coarse = [len(w) > _COARSE_ABOVE and not t for w, t in zip(words, trimmed, strict=True)]
     while active:
         batches = [_with_cuts(words[index], coarse[index]) for index in active]

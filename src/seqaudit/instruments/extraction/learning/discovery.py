@@ -35,11 +35,12 @@ def discover(lockstep: Lockstep, guesses: Words, rng: np.random.Generator) -> It
         batches = [found, *exhaustive.advance(4 * rows // scale)]
         batches += drift.run(rows // scale, _DEPTH, explore=True)
         if not sum(map(len, batches)):
-            # Where the beam ends short of the domain, the edits get its work.
+            # If the domain's words are longer than the beam is deep, only edits can find one.
             generations = GENERATIONS if lockstep.shortest <= _DEPTH else 8 * GENERATIONS
             batches += edits.run(guesses, rows // scale // 8, generations)
         found = Words.stack(batches).distinct()
-        # The first finds lie on the border. Variations of them lead inward, and to other branches.
+        # The first words found have small margins. Variations of them have larger ones, and may
+        # belong to other parts of the language.
         for generation in range(_ROUNDS_OF_VARIATION if len(found) else 0):
             if generation == 3 and oracle.stepper.recurrent and found.lengths[0] <= 12:
                 found = Words.stack([found, _jumps(found[:1], oracle.symbols)])

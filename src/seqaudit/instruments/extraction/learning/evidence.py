@@ -5,8 +5,8 @@ from enum import IntEnum
 import numpy as np
 
 from seqaudit.core.words import Bools, Floats, Words, among
+from seqaudit.instruments.extraction.learning.learning import Learning
 from seqaudit.instruments.extraction.learning.pruning import PRICE
-from seqaudit.instruments.extraction.learning.run import Learning
 from seqaudit.instruments.extraction.learning.sample import Sample
 
 _FULL_WEIGHT_PROBES = 2_000
@@ -20,7 +20,7 @@ class Origin(IntEnum):
     NATURAL = 1
     """Drawn without regard to any hypothesis."""
     PROBE = 2
-    """Drawn to test a rule. It can settle a transition, but it takes many to buy a state: such
+    """Drawn to test a rule. One can decide a transition, but it takes many to justify a state: such
     words seek out the model's quirks, and would otherwise write them into the rule."""
 
 
@@ -54,8 +54,8 @@ class Evidence:
     def _reweigh(self) -> None:
         """Natural words weigh about 1 together, spread evenly over the labels.
 
-        One word of a rare label should not buy a state alone, or each exception would. But a
-        label's words together always weigh enough to buy a few dozen.
+        One word of a rare label should not justify a state, or each exception would. But a
+        label's words together always weigh enough to justify a few dozen states.
         """
         labels, origins = self.sample.labels, self.origins
         if not len(labels):

@@ -8,7 +8,7 @@ from seqaudit.automata.automaton import Automaton
 from seqaudit.core.budget import StopReason
 from seqaudit.core.words import Bools, Words
 from seqaudit.instruments.extraction.learning.coverage import taking_new_paths
-from seqaudit.instruments.extraction.learning.run import Learning
+from seqaudit.instruments.extraction.learning.learning import Learning
 from seqaudit.instruments.extraction.learning.sample import UNKNOWN, balanced_agreement
 from seqaudit.instruments.extraction.learning.tree_learner import TreeLearner
 from seqaudit.instruments.extraction.search.schedule import Search
@@ -86,8 +86,9 @@ class _Judge:
         return wrong
 
     def _score(self, wrong: Bools) -> float:
-        settled = not wrong[: self._examples].any()
-        return settled + balanced_agreement(self._sample.labels, wrong)
+        """A hypothesis that gets all the examples right beats any that does not."""
+        agreement = balanced_agreement(self._sample.labels, wrong)
+        return agreement if wrong[: self._examples].any() else 1 + agreement
 
     def _enlarge_sample(self, hypothesis: Automaton) -> bool:
         learning = self._learning
@@ -134,7 +135,8 @@ class _Judge:
                 tried = max(learning.teacher.exhausted_length, search.exhaustive.length)
                 learning.teacher.exhausted_length = tried
             self.exhausted = search.exhaustive.exhausted and not search.exhaustive.wrong
-            search.rounds += search.exhaustive.exhausted
+            if search.exhaustive.exhausted:  # the round then ended without counting itself
+                search.rounds += 1
 
     def _untainted(self, words: Words) -> Bools:
         return ~words.beginning_with(self._disregarded)

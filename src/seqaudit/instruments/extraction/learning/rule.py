@@ -6,8 +6,8 @@ from seqaudit.automata.automaton import Automaton
 from seqaudit.core.budget import StopReason, report_progress
 from seqaudit.core.words import Words
 from seqaudit.instruments.extraction.learning.evidence import Evidence, Origin
+from seqaudit.instruments.extraction.learning.learning import Learning
 from seqaudit.instruments.extraction.learning.pruning import cost, prune
-from seqaudit.instruments.extraction.learning.run import Learning
 from seqaudit.instruments.extraction.learning.tree_learner import TooManyStates, TreeLearner
 from seqaudit.instruments.extraction.variation import edited, pick, spliced
 
@@ -68,12 +68,15 @@ class _RuleSearch:
         evidence.add(learning.source.natural(self._draw // 2), Origin.NATURAL)
 
     def _error_share(self, automaton: Automaton) -> float:
-        """Probes aside, since they seek errors out."""
-        weights = self._evidence.weights * (self._evidence.origins != Origin.PROBE)
+        """Probes are left out, because they were drawn so as to find errors."""
+        weights = np.where(self._evidence.origins == Origin.PROBE, 0, self._evidence.weights)
         return float(weights @ self._evidence.sample.errors(automaton) / weights.sum())
 
     def _nothing_to_gain(self, steady: int) -> bool:
-        """A much larger hypothesis, or none, is left to try. `steady` stages kept the size."""
+        """Whether a larger hypothesis is unlikely to give a better rule.
+
+        `steady` is the number of stages in a row in which the rule has kept its size.
+        """
         errors = self._error_share(self._rule)
         if not self._evidence.sample.errors(self._hypothesis).any():
             return errors == 0 or steady > 0
@@ -147,7 +150,8 @@ class _RuleSearch:
 
     def _adopt(self, candidate: Automaton) -> None:
         if self._cost(candidate) < self._cost(self._rule) - _NOTICEABLE:
-            # Should time run out, an untested rule is better only than a poor one.
+            # The best so far is returned if time runs out. An untested rule replaces it only if it
+            # makes many errors.
             if self._error_share(self._learning.series.best or self._rule) > _POOR:
                 self._learning.series.best = candidate
             self._rule = candidate

@@ -11,7 +11,9 @@ from seqaudit.instruments.extraction.learning.tree import NONE, DiscriminationTr
 _CLASSES_FROM = 33  # symbols; smaller alphabets are cheaper to learn symbol by symbol
 _SPLITS_OF_ONE_LEAF = 3
 _LONGEST_CHAIN = 16
-_SPARE_QUESTIONS = 96  # a batch; a recurrent model answers about so many in the time of a call
+# A batch may hold this many needless queries. A recurrent model answers them in the time that
+# one more call would take.
+_SPARE_QUESTIONS = 96
 
 
 class TooManyStates(Exception):
@@ -46,9 +48,8 @@ class TreeLearner:
         found = find_breakpoints(self._teacher, hypothesis, self._state_rows, counterexamples)
         rows = self._transition_rows[found.states, self._class_of[found.symbols]]
         alike = np.ones(len(rows), bool)
-        if len(
-            others := np.flatnonzero(self._leaders[self._class_of[found.symbols]] != found.symbols)
-        ):
+        others = np.flatnonzero(self._leaders[self._class_of[found.symbols]] != found.symbols)
+        if len(others):
             leaders_answers = self._teacher.ask(rows[others], found.suffixes[others])
             alike[others] = leaders_answers != found.answers[others]
             self._split_classes(found, np.flatnonzero(~alike))

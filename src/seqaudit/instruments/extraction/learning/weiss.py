@@ -15,7 +15,7 @@ from seqaudit.core.budget import StopReason
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Code, Floats, Words
 from seqaudit.instruments.extraction.learning.abstraction import Partition
-from seqaudit.instruments.extraction.learning.run import Learning
+from seqaudit.instruments.extraction.learning.learning import Learning
 from seqaudit.instruments.extraction.learning.table_learner import TableLearner
 from seqaudit.models.capabilities.stepper import States
 

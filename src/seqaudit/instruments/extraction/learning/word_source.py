@@ -6,7 +6,12 @@ from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.sampling import uniform_words
 from seqaudit.core.words import Code, Ints, Words
 from seqaudit.instruments.extraction.reference import Domain
-from seqaudit.instruments.extraction.sampling import is_cheap_to_sample, reaching, sampler_of
+from seqaudit.instruments.extraction.sampling import (
+    first_positive_label,
+    is_cheap_to_sample,
+    reaching,
+    sampler_of,
+)
 from seqaudit.instruments.extraction.variation import edited, pick, random_positions, spliced
 
 DEFAULT_LENGTH = 24
@@ -55,8 +60,10 @@ class WordSource:
     def natural(self, count: int) -> Words:
         """Spliced and edited seeds, and random words: few of those if there are examples."""
         rng = self._rng
-        varied = 0 if not len(self.seeds) else count * 9 // 10 if self.has_examples else count // 2
-        if len(self.seeds) < 20:
+        varied = count * 9 // 10 if self.has_examples else count // 2
+        if not len(self.seeds):
+            varied = 0
+        elif len(self.seeds) < 20:
             varied //= 2
         parts = [self.random(count - varied)]
         if varied:
@@ -72,7 +79,7 @@ class WordSource:
 
     def members(self, automaton: Automaton, count: int, stretch: int = 1) -> Words:
         """Words with each of the automaton's labels but reject, over all its branches."""
-        labels = np.unique(automaton.outputs[automaton.outputs >= automaton.is_acceptor])
+        labels = np.unique(automaton.outputs[automaton.outputs >= first_positive_label(automaton)])
         if not len(labels) or not is_cheap_to_sample(automaton):
             return Words.of([])
         labels = self._rng.permutation(labels)[:_MOST_LABELS]

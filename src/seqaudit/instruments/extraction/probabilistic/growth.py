@@ -20,7 +20,8 @@ from seqaudit.instruments.extraction.probabilistic.sample import Sample, safe_lo
 _TRIALS = 32  # continuations that a transition is judged on
 _PROTOTYPES = 8  # prefixes that stand for a state
 _PAIRS = 512  # of a transition and a state, compared in one batch
-_SLACK = 0.05  # nats by which a state may trail twice the leader's cost and stay in the race
+# A state stays a candidate while its divergence is at most twice the smallest, plus this.
+_SLACK = 0.05  # nats
 _UNKNOWN = -1
 
 
@@ -94,9 +95,8 @@ class Grower:
     def _nearest(self, trials: list[Ints], states: Ints, allowed: Floats) -> tuple[Floats, Ints]:
         """For each set of slots, the state whose future is most like theirs, and by how much."""
         means = np.stack([self._sample.predictions[slots].mean(0) for slots in trials])
-        at_once = (means * safe_log(means)).sum(1)[:, None] - means @ self._log_predictions[
-            states
-        ].T
+        logs = self._log_predictions[states]
+        at_once = (means * safe_log(means)).sum(1)[:, None] - means @ logs.T
         contenders = at_once <= 2 * at_once.min(1, keepdims=True).clip(0) + _SLACK
         costs = np.full(at_once.shape, np.inf)
         batch = contenders.sum(1).cumsum() // _PAIRS
@@ -122,9 +122,10 @@ class Grower:
             np.minimum.at(leaders, owners, costs)
             costs[costs > 2 * leaders[owners].clip(0) + _SLACK] = np.inf
             racing = np.isfinite(costs)
-            # A race is over once its winner is clear, or everyone has cost more than a new state.
-            undecided = np.bincount(owners[racing], minlength=len(trials)) > 1
-            undecided = leaders <= allowed if room else undecided
+            if room:  # read on until even the best state diverges more than a new one would cost
+                undecided = leaders <= allowed
+            else:  # no state can be added, so read on until only one candidate is left
+                undecided = np.bincount(owners[racing], minlength=len(trials)) > 1
             going = racing[pairs] & undecided[owners[pairs]]
             going &= sample.following[slots] < self._symbols
             if not going.any():

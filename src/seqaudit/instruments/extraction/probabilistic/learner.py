@@ -74,7 +74,7 @@ def _grow(
             merger.merge(STATE_PRICE)
         finally:
             record(merger.skeleton)
-        if series[-1].divergence < STATE_PRICE:  # no further state could earn its price
+        if series[-1].divergence < STATE_PRICE:  # what is left to gain is less than a state costs
             return "settled"
         if grower.is_full:
             return "limit"

@@ -10,7 +10,8 @@ from seqaudit.core.words import Floats, Ints, spans
 from seqaudit.instruments.extraction.probabilistic.sample import Sample, cross_entropy, safe_log
 
 _PARTNERS = 5  # states tried in place of each
-_STALE = 3  # the factor by which other merges are taken to cheapen one, at most
+# Other merges are assumed to lower the cost of merging a state by at most this factor.
+_STALE = 3
 
 
 class Merger:
@@ -84,7 +85,7 @@ class Merger:
         gaps = means[state] @ (logs[state] - logs).T
         for symbol in np.argsort(-means[state, :-1], kind="stable")[:8]:
             own, theirs = self._table[state, symbol], self._table[:, symbol]
-            onward = (logs[own] - logs[theirs]) @ means[own] + 0.01 * (theirs != own)
+            onward = (logs[own] - logs[theirs]) @ means[own] + np.where(theirs != own, 0.01, 0)
             gaps += means[state, symbol] * onward
         gaps[state] = gaps[self._totals.sum(1) < 0.5] = np.inf
         nearest = np.argsort(gaps, kind="stable")[: _PARTNERS if len(slots) else 1]

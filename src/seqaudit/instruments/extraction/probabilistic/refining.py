@@ -38,7 +38,7 @@ class Refiner:
         own = (sums * safe_log(sums / sums.sum(1, keepdims=True))).sum(1)
         gains = own - (sums * self._log_means()[targets]).sum(1)
         order = np.argsort(-gains, kind="stable")
-        # One copy of a state at a time: the other transitions may then move to that.
+        # Each state is copied at most once a round. Other transitions can move to the copy later.
         order = order[np.sort(np.unique(targets[order], return_index=True)[1])]
         chosen = order[gains[order] > max(self._price, gains.max(initial=0) / 8)]
         if not len(chosen := chosen[: max_states - size]):

@@ -107,7 +107,7 @@ def _lowest_in_each_group(
 ) -> Ints:
     """About `width` rows: each group's lowest by each score, then its second lowest, and so on."""
     count = len(groups)
-    # One sort orders every (score, group) by its score, which arctan squeezes below the spacing.
+    # Arctan keeps the scores within 4 of each other, so one sort orders by group and then score.
     order = (np.arctan(np.array(scores, np.float64)) + 4 * groups).argsort(axis=1)
     in_order = groups[order[0]]
     ranks = np.arange(count) - in_order.searchsorted(in_order)

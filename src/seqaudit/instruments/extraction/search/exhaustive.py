@@ -42,7 +42,8 @@ class ExhaustiveSearch:
             rows = words = wrong_words = 0
             for frontier, matrix in self._descend(*self._kept, self.length + 1):
                 wrong = lockstep.wrong(frontier)
-                wrong &= self.length >= 0 or lockstep.reads_empty_word
+                if self.length < 0 and not lockstep.reads_empty_word:
+                    wrong[:] = False
                 rows, wrong_words = rows + frontier.size, wrong_words + int(wrong.sum())
                 within = lockstep.domain.within
                 words += int((within.read(frontier.within) == 1).sum()) if within else frontier.size

@@ -37,7 +37,7 @@ class Centres:
         self._counts += members.sum(1)
         self._sums = self._sums.addmm(vectors.new_tensor(members), vectors)
         centres = self._sums / vectors.new_tensor(np.maximum(self._counts, 1)[:, None])
-        unseen = vectors.new_tensor(1e9 * (self._counts == 0))
+        unseen = vectors.new_tensor(np.where(self._counts == 0, 1e9, 0))
         self._directions = centres.T.contiguous()
         self._offsets = -0.5 * centres.square().sum(1) - unseen
 

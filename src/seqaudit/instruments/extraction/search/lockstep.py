@@ -48,8 +48,8 @@ class Lockstep:
         """The reference and the domain, as far as they are finite."""
         self._stepper = oracle.stepper
         self._within = domain.within
-        # An answer that does not come free is not worth asking for outside the domain.
-        self._is_thrifty = self._within is not None and not oracle.stepper.recurrent
+        # A black box costs a query for each answer, so it is not asked outside the domain.
+        self._asks_only_inside = self._within is not None and not oracle.stepper.recurrent
 
     def start(self) -> Frontier:
         within = self._within and self._within.start()
@@ -109,7 +109,7 @@ class Lockstep:
 
     def wrong(self, frontier: Frontier) -> Bools:
         """That part of `judge`, for callers that need no margins outside the domain."""
-        if self._within is None or not self._is_thrifty:
+        if self._within is None or not self._asks_only_inside:
             return self.judge(frontier).wrong
         wrong = self._within.read(frontier.within) == 1
         wrong[wrong] = self.judge(self.take(frontier, np.flatnonzero(wrong))).wrong
@@ -125,7 +125,7 @@ class Lockstep:
             labels, margins = self.oracle.ask_from(frontier.model, origins, words)
             return Judgement(labels != expected, margins, labels, expected)
         inside = self._within.classify_from(frontier.within, origins, words) == 1
-        asked = inside if self._is_thrifty else np.ones(len(words), bool)
+        asked = inside if self._asks_only_inside else np.ones(len(words), bool)
         labels, margins = expected.copy(), np.full(len(words), np.inf, np.float32)
         answers = self.oracle.ask_from(frontier.model, origins[asked], words[asked])
         labels[asked], margins[asked] = answers
@@ -133,6 +133,7 @@ class Lockstep:
 
     def judge_words(self, words: Words) -> Judgement:
         judgement = self.judge_from(self.start(), np.zeros(len(words), np.int64), words)
-        judgement.wrong[words.lengths == 0] &= self.reads_empty_word
+        if not self.reads_empty_word:
+            judgement.wrong[words.lengths == 0] = False
         judgement.wrong[words.lengths > self.domain.cap(words.longest)] = False
         return judgement

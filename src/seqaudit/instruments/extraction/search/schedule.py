@@ -8,6 +8,7 @@ from seqaudit.automata.sampling import LanguageSampler, uniform_words
 from seqaudit.core.words import Words
 from seqaudit.instruments.extraction.sampling import (
     MANY_SYMBOLS,
+    first_positive_label,
     is_cheap_to_sample,
     reaching,
     sampler_of,
@@ -77,7 +78,7 @@ class Search:
         self.rounds += 1
 
     def _among_long_words(self, work: int) -> Iterator[Words]:
-        """The work of a beam that ends short of the domain goes to words drawn from it."""
+        """For a domain whose words are all longer than the beam is deep: draw some, and edit."""
         count = min(max(work // 16, 64), _MOST_EDITED)
         drawn = self._seeds(count)
         if (wrong := self._lockstep.judge_words(drawn).wrong).any():
@@ -85,7 +86,7 @@ class Search:
         yield from self._edits.run(drawn, count, max(GENERATIONS, min(work // count, 64)))
 
     def _deepest(self, when_stepped: int) -> int:
-        """Past a model's window only the reference has anything new to show."""
+        """How long words should grow. A model with a window needs little more than that."""
         lockstep = self._lockstep
         stepper, automaton = lockstep.oracle.stepper, lockstep.reference.automaton
         depth = when_stepped if stepper.recurrent else _DEEPEST_QUERY
@@ -108,7 +109,9 @@ class Search:
                 self._samplers = [
                     sampler_of(automaton, label, longest, by_branch=True)
                     for automaton in filter(is_cheap_to_sample, lockstep.automata)
-                    for label in range(automaton.is_acceptor, min(len(automaton.labels), 32))
+                    for label in range(
+                        first_positive_label(automaton), min(len(automaton.labels), 32)
+                    )
                 ]
             each = 1 + count // max(1, len(self._samplers))
             shortest = lockstep.shortest if lockstep.shortest > _SHALLOW else 0

@@ -1,4 +1,4 @@
-"""What every learning method works with."""
+"""The state of one run of a learning method."""
 
 import math
 import time
@@ -94,7 +94,7 @@ class Learning:
         counts = np.bincount(sample.labels, minlength=1)
         if self.source.has_examples and counts.max() < len(sample):
             return sample[:0]
-        # Random words, repeats included: "1*" has few words, but every short draw meets one.
+        # Repeats are counted. A language such as 1* has few words, yet random draws often hit them.
         drawn = self.domain.restrict(self.source.random(self.share_of(400)))
         self.teacher.note(drawn)
         if (self.oracle.ask(drawn).labels != counts.argmax()).sum() > _RARE * len(drawn):
