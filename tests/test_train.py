@@ -43,7 +43,7 @@ def test_the_function_writes_nothing_until_asked_and_never_overwrites(tmp_path, 
         seqaudit.load(trained.save("m")).scores(words), trained.model.scores(words)
     )
     with pytest.raises(InputError, match="already holds a model"):
-        trained.save("m")
+        seqaudit.train("tomita1", words=20, hidden=3, epochs=1).save("m")
 
 
 def test_a_certified_folder_passes_verify(cli):

@@ -52,8 +52,6 @@ def test_a_refusal_shows_a_way_on_that_works(cli, arguments, message):
 
 
 def test_slips_in_python_are_named():
-    with pytest.raises(seqaudit.InputError, match="reads its data from files"):
-        seqaudit.train(data={"text": ["a"], "label": [1]})
     with pytest.raises(seqaudit.InputError, match="seconds, not None"):
         seqaudit.extract(no_three, alphabet="ab", budget=None)
     with pytest.raises(seqaudit.InputError, match="None is not a model"):

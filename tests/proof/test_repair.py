@@ -8,12 +8,10 @@ from safetensors.torch import load_file, save_file
 import seqaudit
 from seqaudit.automata.languages import builtin_language
 from seqaudit.automata.sampling import random_automaton
-from seqaudit.commands.repair.run import certify
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import progress_to
 from seqaudit.instruments.extraction.variation import all_words
 from seqaudit.instruments.proof.tuning import closing, retraining
-from seqaudit.models.folder import write_model_folder
 from seqaudit.models.recurrent.compile.machines import compile_machine
 
 NO_AA = "regex:(b|ab)*a?"
@@ -86,13 +84,11 @@ def test_the_threshold_and_the_domain_are_what_is_repaired(tmp_path):
 
 def test_a_network_that_is_provable_already_is_not_touched(tmp_path):
     model = compile_machine(builtin_language("tomita5", None), "lstm")
-    done = certify(model, "tomita5", budget=30, seed=0)
-    assert (done.fields["outcome"], done.fields["method"]) == ("proved", "unchanged")
+    done = seqaudit.repair(model, "tomita5", budget=30)
+    assert (done.outcome, done.method) == ("proved", "unchanged")
     assert same_weights(done.model.tensors, model.tensors)
-    write_model_folder(tmp_path, done.model.tensors, done.model.card)
-    for name, content in done.files.items():
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    assert seqaudit.verify(tmp_path).exit_status == 0
+    assert "certificate.json" in done.certificate()
+    assert seqaudit.verify(done.save(tmp_path)).exit_status == 0
 
 
 def test_a_seed_gives_the_same_weights():

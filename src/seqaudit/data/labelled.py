@@ -9,7 +9,7 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.words import Word
 from seqaudit.data.columns import Wanted
 from seqaudit.data.labels import plain_label
-from seqaudit.data.reader import read_data
+from seqaudit.data.reader import Data, read_data
 from seqaudit.data.sources import DataSource, data_files as data_files
 
 
@@ -34,15 +34,16 @@ class Columns:
     label: str | None = None
 
 
-def read_labelled(
-    files: DataSource,
-    columns: Columns,
-    needs_labels: bool,
-    *,
-    renamed: Mapping[str, str] | None = None,
-    notes: list[str] | None = None,
-) -> list[Row]:
-    """What had to be guessed is added to `notes` or, without them, given as a warning."""
+def read_labelled(files: DataSource, columns: Columns, needs_labels: bool) -> list[Row]:
+    """What had to be guessed is given as a warning."""
+    data = read_words(files, columns)
+    rows = rows_of(data, needs_labels, None)
+    for note in data.notes:
+        warnings.warn(note, stacklevel=2)
+    return rows
+
+
+def read_words(files: DataSource, columns: Columns) -> Data:
     wanted = Wanted(
         (columns.word.lower(),) if columns.word else (),
         label=columns.label and columns.label.lower(),
@@ -50,7 +51,10 @@ def read_labelled(
         one_text=True,
         needs_strings=True,
     )
-    data = read_data(files, wanted)
+    return read_data(files, wanted)
+
+
+def rows_of(data: Data, needs_labels: bool, renamed: Mapping[str, str] | None) -> list[Row]:
     labels = [""] * len(data)
     if needs_labels:
         data = data.labelled_by_name()
@@ -69,9 +73,4 @@ def read_labelled(
             raise InputError(
                 f"{bare[0]} has no label ({len(bare):,} of {len(rows):,} rows have none)."
             )
-    for note in data.notes:
-        if notes is None:
-            warnings.warn(note, stacklevel=2)
-        else:
-            notes.append(note)
     return rows

@@ -22,7 +22,7 @@ VocabularySource = PathLike | Sequence[str] | Mapping[str, int]
 
 
 def open_vocabulary(
-    alphabet: str | Sequence[str] | None,
+    alphabet: Iterable[str] | None,
     vocab: VocabularySource | None,
     symbols: str | Sequence[str] | None = None,
 ) -> Vocabulary | None:

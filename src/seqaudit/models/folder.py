@@ -1,8 +1,9 @@
 """The model folder: weights and their card, which every command opens with no further option."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from safetensors.torch import save
@@ -15,31 +16,34 @@ from seqaudit.models.conventions.card import ModelCard, card_beside
 from seqaudit.models.convolution.classifier import ConvolutionClassifier
 from seqaudit.models.formats.tensors import is_convolutional
 from seqaudit.models.recurrent.assembly import StoredNetwork
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.models.sources import WEIGHTS_FILE
 
 
-def require_no_model(folder: PathLike) -> None:
-    """For callers that want to fail before the long work, and not after it."""
-    if (Path(folder) / WEIGHTS_FILE).exists():
-        raise InputError(f"{folder} already holds a model. Choose another folder, or delete it.")
-
-
-def write_model_folder(folder: PathLike, tensors: Mapping[str, Tensor], card: ModelCard) -> Path:
-    """Save a model, never over another, and return the path of its weights.
-
-    The folder may hold other files. The weights appear last and at once, so a folder that has
-    them is complete.
-    """
-    require_no_model(folder)
+def model_files(tensors: Mapping[str, Tensor], card: ModelCard) -> dict[str, str | bytes]:
+    """The folder's files by name. The weights come last, so a folder that has them is complete."""
     # Copied, because safetensors refuses tensors that share memory, as tied weights do.
     own = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     card = _completed(own, card)
     content = save(own)
     digest = hashlib.sha256(content).hexdigest()
     card = replace(card, weights_file=WEIGHTS_FILE, weights_sha256=digest)
+    return {card_beside(Path(WEIGHTS_FILE)).name: card.to_json(), WEIGHTS_FILE: content}
+
+
+def rebuilder(model: RecurrentClassifier) -> Callable[[], RecurrentClassifier]:
+    """It can be pickled, which the packed weights inside the model cannot."""
+    origin = Description(model.description.source, "")
+    return partial(RecurrentClassifier.of, model.tensors, model.card, origin)
+
+
+def write_model_folder(folder: PathLike, tensors: Mapping[str, Tensor], card: ModelCard) -> Path:
+    """Save a model, never over another, and return the path of its weights."""
     path = Path(folder) / WEIGHTS_FILE
-    write_atomically(card_beside(path), card.to_json())
-    write_atomically(path, content)
+    if path.exists():
+        raise InputError(f"{folder} already holds a model. Choose another folder, or delete it.")
+    for name, content in model_files(tensors, card).items():
+        write_atomically(path.with_name(name), content)
     return path
 
 

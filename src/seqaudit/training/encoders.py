@@ -20,7 +20,7 @@ from seqaudit.data.vocabulary import special_role
 from seqaudit.models.vectors.trained import Kind, TrainedEncoder
 from seqaudit.training.batching import even_batches
 from seqaudit.training.loop import Loss, Objective, Score, seeded, train
-from seqaudit.training.policy import Policy
+from seqaudit.training.policy import Ending, Policy
 from seqaudit.training.seq2seq import UNKNOWN, Seq2Seq, bleu
 
 MOST_WORDS = 50_000
@@ -61,13 +61,12 @@ class Settings:
 class Learned:
     """Attributes:
     history: Each epoch's `epoch`, `seconds` and, but for CBOW, `train_loss` and `dev_loss`.
-    ending: `epochs`, `patience`, `budget` or `interrupted`.
     test: `perplexity`, the same with other sentences' vectors, and an auto-encoder's `bleu`.
     """
 
     model: TrainedEncoder
     history: list[dict[str, float]]
-    ending: str
+    ending: Ending
     test: dict[str, float] = field(default_factory=dict)
 
 
@@ -101,7 +100,7 @@ def learn(
         }
         for x, time in zip(trained.history, times, strict=True)
     ]
-    ending = "patience" if trained.ending == "no-progress" else str(trained.ending)
+    ending = trained.ending or "epochs"
     test = {} if ending == "interrupted" else objective.test()
     return Learned(TrainedEncoder(kind, tokens, trained.best), history, ending, test)
 
@@ -111,7 +110,8 @@ def _learn_cbow(
 ) -> Learned:
     """gensim has its own optimiser and no development loss, so `loop.train` has no part here."""
     gensim = import_extra("gensim", "word2vec", "Training CBOW vectors")
-    rate, history, ending = settings.learning_rate or 0.025, [], "epochs"
+    rate, history = settings.learning_rate or 0.025, []
+    ending: Ending = "epochs"
     # Skip-gram vectors: CBOW here names the averaging. One worker makes a seed reproducible.
     model = gensim.models.Word2Vec(
         vector_size=settings.hidden, sg=1, min_count=_FEWEST_USES, workers=1, seed=settings.seed

@@ -1,51 +1,49 @@
-"""How well a trained model does, each figure with its baseline. All results are JSON data."""
-
-from typing import Any
+"""How well a trained model does, each figure with its baseline."""
 
 import numpy as np
 
 from seqaudit.automata.probabilistic import Predictor, next_symbols
-from seqaudit.core.shares import wilson_interval
 from seqaudit.core.words import Bools, Floats, Ints
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.training.dataset import UNFINISHED, Dataset, Part
+from seqaudit.training.scores import ClassAccuracy, Mistake, PartAccuracy, Perplexity, Scores
 
 _MOST_MISTAKES = 20
 _BATCH_FLOATS = 2**23
 
 
-def judge_classifier(model: Classifier, dataset: Dataset) -> dict[str, Any]:
+def judge_classifier(model: Classifier, dataset: Dataset) -> Scores:
     commonest = np.bincount(dataset.train.labels).argmax()
     scores = {name: model.scores(part.words) for name, part in dataset.parts.items()}
     accuracy = {}
     for name, part in dataset.parts.items():
         right = scores[name].argmax(1) == part.labels
         recalls = [right[part.labels == label].mean() for label in np.unique(part.labels)]
-        accuracy[name] = {
-            "words": len(part),
-            **_share(right),
-            "baseline": float((part.labels == commonest).mean()),
-            "balanced": float(np.mean(recalls)),
-            "balanced_baseline": 1 / len(recalls),
-        }
+        accuracy[name] = PartAccuracy.of(
+            right,
+            words=len(part),
+            baseline=(part.labels == commonest).mean(),
+            balanced=np.mean(recalls),
+            balanced_baseline=1 / len(recalls),
+        )
     test, answers = dataset.test, scores["test"].argmax(1)
     classes = [
-        {
-            "label": label,
-            "name": dataset.classes[number] if dataset.classes else None,
-            "train_words": int((dataset.train.labels == number).sum()),
-            "test_words": int((test.labels == number).sum()),
-            **_share(answers[test.labels == number] == number),
-        }
+        ClassAccuracy.of(
+            answers[test.labels == number] == number,
+            label=label,
+            name=dataset.classes[number] if dataset.classes else None,
+            train_words=(dataset.train.labels == number).sum(),
+            test_words=(test.labels == number).sum(),
+        )
         for number, label in enumerate(model.labels)
     ]
     mistakes = _mistakes(model, test, scores["test"])
-    return {"accuracy": accuracy, "classes": classes, "mistakes": mistakes}
+    return Scores(accuracy=accuracy, classes=classes, mistakes=mistakes)
 
 
 def judge_language_model(
     model: Predictor, dataset: Dataset, source: Predictor | None = None
-) -> dict[str, Any]:
+) -> Scores:
     """`source` drew the words, if that is known: no model can do better than it, on average."""
     end = len(dataset.alphabet)
     seen = next_symbols(dataset.train.words, end)[_known(dataset.train)]
@@ -55,42 +53,29 @@ def judge_language_model(
         part = dataset.parts[name]
         following = next_symbols(part.words, end)[_known(part)]
         chances, right = _predictions(model, part, dataset)
-        accuracy[name] = {
-            "words": len(part),
-            **_share(right),
-            "baseline": float((following == unigram.argmax()).mean()),
-        }
-        perplexity[name] = {
-            "model": _perplexity(chances),
-            "baseline": _perplexity(unigram[following] / unigram.sum()),
-            "source": source and _perplexity(_predictions(source, part, dataset)[0]),
-        }
-    samples = [list(word) for word in model.generate(10, max_length=60)]
-    return {"accuracy": accuracy, "perplexity": perplexity, "samples": samples}
+        baseline = (following == unigram.argmax()).mean()
+        accuracy[name] = PartAccuracy.of(right, words=len(part), baseline=baseline)
+        perplexity[name] = Perplexity(
+            model=_perplexity(chances),
+            baseline=_perplexity(unigram[following] / unigram.sum()),
+            source=_perplexity(_predictions(source, part, dataset)[0]) if source else None,
+        )
+    samples = model.generate(10, max_length=60)
+    return Scores(accuracy=accuracy, perplexity=perplexity, samples=samples)
 
 
-def _share(right: Bools) -> dict[str, Any]:
-    correct = int(right.sum())
-    return {
-        "correct": correct,
-        "scored": len(right),
-        "accuracy": correct / len(right) if len(right) else None,
-        "interval": list(wilson_interval(correct, len(right))),
-    }
-
-
-def _mistakes(model: Classifier, part: Part, scores: Floats) -> list[dict[str, Any]]:
+def _mistakes(model: Classifier, part: Part, scores: Floats) -> list[Mistake]:
     """The most confident first."""
     answers, ranked = scores.argmax(1), np.sort(scores, axis=1)
     margins = ranked[:, -1] - ranked[:, -2]
     wrong = np.flatnonzero(answers != part.labels)
     return [
-        {
-            "word": list(model.alphabet.decode(part.words.code(at))),
-            "model": model.labels[answers[at]],
-            "expected": model.labels[part.labels[at]],
-            "margin": round(float(margins[at]), 4),
-        }
+        Mistake(
+            word=model.alphabet.decode(part.words.code(at)),
+            model=model.labels[answers[at]],
+            expected=model.labels[part.labels[at]],
+            margin=round(float(margins[at]), 4),
+        )
         for at in wrong[np.argsort(-margins[wrong], kind="stable")[:_MOST_MISTAKES]]
     ]
 

@@ -28,6 +28,10 @@ _GROUPS = ("best", "latest", "optimiser")
 
 
 def write_state(run: Run, folder: PathLike, origin: Mapping[str, Any]) -> None:
+    write_atomically(Path(folder) / STATE_FILE, state_content(run, origin))
+
+
+def state_content(run: Run, origin: Mapping[str, Any]) -> bytes:
     """`origin` is any JSON data about where the words came from. `read_state` returns it."""
     dataset = run.dataset
     tensors = {
@@ -56,7 +60,7 @@ def write_state(run: Run, folder: PathLike, origin: Mapping[str, Any]) -> None:
         "history": [asdict(epoch) for epoch in run.history],
         "origin": dict(origin),
     }
-    write_atomically(Path(folder) / STATE_FILE, save(tensors, {"seqaudit": json.dumps(facts)}))
+    return save(tensors, {"seqaudit": json.dumps(facts)})
 
 
 def read_state(folder: PathLike) -> tuple[Run, dict[str, Any]]:

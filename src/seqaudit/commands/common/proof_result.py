@@ -1,105 +1,52 @@
-"""The result of `prove` and `repair`, whose folder holds a model and its certificate."""
+"""What the results of `prove` and `repair` share."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any
 
-import torch
-from safetensors.torch import save
+from pydantic import PrivateAttr
 
-from seqaudit.automata.formats.json_table import to_dict
-from seqaudit.commands.base.writer import check_folder
-from seqaudit.commands.common.dict_result import Fields, Result
-from seqaudit.commands.common.load import ModelKeywords
-from seqaudit.commands.common.search_inputs import Audit
-from seqaudit.commands.common.spec import open_reference
-from seqaudit.commands.extract.rule import run_extraction
-from seqaudit.core.files import Content, PathLike
-from seqaudit.instruments.extraction.search.lockstep import Lockstep
-from seqaudit.instruments.proof.certificate import HEADER_FILE, Proof
-from seqaudit.instruments.proof.statement import Statement
-from seqaudit.models.folder import write_model_folder
-from seqaudit.models.recurrent.classifier import RecurrentClassifier
-from seqaudit.models.sources import WEIGHTS_FILE
+from seqaudit.automata.fields import AutomatonField
+from seqaudit.commands.base.result import Headline
+from seqaudit.commands.common.model_result import HoldsClassifier
+from seqaudit.commands.common.search_results import SearchFigures
+from seqaudit.core.records import OMITTED_IF_NONE
+from seqaudit.instruments.extraction.faults.report import fault_headlines, fault_rows
+from seqaudit.instruments.proof.outcome import Verdict
 
-LONGEST_BUDGET = 1e7
-"""Stands for no limit: the work is planned in shares of the budget."""
+if TYPE_CHECKING:
+    from torch import Tensor
 
-_LARGEST_DRAWN = 200  # states
-_EXTRACTION_SHARE, _EXTRACTION_SECONDS = 0.3, 10
+    from seqaudit.instruments.proof.certificate import Proof
 
 
-class ProofResult(Result):
-    """Attributes:
-    model: The network that the outcome is about, for use in other calls.
-    """
+class ProofResult(Verdict, HoldsClassifier):
+    FIGURE_DATA = SearchFigures
 
-    def __init__(
-        self,
-        command: str,
-        fields: Fields,
-        model: RecurrentClassifier,
-        statement: Statement | None,
-        proof: Proof | None,
-    ) -> None:
-        proved = fields["outcome"] == "proved"
-        super().__init__(
-            command,
-            fields,
-            failed=not proved,
-            files=proof.files if proof and proved else dict,
-            figures=lambda: spec_figure(statement),
-        )
-        self.model = model
-        self._saves_model = proved or command == "repair"
+    regular: bool
+    """Whether the claim is about finite automata, as a proof needs."""
+    automaton: Annotated[AutomatonField | None, OMITTED_IF_NONE] = None
+    """The extracted rule to which the model was held, if no SPEC was given."""
 
-    def state_dict(self) -> dict[str, torch.Tensor]:
+    _checked: "Proof | None" = PrivateAttr(None)
+
+    def certify(self, proof: "Proof | None") -> None:
+        """Gives it the proof from which `certificate` is made."""
+        self._checked = None if self.failed else proof
+
+    def certificate(self) -> Mapping[str, str | bytes]:
+        """The files of the proof by name, if there is one."""
+        return self._checked.files() if self._checked else {}
+
+    def state_dict(self) -> dict[str, "Tensor"]:
         """The weights under their own keys, for `load_state_dict` of your module."""
         return {name: tensor.clone() for name, tensor in self.model.tensors.items()}
 
-    def certificate(self) -> Mapping[str, Content]:
-        """The files of the proof by name, if there is one."""
-        return self._files()
+    @property
+    def failed(self) -> bool:
+        return self.outcome != "proved"
 
-    def save(self, directory: PathLike) -> Path:
-        """Also writes the weights, never over other weights, and the certificate of a proof."""
-        folder = check_folder(directory, self._fields["command"])
-        if self._saves_model and not self._is_saved_in(folder):
-            write_model_folder(folder, self.model.tensors, self.model.card)
-        (folder / HEADER_FILE).unlink(missing_ok=True)  # an earlier run's
-        return super().save(folder)
+    def headlines(self) -> Mapping[str, Headline]:
+        return {"outcome": self.outcome, **fault_headlines(self.faults)}
 
-    def _is_saved_in(self, folder: Path) -> bool:
-        if not (folder / WEIGHTS_FILE).is_file() or not (folder / "result.json").is_file():
-            return False
-        own = {name: tensor.contiguous() for name, tensor in self.state_dict().items()}
-        return (folder / WEIGHTS_FILE).read_bytes() == save(own)
-
-
-def open_lockstep(audit: Audit, spec: object | None, options: ModelKeywords) -> Lockstep:
-    """With no SPEC, the model is held to its own extracted rule."""
-    if spec is None:
-        budget = audit.oracle.budget
-        whole = budget.seconds
-        # Extraction plans in shares of the budget that it sees.
-        budget.seconds = min(_EXTRACTION_SHARE * whole, _EXTRACTION_SECONDS)
-        try:
-            with budget.until(1):
-                found = run_extraction(audit, "rule", 100, 1)
-        finally:
-            budget.seconds = whole
-        if found.stop_reason == "interrupted":
-            raise KeyboardInterrupt
-        spec = found.automaton
-    reference = open_reference(spec, audit.oracle, options, audit.oracle.device)
-    return Lockstep(audit.oracle, reference, audit.domain)
-
-
-def rule_field(spec: object | None, lockstep: Lockstep) -> Fields:
-    automaton = lockstep.reference.automaton
-    return {"automaton": to_dict(automaton)} if spec is None and automaton else {}
-
-
-def spec_figure(statement: Statement | None) -> Fields:
-    if statement is None or statement.spec.size > _LARGEST_DRAWN:
-        return {}
-    return {"spec_automaton": to_dict(statement.spec.minimized())}
+    def table(self) -> Iterable[Mapping[str, Any]]:
+        return fault_rows(self.faults)

@@ -1,27 +1,22 @@
-from typing import Any
-
 from seqaudit.automata.counter import CounterMachine
-from seqaudit.automata.formats.counter_json import machine_from_dict
+from seqaudit.commands.base.provenance_view import provenance_sections
 from seqaudit.commands.common.counter_machine_view import machine_blocks, size_phrase
-from seqaudit.commands.common.dict_provenance import provenance_sections
+from seqaudit.commands.compile.result import CompileResult
 from seqaudit.reporting.document import Document, Section
 from seqaudit.reporting.drawing import automaton_block
 
 
-def document(result: dict[str, Any]) -> Document:
-    machine = machine_from_dict(result["automaton"])
-    counts = isinstance(machine, CounterMachine)
+def document(result: CompileResult) -> Document:
+    machine = result.automaton
+    if isinstance(machine, CounterMachine):
+        section = Section("The machine", machine_blocks(machine))
+        limit = ", as far as float32 holds the counts"
+    else:
+        section = Section("The machine", [automaton_block(machine)], in_terminal=False)
+        limit = ""
     conclusion = (
-        f"Compiled a machine of {size_phrase(machine)} into a network "
-        f"({result['model']['summary']}) that gives the same answers"
-        f"{', as far as float32 holds the counts' * counts}. The result's folder is the model."
+        f"Compiled a machine of {size_phrase(machine)} into a network ({result.network.summary}) "
+        f"that gives the same answers{limit}. The result's folder is the model."
     )
-    blocks = (
-        machine_blocks(machine)
-        if isinstance(machine, CounterMachine)
-        else [automaton_block(machine)]
-    )
-    sections = [Section("The machine", blocks, counts), provenance_sections(result)[-1]]
-    return Document(
-        f"seqaudit compile: {result['run']['options']['spec']}", conclusion, "good", sections
-    )
+    title = f"seqaudit compile: {result.run.options['spec']}"
+    return Document(title, conclusion, "good", [section, provenance_sections(result)[-1]])

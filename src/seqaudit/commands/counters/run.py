@@ -1,19 +1,16 @@
 """`counters`: the units of a recurrent network that count."""
 
-import math
-from typing import Unpack
-
 import numpy as np
 
-from seqaudit.commands.base.declaring import checked
+from seqaudit.commands.base.declaring import command
 from seqaudit.commands.common.audit_options import AuditOptions
-from seqaudit.commands.common.dict_result import Fields, Result
-from seqaudit.commands.common.load import ModelKeywords, open_classifier
+from seqaudit.commands.common.load import open_classifier
 from seqaudit.commands.common.search_inputs import open_audit
+from seqaudit.commands.counters.options import Options
+from seqaudit.commands.counters.result import CounterFigures, CounterSearch, CountersResult
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Code, Words
-from seqaudit.data.examples import ExampleSource
 from seqaudit.instruments.counting.counts import Count
 from seqaudit.instruments.counting.motion import LONGEST_RUN
 from seqaudit.instruments.counting.network import Network, may_count, require_state
@@ -27,69 +24,38 @@ _PLOTTED_SHAPES = 3
 _LONGEST_PLOTTED_EXAMPLE = 5_000
 
 
+@command(Options)
 @full_precision()
-def counters(
-    model: object,
-    *,
-    examples: ExampleSource | None = None,
-    depth: int | None = None,
-    threshold: float | None = None,
-    budget: float = 15,
-    seed: int = 0,
-    device: str = "cpu",
-    **model_options: Unpack[ModelKeywords],
-) -> Result:
-    """Find the units that count, and test by editing them that the network's verdicts use them.
-
-    Args:
-        model: A left-to-right recurrent network, as anything that `load` takes or gives.
-        examples: A file or a list of words like those that the model meets.
-        depth: The length of each run in the plotted words. By default 200, or for a bounded
-            imitation three times its range.
-        threshold: The probability above which the model accepts.
-        budget: The most seconds to search for.
-    """
-    if depth is not None and not 1 <= depth <= MAX_DEPTH:
-        raise InputError(f"--depth must be from 1 to {MAX_DEPTH:,}, not {depth}.")
-    given = {
-        "examples": examples,
-        "threshold": threshold,
-        "budget": budget,
-        "seed": seed,
-        "device": device,
-    }
-    options = checked(AuditOptions, "counters", (model,), given | model_options)
-    audit = open_audit(options, require_state(open_classifier(model, model_options)))
+def counters(options: Options) -> CountersResult:
+    if options.depth is not None and not 1 <= options.depth <= MAX_DEPTH:
+        raise InputError(f"--depth must be from 1 to {MAX_DEPTH:,}, not {options.depth}.")
+    model = require_state(open_classifier(options.model, options.of_model()))
+    shared = options.recorded("depth") | options.of_model()
+    audit = open_audit(AuditOptions(options.model, **shared), model)
     oracle = audit.oracle
     network = Network(oracle.model, oracle.budget, oracle.threshold, oracle.stepper)
     survey = survey_counters(network, audit.examples, audit.rng)
-    found = [count.described(network).model_dump(mode="json") for count in survey.counts]
-    pairs = list(zip(survey.counts, found, strict=True))
 
-    def figures() -> Fields:
-        unhurried = Network(oracle.model, Budget(math.inf), oracle.threshold, oracle.stepper)
-        words = _plotted_words(survey.counts, audit.examples, oracle.symbols, depth)
-        return {
-            "traces": [
-                trace_units(unhurried, word, survey.counts).model_dump(mode="json")
-                for word in words
-            ]
-        }
+    def figures() -> CounterFigures:
+        unhurried = Network(oracle.model, Budget(), oracle.threshold, oracle.stepper)
+        words = _plotted_words(survey.counts, audit.examples, oracle.symbols, options.depth)
+        return CounterFigures(traces=[trace_units(unhurried, w, survey.counts) for w in words])
 
-    fields = {
-        "stop_reason": survey.stop_reason,
-        "counters": [own for count, own in pairs if count.is_counter],
-        "imitations": [own for count, own in pairs if not count.is_counter],
-        "cells_can_count": may_count(oracle.model),
-        "search": {
-            "shapes_tried": survey.shapes_tried,
-            "shapes_found": survey.shapes_found,
-            "counts_from": COUNTS_FROM,
-            "longest_run": LONGEST_RUN,
-        },
-        **audit.provenance({"depth": depth}),
-    }
-    return Result("counters", fields, figures=figures)
+    result = CountersResult(
+        stop_reason=survey.stop_reason,
+        counters=[count.described(network) for count in survey.counts if count.is_counter],
+        imitations=[count.described(network) for count in survey.counts if not count.is_counter],
+        cells_can_count=may_count(model),
+        search=CounterSearch(
+            shapes_tried=survey.shapes_tried,
+            shapes_found=survey.shapes_found,
+            counts_from=COUNTS_FROM,
+            longest_run=LONGEST_RUN,
+        ),
+        model=audit.model_facts(),
+        run=audit.run({"depth": options.depth}),
+    )
+    return result.attach(figure_data=figures)
 
 
 def _plotted_words(

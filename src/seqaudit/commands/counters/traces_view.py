@@ -4,17 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from seqaudit.instruments.counting.measurements import LayerTrace, UnitTraces
 from seqaudit.reporting.charts import BLUE, GREEN, GREY, ORANGE
 
 COLOURS = (BLUE, ORANGE, GREEN, "#7c4dbe", "#b08900", "#0e8a99")
 
 
-def paint_units(axes: Any, trace: dict[str, Any], layer: dict[str, Any]) -> None:
+def paint_units(axes: Any, trace: UnitTraces, layer: LayerTrace) -> None:
     """The units of each count in a colour of its own, over all the others in grey."""
     from matplotlib.collections import LineCollection
 
-    memories, owners = np.array(layer["memories"]), np.array(layer["counts"])
-    lines = np.stack(np.broadcast_arrays(np.array(trace["positions"])[None], memories), axis=-1)
+    memories, owners = np.array(layer.memories), np.array(layer.counts)
+    lines = np.stack(np.broadcast_arrays(np.array(trace.positions)[None], memories), axis=-1)
     axes.add_collection(LineCollection(list(lines[owners < 0]), colors=GREY, linewidths=0.6))
     for owner in np.unique(owners[owners >= 0]):
         colour = COLOURS[owner % len(COLOURS)]
@@ -22,4 +23,4 @@ def paint_units(axes: Any, trace: dict[str, Any], layer: dict[str, Any]) -> None
             LineCollection(list(lines[owners == owner]), colors=colour, linewidths=1.3)
         )
     axes.autoscale()
-    axes.set_ylabel("c" if layer["cell"] == "lstm" else "h")
+    axes.set_ylabel("c" if layer.cell == "lstm" else "h")

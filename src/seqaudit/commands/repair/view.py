@@ -1,9 +1,12 @@
-from typing import Any
+from collections.abc import Sequence
 
+from seqaudit.commands.base.provenance_view import provenance_sections, title_of
 from seqaudit.commands.common import proof_view as proof
-from seqaudit.commands.common.dict_provenance import provenance_sections, title_of
 from seqaudit.commands.common.faults_view import case_blocks, first_case, search_summary
-from seqaudit.instruments.extraction.faults.report import FaultReport
+from seqaudit.commands.common.search_results import SearchFigures
+from seqaudit.commands.repair.result import RepairResult
+from seqaudit.instruments.extraction.faults.report import Fault
+from seqaudit.instruments.proof.outcome import Errors
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import (
     Block,
@@ -17,93 +20,89 @@ from seqaudit.reporting.document import (
     Tone,
 )
 
-Fields = dict[str, Any]
-
 _GROUPS = {"examples": "The examples", "typical": "Drawn words", "long": "Longer drawn words"}
 
 
-def document(result: Fields) -> Document:
-    separator = phrases.separator_of(result["model"]["alphabet"])
-    found = FaultReport(**result)
-    earlier = FaultReport(
-        **{name: result[f"{name}_before"] for name in ("faults", "families", "search")}
-    )
-    before = case_blocks(earlier.faults, earlier.families, separator)
-    after = case_blocks(found.faults, found.families, separator)
-    if result["outcome"] != "proved":
-        after.append(Text(search_summary(FaultReport(**result).search)))
+def document(result: RepairResult, figures: SearchFigures | None) -> Document:
+    separator = phrases.separator_of(result.network.alphabet)
+    before = case_blocks(result.faults_before, result.families_before, separator)
+    after = case_blocks(result.faults, result.families, separator)
+    if result.outcome != "proved":
+        after.append(Text(search_summary(result.search)))
     sections = [
         Section("Before and after", _comparison(result, separator)),
-        proof.proof_section(result["proof"]),
+        proof.proof_section(result.proof),
         Section("How far the weights moved", _movement(result)),
-        Section("Faults after" if result["faults"] else "Search", after),
+        Section("Faults after" if result.faults else "Search", after),
         proof.attempt_section(result, separator),
-        Section("Faults before", before * (result["method"] != "unchanged"), in_terminal=False),
-        proof.spec_section(result),
+        Section("Faults before", [] if result.method == "unchanged" else before, in_terminal=False),
+        proof.spec_section(figures, result.automaton is not None),
     ]
     conclusion, tone = _conclusion(result, separator)
     return Document(title_of(result), conclusion, tone, sections + provenance_sections(result))
 
 
-def _conclusion(result: Fields, separator: str) -> tuple[Inline, Tone]:
-    authority, unchanged = proof.authority_of(result), result["method"] == "unchanged"
-    if result["outcome"] == "proved":
+def _conclusion(result: RepairResult, separator: str) -> tuple[Inline, Tone]:
+    authority, unchanged = proof.authority_of(result), result.method == "unchanged"
+    if result.outcome == "proved" and result.proof:
         opening = "Proved with no change: the" if unchanged else "Repaired and proved: the new"
-        return f"{opening} model {proof.claim(result['proof'], authority)}", "good"
-    opening = "Interrupted. " if result["stop_reason"] == "interrupted" else ""
+        return f"{opening} model {proof.claim(result.proof, authority)}", "good"
+    opening = "Interrupted. " if result.stop_reason == "interrupted" else ""
     if unchanged:
         opening += "Not repaired: no better weights were found, so the saved ones are those given. "
     else:
         opening += f"Improved, but not proved: {_gain(result)}. "
     reason = proof.attempt_summary(result)
-    if result["faults"]:
-        fault = first_case(FaultReport(**result).faults, separator, authority)
+    if result.faults:
+        fault = first_case(result.faults, separator, authority)
         return [f"{opening}The model is still wrong. ", *fault, f" {reason}".rstrip()], "bad"
     return f"{opening}A search finds no fault in it. {reason}".rstrip(), "neutral"
 
 
-def _gain(result: Fields) -> str:
-    groups = result["agreement"]
-    before, after = (sum(group[when]["wrong"] for group in groups) for when in ("before", "after"))
+def _gain(result: RepairResult) -> str:
+    groups = result.agreement
+    before = sum(group.before.wrong for group in groups)
+    after = sum(group.after.wrong for group in groups)
     if after < before:
-        total = sum(group["words"] for group in groups)
+        total = sum(group.words for group in groups)
         return f"of {total:,} test words, the wrong ones went from {before:,} to {after:,}"
-    shortest = min(len(case["word"]) for case in result["faults_before"])
+    shortest = min(len(case.word) for case in result.faults_before)
     return f"no fault of {phrases.count(shortest, 'symbol')} or fewer is found any more"
 
 
-def _comparison(result: Fields, separator: str) -> list[Block]:
-    def shortest(cases: list[Fields], otherwise: str) -> Inline:
-        words = [case["word"] for case in cases]
+def _comparison(result: RepairResult, separator: str) -> list[Block]:
+    def shortest(cases: Sequence[Fault], otherwise: str) -> Inline:
+        words = [case.word for case in cases]
         return phrases.word(min(words, key=len), separator) if words else otherwise
 
-    def score(group: Fields, when: str) -> Inline:
-        right = 1 - group[when]["wrong"] / group["words"]
-        bounds = phrases.interval(group[when]["interval"])
+    def score(errors: Errors, words: int) -> Inline:
+        right = 1 - errors.wrong / words
+        bounds = phrases.interval(errors.interval)
         return [phrases.percent(right), Span(f" ({bounds})", "faint")]
 
-    none = "there is none" if result["outcome"] == "proved" else "none found"
-    faults = shortest(result["faults_before"], "none found"), shortest(result["faults"], none)
+    none = "there is none" if result.outcome == "proved" else "none found"
+    faults = shortest(result.faults_before, "none found"), shortest(result.faults, none)
     rows: list[list[Inline]] = [["Shortest fault", *faults, ""]]
-    for group in result["agreement"]:
-        sizes = f" ({group['words']:,}, length {group['lengths'][0]} to {group['lengths'][1]})"
-        name: Inline = [_GROUPS[group["group"]], Span(sizes, "faint")]
-        baseline = phrases.percent(group["majority"])
-        rows.append([name, score(group, "before"), score(group, "after"), baseline])
+    for group in result.agreement:
+        sizes = f" ({group.words:,}, length {group.lengths[0]} to {group.lengths[1]})"
+        name: Inline = [_GROUPS[group.group], Span(sizes, "faint")]
+        baseline = phrases.percent(group.majority)
+        before, after = score(group.before, group.words), score(group.after, group.words)
+        rows.append([name, before, after, baseline])
     return [Table(["Right on", "Before", "After", "Commonest answer"], rows)]
 
 
-def _movement(result: Fields) -> list[Block]:
-    moved = result["movement"]
-    if result["method"] == "unchanged" or moved["relative"] is None:
+def _movement(result: RepairResult) -> list[Block]:
+    moved = result.movement
+    if result.method == "unchanged" or moved.relative is None:
         return []
     rows: list[list[Inline]] = [
-        [Span(row["name"]), *(f"{row[key]:.3g}" for key in ("norm", "distance", "largest"))]
-        for row in moved["tensors"]
+        [Span(row.name), f"{row.norm:.3g}", f"{row.distance:.3g}", f"{row.largest:.3g}"]
+        for row in moved.tensors
     ]
     summary = (
-        f"The weight matrices moved by {moved['relative']:.0%} of their own norm, in "
-        f"{phrases.count(result['steps'], 'step')} of tuning. Keys and shapes are the same. Logits "
+        f"The weight matrices moved by {moved.relative:.0%} of their own norm, in "
+        f"{phrases.count(result.steps, 'step')} of tuning. Keys and shapes are the same. Logits "
         "and hidden vectors are not, so test whatever else relies on them."
     )
     table = Table(["Tensor", "Norm before", "Distance moved", "Largest change"], rows)

@@ -1,136 +1,168 @@
 """The words that `train` learns from, opened and checked."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
-from seqaudit.automata.formats import json_table, probabilistic
+from seqaudit.automata.fields import AutomatonField, ProbabilisticField
+from seqaudit.automata.formats import probabilistic
 from seqaudit.automata.probabilistic import ProbabilisticAutomaton
-from seqaudit.commands.common.dict_result import Fields
 from seqaudit.commands.common.spec import name_of, open_spec
+from seqaudit.commands.train.options import Options
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import PathLike, parse_json, read_text, sha256_of
-from seqaudit.data.examples import ExampleSource, open_examples
-from seqaudit.data.labelled import Columns, data_files, read_labelled
+from seqaudit.core.files import parse_json, read_text, sha256_of
+from seqaudit.core.options import at_least
+from seqaudit.core.records import Record
+from seqaudit.data.examples import open_examples
+from seqaudit.data.labelled import Columns, read_words, rows_of
+from seqaudit.data.labels import parse_label_map
+from seqaudit.data.sources import DataSource
 from seqaudit.data.vocabulary import Vocabulary
+from seqaudit.data.vocabulary_files import open_vocabulary
 from seqaudit.training.dataset import Dataset
 from seqaudit.training.samples import accepted_words, check_sample_size, dataset_from_spec
-from seqaudit.training.texts import Tokens, dataset_from_rows
+from seqaudit.training.texts import dataset_from_rows
 
-Task = Literal["classifier", "language-model"]
-
-NO_CERTIFICATE = (
+_NO_CERTIFICATE = (
     "--certified proves a classifier right against a finite automaton: a regex, an automaton file "
     "or a regular built-in language."
 )
 
 
-@dataclass(frozen=True)
-class Material:
-    """Attributes:
-    origin: JSON data: `spec` or `files`, `notes` on what was left out, and `sha256` by file.
-        `source` is the probabilistic automaton that drew the words; `certify`, the one to prove.
-    """
-
-    dataset: Dataset
-    origin: Fields
+FOR_SPECS = ("words", "examples", "prefixes", "certified")
+FOR_FILES = ("text_column", "word_column", "label_column", "label_map", "tokens", "accept")
 
 
-def from_files(
-    data: PathLike | Sequence[PathLike],
-    task: Task | None,
-    vocabulary: Vocabulary | None,
-    rng: np.random.Generator,
-    *,
-    columns: Columns,
-    tokens: Tokens | None,
-    accept: str | None,
-    max_length: int | None,
-) -> Material:
-    if max_length is not None and max_length < 1:
-        raise InputError(f"--max-length must be at least 1, not {max_length}.")
-    given = [data] if isinstance(data, str | os.PathLike) else list(data)
-    files, labelled = data_files(given), task != "language-model"
+class Origin(Record):
+    """Where the words came from. The state of training holds it, for a run that is resumed."""
+
+    spec: str | None = None
+    files: Sequence[str] | None = None
+    notes: Sequence[str] = ()
+    sha256: Mapping[str, str] = {}
+    options: Mapping[str, Any] = {}
+    """Those that chose the words."""
+    source: ProbabilisticField | None = None
+    """The automaton that drew the words."""
+    certify: AutomatonField | None = None
+    """The automaton against which the network is to be proved."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+def open_words(options: Options, rng: np.random.Generator) -> tuple[Dataset, Origin]:
+    vocabulary = open_vocabulary(options.alphabet, options.vocab)
+    if options.data is not None:
+        options.refuse(FOR_SPECS, "--data; it is for a SPEC")
+        dataset, origin = _from_data(options.data, options, vocabulary, rng)
+    else:
+        options.refuse(FOR_FILES, "a SPEC; it is for --data")
+        report_progress("drawing words")
+        if source := _probabilistic(options.spec):
+            dataset, origin = _from_probabilistic(source, options, vocabulary, rng)
+        else:
+            dataset, origin = _from_spec(options, vocabulary, rng)
+    given, names = options.given(), ("task", "alphabet", "vocab", "max_length")
+    chosen = {x: _recorded(given[x]) for x in (*names, *FOR_SPECS, *FOR_FILES) if x in given}
+    return dataset, origin.model_copy(update={"options": chosen})
+
+
+def _from_data(
+    source: DataSource, options: Options, vocabulary: Vocabulary | None, rng: np.random.Generator
+) -> tuple[Dataset, Origin]:
+    at_least(1, max_length=options.max_length)
+    labelled = options.task != "language-model"
+    label_column = None if options.label_column is None else str(options.label_column)
+    data = read_words(source, Columns(options.column_of_texts, label_column))
     dataset, notes = dataset_from_rows(
-        read_labelled(files, columns, labelled),
+        rows_of(data, labelled, parse_label_map(options.label_map)),
         rng,
         labelled=labelled,
         vocabulary=vocabulary,
-        tokens=tokens,
-        accept=accept,
-        max_length=max_length,
+        tokens=options.tokens,
+        accept=None if options.accept is None else str(options.accept),
+        max_length=options.max_length,
     )
-    hashes = {str(file): sha256_of(file) for file in files}
-    return Material(dataset, {"files": list(map(str, given)), "notes": notes, "sha256": hashes})
+    hashes = {str(file): sha256_of(file) for file in data.files}
+    files = list(hashes)
+    if files and isinstance(source, str | os.PathLike | list | tuple):  # a folder keeps its name
+        files = list(map(str, source)) if isinstance(source, list | tuple) else [str(source)]
+    return dataset, Origin(files=files, notes=[*data.notes, *notes], sha256=hashes)
 
 
-def from_spec(
-    spec: object,
-    task: Task | None,
+def _from_probabilistic(
+    source: ProbabilisticAutomaton,
+    options: Options,
     vocabulary: Vocabulary | None,
     rng: np.random.Generator,
-    *,
-    count: int | None,
-    max_length: int | None,
-    examples: ExampleSource | None,
-    prefixes: bool,
-    certified: bool,
-) -> Material:
-    report_progress("drawing words")
-    alphabet = vocabulary.alphabet if vocabulary else None
-    named = [path for path in (spec, examples) if _is_file(path)]
-    origin: Fields = {"spec": name_of(spec), "sha256": {str(p): sha256_of(str(p)) for p in named}}
-    if source := _probabilistic(spec):
-        if certified:
-            raise InputError(NO_CERTIFICATE)
-        if task == "classifier" or prefixes or examples or alphabet not in (None, source.alphabet):
-            raise InputError(
-                "A probabilistic automaton trains a language model over its own alphabet. Leave "
-                "out --task, --prefixes, --examples, --alphabet and --vocab."
-            )
-        count, longest = _sizes(count, max_length, 20_000, 100)
-        words = source.sample(count, longest, rng)
-        dataset = Dataset.of(vocabulary or source.alphabet, words, None, rng, cut_at=longest)
-        note = f"Words were drawn from the automaton, and cut at {longest} symbols."
-        origin |= {"notes": [note], "source": probabilistic.to_dict(source)}
-        return Material(dataset, origin)
+) -> tuple[Dataset, Origin]:
+    if options.certified:
+        raise InputError(_NO_CERTIFICATE)
+    has_other_symbols = vocabulary is not None and vocabulary.alphabet != source.alphabet
+    if options.task == "classifier" or options.prefixes or options.examples or has_other_symbols:
+        raise InputError(
+            "A probabilistic automaton trains a language model over its own alphabet. Leave "
+            "out --task, --prefixes, --examples, --alphabet and --vocab."
+        )
+    count, longest = _sizes(options, 20_000, 100)
+    words = source.sample(count, longest, rng)
+    dataset = Dataset.of(vocabulary or source.alphabet, words, None, rng, cut_at=longest)
+    note = f"Words were drawn from the automaton, and cut at {longest} symbols."
+    return dataset, _origin_in_spec(options, note, source=source)
 
-    opened = open_spec(spec, alphabet)
-    if certified:
-        if not isinstance(opened, Automaton) or task == "language-model":
-            raise InputError(NO_CERTIFICATE)
-        origin["certify"] = json_table.to_dict(opened)
-    count, longest = _sizes(count, max_length, 10_000, 30)
+
+def _from_spec(
+    options: Options, vocabulary: Vocabulary | None, rng: np.random.Generator
+) -> tuple[Dataset, Origin]:
+    spec = open_spec(options.spec, vocabulary.alphabet if vocabulary else None)
+    is_language_model = options.task == "language-model"
+    if options.certified and (is_language_model or not isinstance(spec, Automaton)):
+        raise InputError(_NO_CERTIFICATE)
+    count, longest = _sizes(options, 10_000, 30)
     seeds = None
-    if examples is not None:
-        seeds = opened.alphabet.encode(open_examples(examples, opened.alphabet).words)
-    if task == "language-model":
-        if prefixes:
+    if options.examples is not None:
+        seeds = spec.alphabet.encode(open_examples(options.examples, spec.alphabet).words)
+    if is_language_model:
+        if options.prefixes:
             raise InputError("--prefixes is for classifiers: a language model has no labels.")
-        words = accepted_words(opened, rng, count=count, max_length=longest, seeds=seeds)
-        dataset = Dataset.of(opened.alphabet, words, None, rng)
+        words = accepted_words(spec, rng, count=count, max_length=longest, seeds=seeds)
+        dataset = Dataset.of(spec.alphabet, words, None, rng)
         note = f"Accepted words of up to {longest} symbols were drawn, each length equally often."
     else:
         dataset = dataset_from_spec(
-            opened, rng, count=count, max_length=longest, seeds=seeds, prefixes=prefixes
+            spec, rng, count=count, max_length=longest, seeds=seeds, prefixes=bool(options.prefixes)
         )
         note = (
             f"Distinct words of up to {longest} symbols were drawn, near misses among them: "
             "equally many of each class, where a class has enough."
         )
-    return Material(dataset.embedding(vocabulary), {**origin, "notes": [note]})
+    origin = _origin_in_spec(options, note, certify=spec if options.certified else None)
+    return dataset.embedding(vocabulary), origin
 
 
-def _sizes(count: int | None, longest: int | None, usual: int, usually: int) -> tuple[int, int]:
-    sizes = usual if count is None else count, usually if longest is None else longest
-    check_sample_size(*sizes)
-    return sizes
+def _origin_in_spec(options: Options, note: str, **automata: Any) -> Origin:
+    files = [str(path) for path in (options.spec, options.examples) if _is_file(path)]
+    hashes = {file: sha256_of(file) for file in files}
+    return Origin(spec=name_of(options.spec), notes=[note], sha256=hashes, **automata)
+
+
+def _sizes(options: Options, usual_count: int, usual_length: int) -> tuple[int, int]:
+    count = usual_count if options.words is None else options.words
+    longest = usual_length if options.max_length is None else options.max_length
+    check_sample_size(count, longest)
+    return count, longest
+
+
+def _recorded(option: object) -> object:
+    if isinstance(option, os.PathLike):
+        return os.fspath(option)
+    return option if isinstance(option, str | int) else "given in Python"
 
 
 def _is_file(source: object) -> bool:

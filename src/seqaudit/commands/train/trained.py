@@ -1,110 +1,93 @@
-"""What `train` returns: a result that also holds a model, and saves it as a model folder."""
+"""From a finished run to its result: the network, its scores, and the files of its folder."""
 
-import csv
-import io
-from dataclasses import asdict
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from seqaudit.automata.formats import probabilistic
-from seqaudit.commands.base.writer import check_folder
-from seqaudit.commands.common.dict_result import Fields, Result, provenance
-from seqaudit.commands.repair.run import Certified
+from seqaudit.commands.base import provenance
+from seqaudit.commands.repair.result import RepairResult
+from seqaudit.commands.train.inputs import Origin
+from seqaudit.commands.train.result import Certified, TrainingData, TrainResult
 from seqaudit.core.budget import report_progress
-from seqaudit.core.files import PathLike
+from seqaudit.core.files import Content, table_lines
 from seqaudit.models.capabilities.classifier import Classifier
-from seqaudit.models.folder import write_model_folder
+from seqaudit.models.folder import model_files
 from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
 from seqaudit.training.dataset import Dataset, Part
 from seqaudit.training.evaluation import judge_classifier, judge_language_model
 from seqaudit.training.run import STOP_REASONS, Run
-from seqaudit.training.state import write_state
+from seqaudit.training.state import STATE_FILE, state_content
 
 _EXAMPLES = 2000
 
 
-class Trained(Result):
-    """Attributes:
-    model: The trained network, which every function takes as its `model`.
-    examples: Some of its training words, as `examples` takes them.
-    """
+def result_of(
+    run: Run,
+    origin: Origin,
+    repaired: RepairResult | None,
+    seconds: float,
+    options: Mapping[str, object],
+) -> TrainResult:
+    report_progress("measuring the trained network")
+    dataset = run.dataset
+    final = replace(run, best=repaired.model.tensors) if repaired else run
+    model = _model_of(final)
+    if isinstance(model, LanguageAcceptor):
+        scores = judge_language_model(model.predictor, dataset, origin.source)
+    else:
+        reader = model.with_unknown() if dataset.vocabulary.admits_unknown else model
+        scores = judge_classifier(reader, dataset)
+    assert run.ending is not None
+    is_cut_short = repaired is not None and repaired.stop_reason == "interrupted"
+    # Nothing is assumed of a network that was made here.
+    facts = provenance.ClassifierFacts.of_classifier(model).model_copy(update={"assumptions": ()})
+    result = TrainResult(
+        task=dataset.task,
+        stop_reason="interrupted" if is_cut_short else STOP_REASONS[run.ending],
+        ending=run.ending,
+        data=TrainingData(
+            spec=origin.spec,
+            files=origin.files,
+            words={name: len(part) for name, part in dataset.parts.items()},
+            longest=dataset.train.words.longest,
+            notes=origin.notes,
+        ),
+        **dict(scores),
+        weights=sum(tensor.numel() for tensor in run.best.values()),
+        best_epoch=run.best_epoch.number if run.best_epoch else None,
+        history=run.history,
+        certified=Certified.model_validate(repaired, from_attributes=True) if repaired else None,
+        model=facts,
+        run=provenance.Run.of(seconds, options).model_copy(update={"sha256": origin.sha256}),
+    )
+    chosen = np.random.default_rng(run.seed).permutation(len(dataset.train))[:_EXAMPLES]
+    shown = Part(dataset.train.words[chosen], dataset.train.labels[chosen])
 
-    def __init__(
-        self, run: Run, origin: Fields, seconds: float, options: Fields, proof: Certified | None
-    ) -> None:
-        report_progress("measuring the trained network")
-        dataset, self._run, self._origin = run.dataset, run, origin
-        self._tensors = proof.model.tensors if proof else run.best
-        self.model: Classifier
-        if dataset.task == "language-model":
-            predictor = run.language_model()
-            self.model = LanguageAcceptor(predictor)
-            source = probabilistic.from_dict(origin["source"]) if "source" in origin else None
-            measured = judge_language_model(predictor, dataset, source)
-        else:
-            load = run.convolution if run.architecture.cell == "cnn" else run.classifier
-            self.model = proof.model if proof else load()
-            reader = self.model.with_unknown() if dataset.vocabulary.admits_unknown else self.model
-            measured = judge_classifier(reader, dataset)
-        described = provenance(self.model, seconds, options)
-        described["run"]["sha256"] |= origin["sha256"]
-        described["model"]["assumptions"] = []  # nothing is assumed of a network made here
-
-        chosen = np.random.default_rng(run.seed).permutation(len(dataset.train))[:_EXAMPLES]
-        shown = Part(dataset.train.words[chosen], dataset.train.labels[chosen])
-        self.examples = [dataset.alphabet.decode(code) for code in shown.words]
-        assert run.ending is not None
-        fields: Fields = {
-            "task": dataset.task,
-            "stop_reason": STOP_REASONS[run.ending],
-            "ending": run.ending,
-            "data": {
-                "spec": origin.get("spec"),
-                "files": origin.get("files"),
-                "words": {name: len(part) for name, part in dataset.parts.items()},
-                "longest": dataset.train.words.longest,
-                "notes": origin["notes"],
-            },
-            **measured,
-            "weights": sum(tensor.numel() for tensor in run.best.values()),
-            "best_epoch": run.best_epoch.number if run.best_epoch else None,
-            "history": [asdict(epoch) for epoch in run.history],
-            **described,
+    def files() -> dict[str, Content]:
+        return {
+            "examples.tsv": _table(dataset, shown),
+            "test.tsv": _table(dataset, dataset.test),
+            STATE_FILE: state_content(run, origin.to_dict()),
+            **model_files(final.best, run.card()),
+            **(repaired.certificate() if repaired else {}),
         }
-        if proof:
-            kept = ("outcome", "proof", "faults", "steps")
-            fields["certified"] = {
-                "conclusion": proof.conclusion,
-                **{k: proof.fields[k] for k in kept},
-            }
-            if proof.fields["stop_reason"] == "interrupted":
-                fields["stop_reason"] = "interrupted"
-        tables = {"examples.tsv": shown, "test.tsv": dataset.test}
-        super().__init__(
-            "train",
-            fields,
-            failed=proof is not None and proof.fields["outcome"] != "proved",
-            files=lambda: {
-                **{name: _table(dataset, part) for name, part in tables.items()},
-                **(proof.files if proof else {}),
-            },
-        )
 
-    def save(self, directory: PathLike) -> Path:
-        """Write a model folder, with the result beside the weights. Never over another model."""
-        write_model_folder(check_folder(directory, "train"), self._tensors, self._run.card())
-        write_state(self._run, directory, self._origin)
-        return super().save(directory)
+    result.holding(model, partial(_model_of, final))
+    return result.with_examples(map(dataset.alphabet.decode, shown.words)).attach(files)
 
 
-def _table(dataset: Dataset, part: Part) -> str:
+def _model_of(run: Run) -> Classifier:
+    if run.dataset.task == "language-model":
+        return LanguageAcceptor(run.language_model())
+    return run.convolution() if run.architecture.cell == "cnn" else run.classifier()
+
+
+def _table(dataset: Dataset, part: Part) -> Content:
     alphabet, names = dataset.alphabet, dataset.classes or ("0", "1")
-    rows = [["word", "label"]] + [
-        [alphabet.separator.join(alphabet.decode(code)), names[label]]
-        for code, label in zip(part.words, part.labels, strict=True)
-    ]
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerows(row[:1] if dataset.task == "language-model" else row for row in rows)
-    return text.getvalue()
+    texts = [alphabet.separator.join(alphabet.decode(code)) for code in part.words]
+    if dataset.task == "language-model":
+        return table_lines([["word"], *zip(texts)], "\t")
+    labels = [names[label] for label in part.labels]
+    return table_lines([["word", "label"], *zip(texts, labels, strict=True)], "\t")

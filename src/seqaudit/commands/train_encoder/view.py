@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from seqaudit.commands.common.dict_provenance import provenance_sections
+from seqaudit.commands.base.provenance_view import provenance_sections
+from seqaudit.commands.train_encoder.result import TrainEncoderResult
 from seqaudit.reporting import phrases
 from seqaudit.reporting.charts import BLUE, ORANGE, Chart
-from seqaudit.reporting.document import Block, Bullets, Document, Figure, Listing, Section
+from seqaudit.reporting.document import Bullets, Document, Figure, Listing, Section
 
 _NAMES = {
     "cbow": "word vectors to average (CBOW)",
@@ -20,43 +21,39 @@ _ENDINGS = {
 }
 
 
-def document(result: dict[str, Any]) -> Document:
-    encoder, history, test = result["encoder"], result["history"], result["test"]
+def document(result: TrainEncoderResult) -> Document:
+    encoder, history, test = result.encoder, result.history, result.test
     conclusion = (
-        f"Trained {_NAMES[encoder['kind']]} of size {encoder['size']} for "
-        f"{phrases.count(len(history), 'epoch')}{_ENDINGS[result['stop_reason']]}."
+        f"Trained {_NAMES[encoder.kind]} of size {encoder.size} for "
+        f"{phrases.count(len(history), 'epoch')}{_ENDINGS[result.stop_reason]}."
     )
-    if test:
+    if test.perplexity is not None:
         conclusion += (
-            f" On test sentences its decoder's perplexity is {test['perplexity']:,.1f}, against "
-            f"{test['mismatched_perplexity']:,.1f} when given another sentence's vector."
+            f" On test sentences its decoder's perplexity is {test.perplexity:,.1f}, against "
+            f"{test.mismatched_perplexity:,.1f} when given another sentence's vector."
         )
-    if "bleu" in test:
-        conclusion += f" It rebuilds them with a BLEU of {test['bleu']:.1f}."
-    counts = result["sentences"]
+    if test.bleu is not None:
+        conclusion += f" It rebuilds them with a BLEU of {test.bleu:.1f}."
+    counts = result.sentences
     notes = [
         f"{counts['train']:,} sentences to train on, {counts['dev']:,} to tune on, "
-        f"{counts['test']:,} to test on; a vocabulary of {encoder['words']:,}.",
-        *(f"Left out: {reason}, {count:,}." for reason, count in result["skipped"].items()),
-        *result["notes"],
+        f"{counts['test']:,} to test on; a vocabulary of {encoder.words:,}.",
+        *(f"Left out: {reason}, {count:,}." for reason, count in result.skipped.items()),
+        *result.notes,
     ]
 
     def paint(canvas: Any) -> None:
-        axes, epochs = canvas.subplots(), [row["epoch"] for row in history]
-        for key, label, colour in (
-            ("train_loss", "Training", BLUE),
-            ("dev_loss", "Tuning", ORANGE),
-        ):
-            axes.plot(epochs, [row[key] for row in history], "o-", color=colour, label=label)
+        axes, epochs = canvas.subplots(), [row.epoch for row in history]
+        axes.plot(epochs, [row.train_loss for row in history], "o-", color=BLUE, label="Training")
+        axes.plot(epochs, [row.dev_loss for row in history], "o-", color=ORANGE, label="Tuning")
         axes.set(xlabel="Epoch", ylabel="Loss for each word (nats)")
         axes.legend()
 
-    curve: list[Block] = (
-        [Figure(lambda: Chart(paint))] if history and "dev_loss" in history[0] else []
-    )
+    has_losses = any(row.dev_loss is not None for row in history)
+    curve = [Figure(lambda: Chart(paint))] if has_losses else []
     sections = [
         Section("Training", [*curve, Bullets(notes)]),
         Section("Next", [Listing("seqaudit probe FOLDER --data TEXT --task length content order")]),
         *provenance_sections(result),
     ]
-    return Document(f"seqaudit train: {encoder['kind']}", conclusion, "neutral", sections)
+    return Document(f"seqaudit train: {encoder.kind}", conclusion, "neutral", sections)

@@ -2,16 +2,17 @@
 
 import os
 from pathlib import Path
-from typing import Unpack
 
-from seqaudit.commands.common.dict_result import Fields, Result, provenance
-from seqaudit.commands.common.load import ModelKeywords, open_classifier
-from seqaudit.commands.common.proof_result import spec_figure
+from seqaudit.commands.base.declaring import command
+from seqaudit.commands.base.provenance import ClassifierFacts, Run
+from seqaudit.commands.common.load import open_classifier
+from seqaudit.commands.common.proof_inputs import spec_figures
 from seqaudit.commands.common.spec import name_of, open_domain, open_reference
+from seqaudit.commands.verify.options import Options
+from seqaudit.commands.verify.result import Given, VerifyResult
 from seqaudit.core.budget import Budget
-from seqaudit.core.files import PathLike
 from seqaudit.instruments.extraction.oracle import Oracle
-from seqaudit.instruments.proof.certificate import HEADER_FILE, Proof, read_certificate
+from seqaudit.instruments.proof.certificate import HEADER_FILE, Certificate, Proof, read_certificate
 from seqaudit.instruments.proof.checker.induction import Invalid
 from seqaudit.instruments.proof.statement import Statement, checked_network, provable
 from seqaudit.models.capabilities.classifier import Classifier
@@ -19,74 +20,64 @@ from seqaudit.models.conventions.card import card_beside
 from seqaudit.models.sources import WEIGHTS_FILE
 
 
-def verify(
-    directory: PathLike,
-    *,
-    model: object | None = None,
-    spec: object | None = None,
-    threshold: float | None = None,
-    max_length: int | None = None,
-    within: object | None = None,
-    seed: int = 0,
-    **model_options: Unpack[ModelKeywords],
-) -> Result:
-    """Check the proof in a folder that `prove`, `repair` or `train --certified` wrote.
-
-    The result's `outcome` is `proved` or `invalid`. Each option replaces the folder's own part of
-    the claim, so that the proof is checked against what you really use.
-
-    Args:
-        model: The deployed weights. Unless they name their symbols, they are read as the folder's.
-        spec: Your own specification.
-        threshold: The probability above which the model accepts.
-        max_length: Claim only words up to this length.
-        within: Claim only words that this SPEC accepts.
-        seed: Recorded only: nothing here is random.
-    """
-    folder, budget = Path(directory), Budget()
-    options: Fields = {"folder": str(folder), "spec": name_of(spec), "within": name_of(within)}
-    options |= {"threshold": threshold, "max_length": max_length, "seed": seed}
-    inputs = {"spec": spec, "within": within}
+@command(Options)
+def verify(options: Options) -> VerifyResult:
+    folder, budget = Path(options.directory), Budget()
+    inputs = {"spec": options.spec, "within": options.within}
+    recorded = {"folder": str(folder), **options.recorded("directory")}
+    recorded |= {name: name_of(spec) for name, spec in inputs.items()}
     if (folder / "result.json").is_file() and not (folder / HEADER_FILE).exists():
-        fields = _invalid("The run that wrote this folder left no proof in it.")
-        return Result("verify", fields | provenance(None, 0, options), failed=True)
+        reason = "The run that wrote this folder left no proof in it."
+        return VerifyResult(outcome="invalid", reason=reason, proof=None, run=Run.of(0, recorded))
 
     certificate = read_certificate(folder)
-    header, network = certificate.header, _open_model(folder, model, model_options)
+    network = _open_model(folder, options)
     if network.unknown_token and len(certificate.spec.alphabet) == len(network.alphabet) + 1:
         network = network.covering([certificate.spec.alphabet.symbols])[0]
     network = provable(network)
-    if threshold is None and network.is_acceptor and (model is None or network.threshold == 0.5):
-        threshold = header.threshold  # unless the deployed model states one of its own
-    oracle = Oracle(network, budget, threshold)
-    longest = header.max_length if max_length is None else max_length
-    domain = open_domain(network, longest, certificate.within if within is None else within, budget)
-    own_spec = certificate.spec if spec is None else spec
-    reference = open_reference(own_spec, oracle, model_options, "cpu")
-    statement = Statement.of(network, reference, domain, oracle.threshold)
+    statement = _statement(network, certificate, options, budget)
+    proof, problem = None, None
     try:
         if statement is None:
             raise Invalid("The specification is not a finite automaton, so no proof is about it.")
         proof = Proof.checked(checked_network(network), statement, certificate.boxes, budget)
-        fields = {"outcome": "proved", "reason": None, "proof": proof.to_dict()}
     except Invalid as error:
-        fields = _invalid(str(error))
-    fields["given"] = {"model": model is not None, "spec": spec is not None}
-    fields |= provenance(network, budget.elapsed, options, inputs)
-    failed = fields["outcome"] != "proved"
-    return Result("verify", fields, failed=failed, figures=lambda: spec_figure(statement))
+        problem = str(error)
+    result = VerifyResult(
+        outcome="proved" if proof else "invalid",
+        reason=problem,
+        proof=proof.described() if proof else None,
+        given=Given(model=options.model is not None, spec=options.spec is not None),
+        model=ClassifierFacts.of_classifier(network),
+        run=Run.of(budget.elapsed, recorded, inputs, network.description),
+    )
+    return result.attach(figure_data=lambda: spec_figures(statement))
 
 
-def _invalid(reason: str) -> Fields:
-    return {"outcome": "invalid", "reason": reason, "proof": None}
+def _statement(
+    network: Classifier, certificate: Certificate, options: Options, budget: Budget
+) -> Statement | None:
+    """The certificate's claim, with the parts that the options replace."""
+    header, threshold = certificate.header, options.threshold
+    has_own_threshold = options.model is not None and network.threshold != 0.5
+    if threshold is None and network.is_acceptor and not has_own_threshold:
+        threshold = header.threshold
+    longest = header.max_length if options.max_length is None else options.max_length
+    within = certificate.within if options.within is None else options.within
+    spec = certificate.spec if options.spec is None else options.spec
+    oracle = Oracle(network, budget, threshold)
+    domain = open_domain(network, longest, within, budget)
+    reference = open_reference(spec, oracle, options.of_model(), "cpu")
+    return Statement.of(network, reference, domain, oracle.threshold)
 
 
-def _open_model(folder: Path, model: object | None, options: ModelKeywords) -> Classifier:
+def _open_model(folder: Path, options: Options) -> Classifier:
+    model, reading = options.model, options.of_model()
     if model is None:
-        return open_classifier(folder, options)
-    described = any(options.get(name) for name in ("alphabet", "symbols", "vocab", "card"))
+        return open_classifier(folder, reading)
+    described = bool(reading.keys() & {"alphabet", "symbols", "vocab", "card"})
     if isinstance(model, str | os.PathLike):
         described |= os.path.isdir(model) or os.path.isfile(card_beside(Path(model)))  # noqa: PTH112, PTH113
     if not described and not isinstance(model, Classifier):
-        options = {**options, "card": card_beside(folder / WEIGHTS_FILE)}
-    return open_classifier(model, options)
+        reading["card"] = card_beside(folder / WEIGHTS_FILE)
+    return open_classifier(model, reading)

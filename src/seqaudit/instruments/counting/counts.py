@@ -48,7 +48,10 @@ class Count:
     @property
     def range(self) -> int:
         """The depth up to which it is exact where that was measured, and otherwise its reach."""
-        return self.turning.exact_up_to if self.turning else self.reach
+        if self.turning is None:
+            return self.reach
+        failure = self.turning.first_failure
+        return self.turning.depths[-1] if failure is None else failure - 1
 
     @property
     def resets(self) -> Bools:

@@ -46,7 +46,7 @@ class Turning(Record):
     turns: Sequence[int | None]
     expected: Sequence[int]
     """The line through the two smallest depths, which exact counting would follow."""
-    first_failure: int | None
+    first_failure: int | None = None
     """The first depth at which the verdict turns elsewhere, on this machine."""
     near_tie: bool | None = None
     """Whether that failure is a near-tie. Null without a failure."""
@@ -54,10 +54,6 @@ class Turning(Record):
     """The first depth with a near-tie, right or wrong, before any clear failure."""
     first_clear_failure: int | None = None
     """The first depth that is off the line however its near-ties fall."""
-
-    @property
-    def exact_up_to(self) -> int:
-        return self.depths[-1] if self.first_failure is None else self.first_failure - 1
 
 
 class WeightedUnits(Record):

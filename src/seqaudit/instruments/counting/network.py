@@ -11,6 +11,7 @@ from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Bools, Floats, Ints, Words
 from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.model import Model
 from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.compute.cells import Cell
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
@@ -31,7 +32,7 @@ def may_count(model: Classifier) -> bool:
     return any(layer.cell in UNBOUNDED_CELLS for layer in model.weights.layers)
 
 
-def require_state(model: Classifier) -> RecurrentClassifier:
+def require_state(model: Model) -> RecurrentClassifier:
     if isinstance(model, RecurrentClassifier) and model.weights.is_stepwise:
         return model
     why = "has no recurrent state that can be read"

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -20,6 +20,7 @@ from seqaudit.core.words import Ints
 from seqaudit.instruments.proof.checker.bounds import Box
 from seqaudit.instruments.proof.checker.induction import check_boxes, check_every_word
 from seqaudit.instruments.proof.checker.network import Network
+from seqaudit.instruments.proof.outcome import ProofFacts, ProofMethod
 from seqaudit.instruments.proof.statement import Statement
 
 FORMAT = 1
@@ -29,8 +30,6 @@ HEADER_FILE = "certificate.json"
 BOXES_FILE = "boxes.safetensors"
 SPEC_FILE = "spec.json"
 WITHIN_FILE = "within.json"
-
-Method = Literal["boxes", "every-word"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,22 +62,22 @@ class Proof:
         return cls(statement, boxes, margin)
 
     @property
-    def method(self) -> Method:
+    def method(self) -> ProofMethod:
         return "every-word" if self.boxes is None else "boxes"
 
-    def to_dict(self) -> dict[str, Any]:
+    def described(self) -> ProofFacts:
         boxes = self.boxes
-        return {
-            "method": self.method,
-            "covers_rounding": boxes is not None,
-            "margin": self.margin if np.isfinite(self.margin) else None,
-            "states": self.statement.product.size,
-            "boxes": 0 if boxes is None else len(boxes.successors),
-            "steps": 0 if boxes is None else int((boxes.successors >= 0).sum()),
-            "max_length": self.statement.max_length,
-            "within": self.statement.within is not None,
-            "threshold": self.statement.threshold,
-        }
+        return ProofFacts(
+            method=self.method,
+            covers_rounding=boxes is not None,
+            margin=self.margin if np.isfinite(self.margin) else None,
+            states=self.statement.product.size,
+            boxes=0 if boxes is None else len(boxes.successors),
+            steps=0 if boxes is None else int((boxes.successors >= 0).sum()),
+            max_length=self.statement.max_length,
+            within=self.statement.within is not None,
+            threshold=self.statement.threshold,
+        )
 
     def files(self) -> dict[str, str | bytes]:
         """The header comes last, so a folder that has it is complete."""
@@ -105,7 +104,7 @@ class Header(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     format: int
-    method: Method
+    method: ProofMethod
     max_length: Annotated[int, Field(ge=0, lt=2**62)] | None
     within: bool
     threshold: Annotated[float, Field(gt=0, lt=1)]

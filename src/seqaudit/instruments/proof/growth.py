@@ -92,9 +92,9 @@ def _widened(old: Array, needed: Array, pushes: Array) -> Array:
     """A bound that keeps being pushed is put further out than it need be, to end the pushing."""
     pushed = needed > old
     growth = np.where(pushed & np.isfinite(old), needed - old, 0)
-    extra = (growth + 1e-5 * pushed) * np.maximum(pushes - 2, 0) / 4
+    extra = np.where(pushed, growth + 1e-5, 0) * np.maximum(pushes - 2, 0) / 4
     extra *= 1.2 ** np.maximum(pushes - 4 * _PATIENCE, 0)
-    # A cell that counts without end is far past where tanh tells any difference.
+    # The bound of a cell that counts without end is doubled, since tanh is flat out there anyway.
     runaway = pushed & (pushes > _PATIENCE) & (needed > 16) & (growth > 0.01)
     extra = np.where(runaway, needed, extra)
     return np.maximum(needed, np.minimum(needed + extra, 2 * LARGEST_CELL))

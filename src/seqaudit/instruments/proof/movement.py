@@ -2,26 +2,26 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
 
 from torch import Tensor
 
+from seqaudit.instruments.proof.outcome import Movement, TensorMovement
 
-def movement(before: Mapping[str, Tensor], after: Mapping[str, Tensor]) -> dict[str, Any]:
-    """Norms are Euclidean. The total leaves out vectors: one large bias would hide all else."""
+
+def movement(before: Mapping[str, Tensor], after: Mapping[str, Tensor]) -> Movement:
     rows = []
     for name, stored in before.items():
         if stored.is_floating_point() and stored.numel():
             change = after[name].double() - stored.double()
-            rows.append(
-                {
-                    "name": name,
-                    "shape": list(stored.shape),
-                    "norm": float(stored.double().norm()),
-                    "distance": float(change.norm()),
-                    "largest": float(change.abs().max()),
-                }
+            row = TensorMovement(
+                name=name,
+                shape=list(stored.shape),
+                norm=float(stored.double().norm()),
+                distance=float(change.norm()),
+                largest=float(change.abs().max()),
             )
-    matrices: list[dict[str, Any]] = [row for row in rows if before[str(row["name"])].dim() == 2]
-    norm, distance = (math.hypot(*(row[key] for row in matrices)) for key in ("norm", "distance"))
-    return {"relative": distance / norm if norm else None, "tensors": rows}
+            rows.append(row)
+    matrices = [row for row in rows if len(row.shape) == 2]
+    norm = math.hypot(*(row.norm for row in matrices))
+    distance = math.hypot(*(row.distance for row in matrices))
+    return Movement(relative=distance / norm if norm else None, tensors=rows)

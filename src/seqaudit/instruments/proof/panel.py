@@ -1,7 +1,6 @@
 """Words on which to tell whether a repair without a proof did any good."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -9,11 +8,12 @@ from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.counter import CounterMachine
 from seqaudit.automata.sampling import LanguageSampler, uniform_words
 from seqaudit.core.errors import InputError
-from seqaudit.core.shares import wilson_interval
+from seqaudit.core.shares import Share
 from seqaudit.core.words import Ints, Words
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.reference import Domain, Reference
 from seqaudit.instruments.extraction.variation import edited, pick
+from seqaudit.instruments.proof.outcome import Agreement, Errors, Group
 
 _TYPICAL_LENGTH = 30  # where there are no examples
 _LONG_FACTOR = 4
@@ -67,11 +67,11 @@ class WordDraw:
 class Panel:
     """Groups of words with the classes that they should get. Tuning makes its own draws."""
 
-    groups: dict[str, tuple[Words, Ints]]
+    groups: dict[Group, tuple[Words, Ints]]
 
     @classmethod
     def drawn(cls, draw: WordDraw, rng: np.random.Generator) -> "Panel":
-        groups = {
+        groups: dict[Group, Words] = {
             "examples": draw.examples[:20_000],
             "typical": draw.typical(3_000, rng).distinct(),
             "long": draw.long(500, rng).distinct(),
@@ -83,22 +83,21 @@ class Panel:
         wrong = [oracle.ask(words).labels != classes for words, classes in self.groups.values()]
         return np.array([each.sum() for each in wrong], np.int64)
 
-    def compare(self, before: Ints, after: Ints) -> list[dict[str, Any]]:
-        def score(wrong: int, total: int) -> dict[str, Any]:
-            return {"wrong": int(wrong), "interval": list(wilson_interval(total - wrong, total))}
+    def compare(self, before: Ints, after: Ints) -> list[Agreement]:
+        def errors(wrong: int, total: int) -> Errors:
+            return Errors(wrong=wrong, interval=Share.counted(total - wrong, total).interval)
 
+        rows = zip(self.groups.items(), before.tolist(), after.tolist(), strict=True)
         return [
-            {
-                "group": name,
-                "words": len(words),
-                "lengths": [int(words.lengths.min()), words.longest],
-                "majority": float(np.unique(classes, return_counts=True)[1].max() / len(words)),
-                "before": score(old, len(words)),
-                "after": score(new, len(words)),
-            }
-            for (name, (words, classes)), old, new in zip(
-                self.groups.items(), before.tolist(), after.tolist(), strict=True
+            Agreement(
+                group=name,
+                words=len(words),
+                lengths=(words.lengths.min(), words.longest),
+                majority=np.unique(classes, return_counts=True)[1].max() / len(words),
+                before=errors(old, len(words)),
+                after=errors(new, len(words)),
             )
+            for (name, (words, classes)), old, new in rows
         ]
 
 

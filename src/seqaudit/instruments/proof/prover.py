@@ -2,37 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
 from seqaudit.core.budget import Budget, OutOfTime, report_progress
-from seqaudit.core.words import Code, Ints
+from seqaudit.core.words import Ints
 from seqaudit.instruments.proof.certificate import Boxes, Proof
 from seqaudit.instruments.proof.checker.induction import MOST_STEPS, Claim, Invalid
 from seqaudit.instruments.proof.checker.network import Network
 from seqaudit.instruments.proof.graph import BoxGraph
 from seqaudit.instruments.proof.growth import MOST_NUMBERS, Stuck, grow
+from seqaudit.instruments.proof.outcome import OpenTransition
 from seqaudit.instruments.proof.statement import Statement
 from seqaudit.instruments.proof.unrolling import Unrolling
 
 _MOST_GRAPH_STEPS = 2**18
 _BREADTHS = (16, 128, 1024)
 _LONGEST_UNROLLED = 1_000  # where the claim sets no length
-
-
-@dataclass(frozen=True)
-class OpenTransition:
-    """A step of the automaton after which the boxes could not be kept safe.
-
-    Attributes:
-        access: The shortest word that leads to the state.
-    """
-
-    state: int
-    access: Code
-    symbols: tuple[int, ...]
-    target: int
 
 
 class Prover:
@@ -128,8 +114,14 @@ class Prover:
         for box, symbol in steps.tolist():
             state = int(graph.states[box])
             found.setdefault((state, int(automaton.transitions[state, symbol])), set()).add(symbol)
+        decode = automaton.alphabet.decode
         return [
-            OpenTransition(state, automaton.access_word(state), tuple(sorted(symbols)), target)
+            OpenTransition(
+                state=state,
+                after=decode(automaton.access_word(state)),
+                symbols=decode(tuple(sorted(symbols))),
+                target=target,
+            )
             for (state, target), symbols in sorted(found.items())
         ]
 

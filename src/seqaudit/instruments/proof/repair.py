@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 import torch
@@ -15,16 +14,15 @@ from seqaudit.instruments.extraction.faults.report import FaultReport
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.proof.certificate import Proof
+from seqaudit.instruments.proof.outcome import RepairMethod, Verdict
 from seqaudit.instruments.proof.panel import Panel, WordDraw
 from seqaudit.instruments.proof.prover import Prover
 from seqaudit.instruments.proof.statement import Statement, checked_network
 from seqaudit.instruments.proof.tuning.closing import Closing
 from seqaudit.instruments.proof.tuning.retraining import Retraining
 from seqaudit.instruments.proof.tuning.word_loss import Lesson
-from seqaudit.instruments.proof.verdict import Verdict
+from seqaudit.instruments.proof.verdict import verdict_of
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
-
-Method = Literal["unchanged", "boxes", "faults"]
 
 _MOST_FAULTS = 20
 _SEARCH_ROUNDS = 3
@@ -43,7 +41,7 @@ class Candidate:
     """
 
     model: RecurrentClassifier
-    method: Method
+    method: RepairMethod
     errors: Ints
     findings: FaultReport
     proof: Proof | None = None
@@ -103,7 +101,7 @@ class Repair:
         with suppress(KeyboardInterrupt):
             self._judge_waiting()
         best, steps = self._best, sum(tuner.steps for tuner in self._tuners)
-        verdict = Verdict(best.proof, best.findings, self._prover, stop_reason)
+        verdict = verdict_of(best.proof, best.findings, self._prover, stop_reason)
         return Repaired(self._before, best, verdict, self._panel, steps)
 
     @property
@@ -134,7 +132,7 @@ class Repair:
         self._tuners.append(closing)
         origin = self._before
         while not self._attempt(closing, origin.model):
-            # Boxes firm up a rule that a network has, but are slow to teach one that it lacks.
+            # Tuning on boxes is slow to teach a rule that the network lacks, so train on faults.
             self._judge_waiting()
             origin = self._retrain(origin, _TEACHING_ROUNDS)
 
@@ -142,7 +140,7 @@ class Repair:
         for progress in closing.attempt(model):
             if progress.proof:
                 self._unjudged.clear()
-                # The search cannot succeed unless the checker is wrong, and then it must be heard.
+                # A short search follows every proof, so that a bug in the checker would show.
                 found = self._judged(progress.model, "boxes", rounds=1)
                 self._kept.append(replace(found, proof=progress.proof))
                 return True
@@ -165,7 +163,8 @@ class Repair:
             model = retraining.round(self._words_of(latest.findings))
             latest = self._judged(model, "faults")
             self._kept.append(latest)
-            idle, done = 0 if latest is self._best else idle + 1, done + 1
+            idle = 0 if latest is self._best else idle + 1
+            done += 1
             report_progress(f"tuning on faults, step {retraining.steps:,}")
         return latest
 
@@ -194,11 +193,11 @@ class Repair:
             self._kept.append(self._judged(self._unjudged.pop(), "boxes"))
 
     def _judged(
-        self, model: RecurrentClassifier, method: Method, rounds: int = _SEARCH_ROUNDS
+        self, model: RecurrentClassifier, method: RepairMethod, rounds: int = _SEARCH_ROUNDS
     ) -> Candidate:
         findings = self._search(model, min(_SEARCH_SECONDS, self._budget.seconds / 10), rounds)
         if findings.search.stop_reason == "interrupted" and method != "unchanged":
-            raise KeyboardInterrupt  # half a search would flatter it
+            raise KeyboardInterrupt  # a search that was cut short would miss faults
         return Candidate(model, method, self._errors(model), findings)
 
     @torch.inference_mode()

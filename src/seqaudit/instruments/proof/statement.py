@@ -19,6 +19,7 @@ from seqaudit.instruments.proof.checker.bounds import Array
 from seqaudit.instruments.proof.checker.induction import ANY, Claim
 from seqaudit.instruments.proof.checker.network import Layer, Network
 from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.model import Model
 from seqaudit.models.capabilities.tagger import Tagger
 from seqaudit.models.compute.cells import CORE_CELLS
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
@@ -109,7 +110,7 @@ def finite_form(reference: Reference, model: Classifier, longest: int | None) ->
     return Automaton(model.alphabet, table, outputs, 0, labels).minimized()
 
 
-def provable(model: Classifier) -> RecurrentClassifier:
+def provable(model: Model) -> RecurrentClassifier:
     """The model, if it is of a kind that proofs cover."""
     if isinstance(model, Tagger):
         problem = "it answers at each position"

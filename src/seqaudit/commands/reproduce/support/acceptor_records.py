@@ -7,19 +7,9 @@ from seqaudit.core.budget import StopReason
 from seqaudit.core.records import Record
 from seqaudit.core.shares import Interval
 from seqaudit.core.words import Label
+from seqaudit.training.scores import PartAccuracy
 
 Word = Sequence[str]
-
-
-class PartAccuracy(Record):
-    words: int
-    correct: int
-    scored: int
-    accuracy: float
-    interval: Interval
-    baseline: float
-    balanced: float
-    balanced_baseline: float
 
 
 class TrainedNetwork(Record):

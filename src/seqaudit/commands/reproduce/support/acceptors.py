@@ -65,7 +65,7 @@ class Subject:
         run = fit(dataset, architecture, schedule, seed=setting.seed, device=setting.device)
         pass_on_interrupt(run.ending)
         model = run.classifier()
-        accuracy = judge_classifier(model, dataset)["accuracy"]
+        accuracy = judge_classifier(model, dataset).accuracy
         summary = model.description.summary
         facts = TrainedNetwork(summary=summary, epochs=len(run.history), accuracy=accuracy)
         return cls(model, dataset, setting, facts)

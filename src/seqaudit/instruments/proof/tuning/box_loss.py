@@ -78,8 +78,8 @@ class BoxLoss:
         targets = self._targets[drawn]
         used, sources = self._sources[drawn].unique(return_inverse=True)
         images = network.step(boxes.index_select(1, used), self._symbols[drawn], sources)
-        # What a forget or update gate holds, it leaks. Past one half it is charged for, so that
-        # the network learns to write its state anew at each step.
+        # A forget or update gate above one half carries old error forward. That is penalised, so
+        # that the network learns to write its state anew at each step.
         open_gates = sum(keep.relu().sum(1).mean() for keep in network.keeps)
 
         beyond = (images - boxes.index_select(1, targets)) * (

@@ -26,7 +26,7 @@ class Stage:
     """The rate falls from `rate` to nearly zero over the steps.
 
     Attributes:
-        least_radius: Boxes kept this wide make units saturate, or lose their say.
+        least_radius: No box is narrower, so a unit must saturate or cease to affect the answer.
     """
 
     steps: int
@@ -49,7 +49,6 @@ class Progress:
 class Closing:
     """Attributes:
     steps: Of the optimiser, so far.
-    prover: The one that was tried last.
     """
 
     def __init__(
@@ -69,13 +68,12 @@ class Closing:
         )[:2]
         self._attempts = 0
         self.steps = 0
-        self.prover: Prover | None = None
 
     def attempt(self, model: RecurrentClassifier) -> Iterator[Progress]:
         """Units can get stuck for good, so each attempt starts afresh, and is longer."""
         number, self._attempts = self._attempts, self._attempts + 1
         graph = self._graphs[number // 2 % len(self._graphs)]
-        stages = (*GENTLE * (number == 0), *FORCEFUL * (1 + number // 4))
+        stages = GENTLE + FORCEFUL if number == 0 else FORCEFUL * (1 + number // 4)
         tunable, claim = Tunable(model, self._device), self._statement.claim
         probed = state_positions(model.weights, "layers")
         box_loss = BoxLoss(tunable.network(), claim, graph, probed, self._rng)
@@ -101,6 +99,5 @@ class Closing:
 
     def _try(self, model: RecurrentClassifier, graph: BoxGraph) -> Progress:
         """The trained boxes are only a guide. Growing new ones is what `prove` will do, too."""
-        self.prover = Prover(checked_network(model), self._statement, self._budget)
-        found = self.prover.close(graph)
+        found = Prover(checked_network(model), self._statement, self._budget).close(graph)
         return Progress(model, found if isinstance(found, Proof) else None)

@@ -9,7 +9,7 @@ from torch import Tensor
 from seqaudit.instruments.proof.tuning.smooth import SmoothNetwork
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
 
-# A short memory: a unit that is saturated the wrong way gives a gradient that is tiny but steady.
+# Adam's memory is short, so that the tiny gradient of a wrongly saturated unit soon moves it.
 _MEMORY = 0.9
 _LARGEST_SCALE = 2.0
 _MATRIX_FLOOR, _VECTOR_FLOOR = 0.1, 0.5

@@ -126,7 +126,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 def _times(gate: Tensor, x: Tensor) -> Tensor:
-    """A negative bound goes furthest with the gate's other bound."""
+    """Bounds on a product. A negative bound of `x` is multiplied by the gate's opposite bound."""
     if len(gate) == 1:
         return gate * x
     return torch.lerp(gate.flip(0), gate, x.detach().sign().clamp_(min=0)) * x

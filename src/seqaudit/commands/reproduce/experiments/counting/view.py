@@ -67,7 +67,7 @@ def _figure(rows: list[Trained]) -> Figure:
 
     def paint(canvas: Any) -> None:
         for axes, row in zip(canvas.subplots(2, 2, sharex=True).flat, firsts, strict=False):
-            paint_units(axes, row.trace.model_dump(), row.trace.layers[0].model_dump())
+            paint_units(axes, row.trace, row.trace.layers[0])
             axes.set_title(f"{row.cell}, seed {row.seed}", loc="left", fontsize=9)
         canvas.supxlabel("symbols read", fontsize=9)
 

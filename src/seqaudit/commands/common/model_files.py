@@ -1,0 +1,5 @@
+"""The names of a model folder's files, for options, which must not import torch to know them."""
+
+WEIGHTS = "model.safetensors"
+MODEL_FILES = (WEIGHTS, f"{WEIGHTS}.card.json")
+CERTIFICATE_FILES = ("spec.json", "within.json", "boxes.safetensors", "certificate.json")

@@ -1,0 +1,31 @@
+from collections.abc import Mapping, Sequence
+
+from seqaudit.commands.base.result import Headline
+from seqaudit.commands.common.proof_result import ProofResult
+from seqaudit.instruments.extraction.faults.report import CountSweep, Family, Fault, SearchExtent
+from seqaudit.instruments.proof.outcome import Agreement, Movement, RepairMethod
+
+
+class RepairResult(ProofResult):
+    """Its `model` and `state_dict()` give the new weights, and `save` writes them."""
+
+    command: str = "repair"
+    method: RepairMethod
+    """What the weights were last tuned on."""
+    steps: int
+    """Of tuning."""
+    faults_before: Sequence[Fault]
+    """As `faults`, for the given weights."""
+    families_before: Sequence[Family]
+    """As `families`, for the given weights."""
+    sweeps_before: Sequence[CountSweep] = ()
+    """As `sweeps`, for the given weights."""
+    search_before: SearchExtent
+    """As `search`, for the given weights."""
+    agreement: Sequence[Agreement]
+    """Errors before and after, by group of words."""
+    movement: Movement
+    """How far the weights moved."""
+
+    def headlines(self) -> Mapping[str, Headline]:
+        return {**super().headlines(), "moved": self.movement.relative}
