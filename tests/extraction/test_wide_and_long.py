@@ -114,7 +114,7 @@ def test_a_vocabulary_is_sampled_with_the_symbols_that_the_reference_names():
     model = seqaudit.load(lambda word: "w7" in word[:5], alphabet=VOCABULARY.symbols)
     found = search(model, holding(7), 1)
     assert [fault.word[5:] for fault in found.faults] == [("w7",)]
-    assert found.work < len(VOCABULARY)
+    assert found.search.work < len(VOCABULARY)
 
 
 def test_words_are_drawn_from_a_language_over_a_vocabulary():
