@@ -197,6 +197,9 @@ def test_an_unknown_split_is_an_error(tmp_path, read):
     path = saved(tmp_path, "d.csv", "text,label,split\na b,1,train\nc d,0,holdout\n")
     with pytest.raises(InputError, match="line 3: the split 'holdout'"):
         read(path)
+    for data in (f"holdout={path}", {"train": path, "holdout": path}):
+        with pytest.raises(InputError, match=": the split 'holdout' is not train, dev or test"):
+            read(data)
 
 
 def test_lists_are_named_for_their_classes_and_their_splits(tmp_path):

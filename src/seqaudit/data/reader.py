@@ -19,7 +19,7 @@ from seqaudit.data.records import sheet_of_records
 from seqaudit.data.sheet import IN_MEMORY, Sheet, limit_rows
 from seqaudit.data.sheets import read_sheet
 from seqaudit.data.sources import SENTENCES_IN_PYTHON, DataSource, flare_labels, named_files
-from seqaudit.data.splits import SPLIT_NUMBERS, split_in_name, without_split
+from seqaudit.data.splits import SPLIT_NUMBERS, split_in_name, split_number, without_split
 
 
 @dataclass(frozen=True)
@@ -102,9 +102,10 @@ def _sheets(source: Any, wanted: Wanted) -> list[Sheet]:
     if getattr(source, "ndim", None) == 1 and hasattr(source, "keys"):  # a column of a data frame
         source = {next(iter(wanted.texts), "text"): list(source)}
     if hasattr(source, "keys"):  # A data frame is no Mapping.
-        if len(source) and all(key in SPLIT_NUMBERS for key in source):
+        keys = {str(key).lower() for key in source}
+        if keys & SPLIT_NUMBERS.keys() and keys.isdisjoint(wanted.header_names):
             return [
-                replace(sheet, split=SPLIT_NUMBERS[key])
+                replace(sheet, split=split_number(str(key), IN_MEMORY))
                 for key in source
                 for sheet in _sheets(source[key], wanted)
             ]
@@ -140,15 +141,10 @@ def _splits_of(sheet: Sheet, by_name: int | None) -> list[int | None]:
     if sheet.split is not None:
         return [sheet.split] * len(sheet)
     cells = sheet.column("split")
-    numbers: dict[str, int | None] = {}
-    for cell in dict.fromkeys(cells):
-        name = cell.strip().lower()
-        if name and name not in SPLIT_NUMBERS:
-            raise InputError(
-                f"{sheet.place(cells.index(cell))}: the split {cell.strip()!r} is not train, dev "
-                "or test. Rename it, or rename the column if it means something else."
-            )
-        numbers[cell] = SPLIT_NUMBERS.get(name, by_name)
+    numbers = {
+        cell: split_number(cell, sheet.place(cells.index(cell))) if cell.strip() else by_name
+        for cell in dict.fromkeys(cells)
+    }
     return list(map(numbers.__getitem__, cells))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike
-from seqaudit.data.splits import SPLIT_NUMBERS
+from seqaudit.data.splits import SPLIT_NUMBERS, split_number
 
 DataSource = PathLike | Mapping[str, Any] | Iterable[Any]
 """Files and folders, each perhaps as `train=FILE`; a data frame or a mapping of columns; a mapping
@@ -65,8 +65,9 @@ def named_files(given: Sequence[Any]) -> list[tuple[Path, int | None]] | None:
 
 def _with_split(source: PathLike) -> tuple[str, int | None]:
     name, is_named, path = os.fspath(source).partition("=")
-    if is_named and name.lower() in SPLIT_NUMBERS and not os.path.exists(source):  # noqa: PTH110
-        return path, SPLIT_NUMBERS[name.lower()]
+    could_be_a_split = name.lower() in SPLIT_NUMBERS or (name.isalpha() and os.path.isfile(path))  # noqa: PTH113
+    if is_named and could_be_a_split and not os.path.exists(source):  # noqa: PTH110
+        return path, split_number(name, os.fspath(source))
     return os.fspath(source), None
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from seqaudit.core.errors import InputError
+
 TRAIN, DEV, TEST = range(3)
 SPLITS = ("train", "dev", "test")
 
@@ -14,6 +16,12 @@ SPLIT_NUMBERS = {
 # Two letters, as SentEval has them, would too often be something else in the name of a file.
 _IN_NAMES = "|".join(name for name in SPLIT_NUMBERS if len(name) > 2)
 _NAMED = re.compile(rf"(?<![^\W_])({_IN_NAMES})(?![^\W_])", re.IGNORECASE | re.ASCII)
+
+
+def split_number(name: str, place: str) -> int:
+    if (number := SPLIT_NUMBERS.get(name.strip().lower())) is None:
+        raise InputError(f"{place}: the split {name!r:.40} is not train, dev or test. Rename it.")
+    return number
 
 
 def split_in_name(name: str) -> int | None:
