@@ -13,8 +13,8 @@ import seqaudit
 from seqaudit import InputError
 from seqaudit.core import files
 from seqaudit.core.budget import progress_to
+from seqaudit.data.columns import Wanted
 from seqaudit.data.streaming import stream_sheets
-from seqaudit.data.task_columns import Wanted
 
 WORDS = ["a", "cab", "bb", "abcabc", "ca"]
 

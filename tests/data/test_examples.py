@@ -1,3 +1,5 @@
+import string
+
 import pytest
 
 from seqaudit.core.alphabet import Alphabet
@@ -55,3 +57,10 @@ def test_a_strange_symbol_names_its_line_unless_there_is_an_unknown_token(tmp_pa
 def test_ambiguous_files_are_refused(tmp_path, name, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, name, text)
+
+
+@pytest.mark.filterwarnings("ignore:.*read as text")
+def test_a_separator_is_a_symbol_only_in_a_small_alphabet(tmp_path):
+    text = "".join(f"{number:04b}|{number % 2}\n" for number in range(12))
+    assert read(tmp_path, "e.txt", text, Alphabet.of("01|")).words[1] == tuple("0001|1")
+    assert read(tmp_path, "e.txt", text, Alphabet.of(string.printable)).words[1] == tuple("0001")

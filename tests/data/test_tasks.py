@@ -3,7 +3,7 @@ import json
 import pytest
 
 from seqaudit import InputError
-from seqaudit.data.task_columns import Wanted
+from seqaudit.data.columns import Wanted
 from seqaudit.data.task_data import read_task
 
 ROWS = [(f"a café, no {n}", f'it is "so" {n}', ("yes", "no")[n % 2]) for n in range(12)]

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError, listing
 
 MAX_FIELDS = 26
+_SMALL_ALPHABET = 20
 
 TEXT_COLUMNS = (
     *("text", "sentence", "word", "sequence", "string", "input"),
@@ -53,7 +54,7 @@ class Wanted:
         one_text: Whether a row must be one text, and not a pair or a question with candidates.
         needs_strings: Whether a text that JSON or Python gives as a number, or not at all, is an
             error. The number 10 may once have been the word 0010.
-        alphabet: That of the model, if known. Its symbols are never taken for separators.
+        alphabet: That of the model, if known.
     """
 
     texts: tuple[str, ...] = ()
@@ -79,6 +80,13 @@ class Wanted:
     @property
     def symbols(self) -> Collection[str]:
         return self.alphabet.positions if self.alphabet else ()
+
+    def takes_literally(self, symbols: Iterable[str]) -> bool:
+        """Whether these are part of a word, though they look like separators or labels.
+
+        A small alphabet shows that. The alphabet of a natural language has such symbols anyway.
+        """
+        return len(self.symbols) <= _SMALL_ALPHABET and all(x in self.symbols for x in symbols)
 
     def kept(self, columns: Collection[str], roles: "Roles") -> list[str]:
         needed = (*roles.texts, *roles.choices, roles.label, roles.category, *_ALWAYS_KEPT)

@@ -11,7 +11,7 @@ from seqaudit.data.columns import LABEL_COLUMNS, Wanted
 from seqaudit.data.conllu import Tree
 from seqaudit.data.labels import LabelMap, parse_label_map, tidy_labels
 from seqaudit.data.reader import Data, read_data
-from seqaudit.data.sentence import Sentence, Tokens as Tokens, symbols_of, usual_tokens
+from seqaudit.data.sentence import Sentence, symbols_of, usual_tokens
 from seqaudit.data.sheet import Sheet
 from seqaudit.data.sources import DataSource
 
@@ -51,10 +51,6 @@ class Corpus:
     @property
     def sentences(self) -> list[Sentence]:
         return [entry.sentence for entry in self.entries]
-
-    @property
-    def columns(self) -> list[str]:
-        return list(dict.fromkeys(name for entry in self.entries for name in entry.cells))
 
     @property
     def is_unspaced(self) -> bool:

@@ -51,7 +51,7 @@ def _could_be_symbols(matches: Sequence[re.Match[str]], wanted: Wanted) -> bool:
     rests = [match["text"].split() for match in matches]
     if all(len(rest) == 1 for rest in rests) and any(len(rest[0]) > 3 for rest in rests):
         return False  # Each line is a digit and one word, such as `1 0110`.
-    if labels <= set(wanted.symbols) and all(x in wanted.symbols for rest in rests for x in rest):
+    if wanted.takes_literally(labels.union(*rests)):
         return True
     alike = sum("".join(rest).isdecimal() or not labels.isdisjoint(rest) for rest in rests)
     return 2 * alike > len(rests)

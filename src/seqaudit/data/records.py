@@ -10,7 +10,6 @@ from seqaudit.core.files import parse_json
 from seqaudit.core.words import Word
 from seqaudit.data.columns import TAGS_COLUMN, Roles, Wanted, roles_by_name
 from seqaudit.data.sheet import Sheet, limit_rows
-from seqaudit.data.sources import suffix_of as suffix_of
 from seqaudit.data.tables import OPENING_LINES
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")

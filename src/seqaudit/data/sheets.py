@@ -26,7 +26,7 @@ from seqaudit.data.sequence_formats import (
     trace_sheet,
 )
 from seqaudit.data.sheet import Sheet, limit_rows
-from seqaudit.data.sources import TREEBANK_SUFFIXES, flare_labels, suffix_of
+from seqaudit.data.sources import flare_labels, suffix_of
 from seqaudit.data.splits import SPLIT_NUMBERS
 from seqaudit.data.tables import (
     OPENING_LINES,
@@ -69,7 +69,7 @@ def sheet_of_text(text: str, file: Path, wanted: Wanted) -> Sheet:
         raise InputError(f"{file} is empty: it holds no words.")
     if suffix in JSON_SUFFIXES or looks_like_json(text, wanted.header_names):
         return sheet_of_records(json_rows(text, source), wanted, source)
-    if suffix in TREEBANK_SUFFIXES or looks_like_conllu(text):
+    if suffix in (".conllu", ".conll") or looks_like_conllu(text):
         trees = parse_conllu(text, file)
         lines, texts = [tree.line for tree in trees], [tree.written()[0] for tree in trees]
         return replace(Sheet.of_texts(source, lines, texts), trees=trees)
@@ -101,10 +101,12 @@ def _is_certain(header: Header) -> bool:
 
 def _has_columns(text: str, head: Sequence[str], wanted: Wanted) -> bool:
     """Tabs show columns. Other separators do only if labels stand before or after them."""
-    if "\t" not in wanted.symbols and 2 * sum("\t" in line.strip() for line in head) > len(head):
+    if not wanted.takes_literally("\t") and 2 * sum("\t" in line.strip() for line in head) > len(
+        head
+    ):
         return True
     separator, _, share = usual_separator(head)
-    if share < 0.9 or separator in wanted.symbols:
+    if share < 0.9 or wanted.takes_literally(separator):
         return False
     lines = text.split("\n")
     rows = [x.split(separator) for x in lines[:: 1 + len(lines) // OPENING_LINES] if separator in x]

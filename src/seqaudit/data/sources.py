@@ -13,7 +13,6 @@ DataSource = PathLike | Mapping[str, Any] | Iterable[Any]
 """Files and folders, each perhaps as `train=FILE`; a data frame or a mapping of columns; a mapping
 from splits to any of these; or a list of texts, pairs or records."""
 
-TREEBANK_SUFFIXES = (".conllu", ".conll")
 SENTENCES_IN_PYTHON = "In Python, give sentences as {'text': [...]}."
 
 _MOST_MISSING_FILES = 9
@@ -44,7 +43,7 @@ def data_files(sources: Sequence[PathLike]) -> list[Path]:
         if not inside:
             raise InputError(f"The folder {source} holds no files.")
         # The folders of treebanks and of FLaRe also hold statistics, which are passed over.
-        treebanks = [path for path in inside if suffix_of(path) in TREEBANK_SUFFIXES]
+        treebanks = [path for path in inside if ".conll" in path.name.lower()]
         files += treebanks or list(filter(flare_labels, inside))[:1] or inside
     return files
 

@@ -14,7 +14,7 @@ from seqaudit.data.labels import NO_LABEL, class_numbers, positions_of
 from seqaudit.data.reader import Data, read_data
 from seqaudit.data.sheet import SUITE_FORMAT, Sheet
 from seqaudit.data.sources import DataSource
-from seqaudit.data.splits import SPLITS as SPLITS
+from seqaudit.data.splits import SPLITS
 
 TaskSource = DataSource
 

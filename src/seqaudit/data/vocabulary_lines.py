@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from seqaudit.core.errors import InputError
-from seqaudit.data.records import suffix_of
+from seqaudit.data.sources import suffix_of
 from seqaudit.data.tables import TABLE_SUFFIXES
 from seqaudit.data.vocabulary import Vocabulary, vocabulary_from
 

@@ -11,9 +11,9 @@ from seqaudit.commands.predict.result import PredictResult
 from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.core.options import at_least
+from seqaudit.data.columns import Wanted
+from seqaudit.data.labels import parse_label_map
 from seqaudit.data.streaming import Progress, files_of, stream_sheets
-from seqaudit.data.task_columns import Wanted
-from seqaudit.data.task_labels import parse_label_map
 from seqaudit.instruments.prediction.answers import Answerer, EverySymbol, WholeTexts
 from seqaudit.instruments.prediction.outcome import Answer
 from seqaudit.instruments.prediction.run import Prediction
@@ -41,6 +41,7 @@ def predict(options: Options) -> PredictResult:
         usual_labels=_TAG_COLUMNS if per_symbol else (),
         kept_prefix=PROBABILITY_PREFIX,
         reads_numbers=True,
+        alphabet=opened.alphabet if isinstance(opened, Classifier) else None,
     )
     sheets = stream_sheets(options.data, wanted)
     first = next(sheets)

@@ -9,8 +9,8 @@ from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.core.shares import Share
 from seqaudit.data.examples import MAX_WORD_LENGTH
+from seqaudit.data.sheet import Sheet
 from seqaudit.data.streaming import Progress
-from seqaudit.data.task_files import Sheet
 from seqaudit.instruments.prediction.answers import Answerer, Answers
 from seqaudit.instruments.prediction.outcome import Accuracy, Agreement, Confusion, Outcome, Skipped
 from seqaudit.instruments.prediction.spool import Spool

@@ -13,7 +13,7 @@ from seqaudit.automata.formats import probabilistic
 from seqaudit.automata.formats.counter_json import read_machine
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import parse_json, read_text
-from seqaudit.data.records import suffix_of
+from seqaudit.data.sources import suffix_of
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.formats.checkpoints.reading import is_trained_encoder, read_checkpoint
 from seqaudit.models.formats.checkpoints.wrappers import unwrap

@@ -8,18 +8,13 @@ from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import read_text
 from seqaudit.data.conllu import Tree, parse_conllu
-from seqaudit.data.labelled import data_files
+from seqaudit.data.sources import data_files
 
 MAX_WORDS = 2_000  # in a sentence
 
 
 def treebank_files(sources: Sequence[Path]) -> list[Path]:
-    """A treebank's folder also holds its statistics and its plain text, which are passed over."""
-    files = []
-    for source in sources:
-        inside = data_files([source])
-        files += [file for file in inside if ".conll" in file.name.lower()] or inside
-    return list(dict.fromkeys(files))
+    return list(dict.fromkeys(data_files(sources)))
 
 
 def read_trees(files: Sequence[Path]) -> list[Tree]:

@@ -8,7 +8,8 @@ from seqaudit.commands.reproduce.support.notebook import Notebook, Setting
 from seqaudit.commands.reproduce.support.wording import spelt_with_interval
 from seqaudit.core.budget import report_progress
 from seqaudit.data.downloads import PublicFile
-from seqaudit.data.task_data import SPLITS, TaskData, read_task
+from seqaudit.data.splits import SPLITS
+from seqaudit.data.task_data import TaskData, read_task
 from seqaudit.instruments.cues.audit import USUAL_MIN_COUNT, audit_cues
 from seqaudit.instruments.cues.measuring import find_cues
 from seqaudit.instruments.cues.ngrams import grams_of

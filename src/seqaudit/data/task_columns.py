@@ -1,3 +1,0 @@
-"""Moved to `columns`."""
-
-from seqaudit.data.columns import Wanted as Wanted
