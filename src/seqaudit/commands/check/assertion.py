@@ -2,14 +2,13 @@
 
 from typing import Any, Unpack
 
-from seqaudit.commands.base.provenance import ClassifierFacts
-from seqaudit.commands.base.result import Result
+from seqaudit.commands.check.result import CheckResult
 from seqaudit.commands.check.run import check
 from seqaudit.commands.common.load import ModelKeywords
 from seqaudit.commands.common.positions_view import place_of, with_tag_names
+from seqaudit.commands.prove.result import ProveResult
 from seqaudit.commands.prove.run import prove
 from seqaudit.data.examples import ExampleSource
-from seqaudit.instruments.extraction.faults.report import FaultReport
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import plain_text
 
@@ -26,7 +25,7 @@ def assert_conforms(
     budget: float = 10,
     seed: int = 0,
     **model_options: Unpack[ModelKeywords],
-) -> Result:
+) -> CheckResult | ProveResult:
     """Raise `AssertionError`, with the fault shown, if a model contradicts a specification.
 
     Args:
@@ -44,20 +43,17 @@ def assert_conforms(
         "seed": seed,
         **model_options,
     }
-    result: Any = (
-        prove(model, spec, **options) if proof else check(model, spec, max_faults=1, **options)
-    )
-    fields = result.to_dict()
-    if fields["stop_reason"] == "interrupted":
+    result = prove(model, spec, **options) if proof else check(model, spec, max_faults=1, **options)
+    if result.stop_reason == "interrupted":
         raise KeyboardInterrupt
-    if not result.exit_status:
+    if not result.failed:
         return result
-    faults, facts = FaultReport(**fields).faults, ClassifierFacts(**fields["model"])
+    facts = result.model if isinstance(result, CheckResult) else result.network
     separator = phrases.separator_of(facts.alphabet)
     lines = [
         f"  {plain_text(phrases.word(fault.word, separator))}{place_of(fault)}: the model says "
         f"{phrases.label(fault.model)} (margin {fault.margin:.2f}), "
         f"expected {phrases.label(fault.expected)}"
-        for fault in with_tag_names(faults, facts.class_names)
+        for fault in with_tag_names(result.faults, facts.class_names)
     ]
     raise AssertionError("\n".join([result.conclusion, *lines]))

@@ -4,7 +4,6 @@ import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
@@ -62,11 +61,6 @@ class Audit:
         names = ("examples", "vocab", "card", "logits", "within")
         files = {**(inputs or {}), **{name: getattr(options, name) for name in names}}
         return Run.of(oracle.budget.elapsed, {**own, **shared}, files, oracle.model.description)
-
-    def provenance(self, own: dict[str, Any], inputs: Any = None) -> dict[str, Any]:
-        """For a result that is still a dict."""
-        facts, run = self.model_facts(), self.run(own, inputs)
-        return {"model": facts.model_dump(mode="json"), "run": run.model_dump(mode="json")}
 
 
 def open_audit(options: AuditOptions, opened: Model | None = None) -> Audit:
