@@ -89,7 +89,7 @@ class Network(nn.Module):
             elif self.cell == "relu" and name.startswith("weight_hh"):
                 nn.init.eye_(weight)  # the I of IRNN (Le, Jaitly and Hinton, 2015)
             elif self.cell == "relu":
-                weight *= 0.1  # every step adds to the state, and nothing squashes it
+                weight *= 0.1  # A ReLU does not bound the state, so the inputs must start small.
 
 
 AnyArchitecture = Architecture | ConvolutionArchitecture

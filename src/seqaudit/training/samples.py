@@ -18,6 +18,7 @@ from seqaudit.training.dataset import Dataset
 
 MAX_SYMBOLS = 20_000_000
 
+_SUBSTITUTE, _INSERT, _DUPLICATE, _DELETE, _NO_EDIT = range(5)
 _BREEDING_ROUNDS = 12
 
 Labeller = Callable[[Words], Ints]
@@ -46,7 +47,7 @@ def dataset_from_spec(
             "Raise --max-length, or give words of each class in --examples."
         )
     classes = None if are_verdicts(spec.labels) else [str(name) for name in spec.labels]
-    # Nothing else shows what the shortest words are, so they are all for training.
+    # Longer words do not reveal the labels of the shortest, so none of those is held out.
     short = words.lengths < np.quantile(np.unique(words.lengths), 0.2)
     dataset = Dataset.of(spec.alphabet, words, labels, rng, classes=classes, never_held_out=short)
     if not prefixes:
@@ -80,12 +81,15 @@ def near_misses(words: Words, symbols: int, rng: np.random.Generator) -> Words:
     count = len(words)
     rounds = rng.choice([1, 1, 2, 3], count)
     for done in range(3):
-        kind = np.where(done < rounds, rng.integers(4, size=count), 4)
-        at = (rng.random(count) * (words.lengths + (kind == 1))).astype(np.int64)
-        # Borrowed symbols put the few that give a format its shape in wrong places.
+        kind = np.where(done < rounds, rng.integers(4, size=count), _NO_EDIT)
+        places = np.where(kind == _INSERT, words.lengths + 1, words.lengths)
+        at = (rng.random(count) * places).astype(np.int64)
+        # Half of the new symbols come from the words, so that marks such as `@` get misplaced.
         pool = np.concatenate([rng.integers(symbols, size=words.lengths.sum() + 1), words.flat()])
-        added = Words(rng.choice(pool, count), np.arange(count), (kind < 2).astype(np.int64))
-        kept, resumed = at + (kind == 2), at + np.isin(kind, (0, 3))
+        adds = np.isin(kind, (_SUBSTITUTE, _INSERT))
+        added = Words(rng.choice(pool, count), np.arange(count), adds.astype(np.int64))
+        kept = np.where(kind == _DUPLICATE, at + 1, at)
+        resumed = np.where(np.isin(kind, (_SUBSTITUTE, _DELETE)), at + 1, at)
         words = words.before(kept) + added + words.after(resumed)
     return words
 
@@ -132,11 +136,11 @@ def _candidates(
         pools.append(spec.draw(rng.integers(longest + 1, size=count), rng))
     words = Words.stack(pools).distinct()
     labels = label(words)
-    # Without a machine to draw from, a rare class is bred from the words of it found so far.
+    # Without a machine to draw from, words of a rare class come from editing those found so far.
     rounds, brood = (1, 3 * count) if isinstance(spec, Machine) else (_BREEDING_ROUNDS, count // 2)
     for _ in range(rounds):
         cells = labels * (words.longest + 1) + words.lengths
-        # Most parents are of the classes that chance seldom hits: their edges are worth showing.
+        # Words of classes that random words seldom have are edited most, to show their boundaries.
         by_chance = np.bincount(uniform_labels, minlength=labels.max() + 1) / len(uniform_labels)
         weights = 1 / np.bincount(cells)[cells] / (by_chance[labels] + 0.05)
         parents = words[rng.choice(len(words), brood, p=weights / weights.sum())]

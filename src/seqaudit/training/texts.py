@@ -150,7 +150,8 @@ def _vocabulary(words: Sequence[Word]) -> Vocabulary:
     common = [t for t, n in counts.most_common(MAX_TOKENS) if n > 1 and special_role(t) is None]
     if not common:
         raise InputError("No token occurs twice. Try --tokens characters.")
-    return Vocabulary((*sorted(common), *[_UNKNOWN] * (len(common) < len(counts))))
+    unknown = [_UNKNOWN] if len(common) < len(counts) else []
+    return Vocabulary((*sorted(common), *unknown))
 
 
 def _known(

@@ -102,14 +102,17 @@ def suffix_questions(trees: Sequence[Tree], view: str) -> list[Question]:
     found = []
     for parse in map(Parse, trees):
         verbs = [at for at, word in enumerate(parse.words) if agrees(word)]
+        if not verbs:
+            continue
         asked = [at for at, word in enumerate(parse.words) if _may_have_suffix(word)]
         tokens = list(map(_whole, parse.words))
         for at in asked:
             tokens[at] = _without_suffix(parse.words[at])
-        for at in verbs if view == "verbs masked" else ():
-            tokens[at] = MASK
+        if view == "verbs masked":
+            for at in verbs:
+                tokens[at] = MASK
         own_verbs = {each.marker: each.verb for each in parse.agreements()}
-        for at in asked if verbs else ():
+        for at in asked:
             subsets = [_verb_count(verbs)]
             if at in own_verbs and len(verbs) > 1:
                 nearest = abs(own_verbs[at] - at) == min(abs(verb - at) for verb in verbs)

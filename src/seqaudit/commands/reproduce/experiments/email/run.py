@@ -7,7 +7,6 @@ from seqaudit.automata.languages import builtin_language
 from seqaudit.automata.to_regex import short_regex
 from seqaudit.commands.reproduce.experiments.email.details import Details, Rule
 from seqaudit.commands.reproduce.support.acceptor_records import (
-    PartAccuracy,
 )
 from seqaudit.commands.reproduce.support.acceptors import (
     OUR_RECIPE,
