@@ -6,8 +6,6 @@ from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.languages import builtin_language
 from seqaudit.automata.to_regex import short_regex
 from seqaudit.commands.reproduce.experiments.email.details import Details, Rule
-from seqaudit.commands.reproduce.support.acceptor_records import (
-)
 from seqaudit.commands.reproduce.support.acceptors import (
     OUR_RECIPE,
     WEISS_2018,
@@ -23,6 +21,7 @@ from seqaudit.training.dataset import Part
 from seqaudit.training.network import Architecture
 from seqaudit.training.run import Schedule
 from seqaudit.training.samples import dataset_from_spec
+from seqaudit.training.scores import PartAccuracy
 
 SOURCE = WEISS_2018
 
