@@ -9,6 +9,7 @@ import pytest
 
 import seqaudit
 from seqaudit.automata.formats.probabilistic import read_probabilistic
+from seqaudit.cli.main import main
 from seqaudit.commands.base.catalogue import result_names as command_names
 
 STORED = Path(__file__).parent / "stored"
@@ -78,6 +79,15 @@ def test_a_sweep_runs_no_job_again(release):
     result = seqaudit.sweep("sweep.toml", checkpoint="sweep").to_dict()
     assert result["jobs"]["reused"] == result["jobs"]["total"] == 2
     assert fields_of("sweep")["table"].items() <= result["table"].items()
+
+
+def test_a_command_writes_into_its_old_folder_again(release):
+    table = Path("sweep/table.csv").read_bytes()
+    with pytest.warns(UserWarning, match="from an earlier run"):
+        assert main(["sweep", "sweep.toml", "--out", "sweep"]) == 0
+    assert main(["sweep", "sweep.toml", "--out", "sweep"]) == 0
+    assert fields_of("sweep")["jobs"]["reused"] == 2
+    assert Path("sweep/earlier-1/table.csv").read_bytes() == table
 
 
 def test_suites_run_again(release):

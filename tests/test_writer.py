@@ -17,7 +17,7 @@ from seqaudit.commands.base import writer
 from seqaudit.commands.base.input_paths import paths_in
 from seqaudit.commands.base.options import Options
 from seqaudit.commands.base.writer import claimed, write_result
-from seqaudit.core.files import inert_cell, restored_cell, table_lines
+from seqaudit.core.spreadsheets import inert_cell, restored_cell, table_lines
 from seqaudit.data.tables import parse_table
 
 

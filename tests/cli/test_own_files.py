@@ -1,5 +1,6 @@
 """The writer's promises, through whole commands."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -46,6 +47,27 @@ def test_a_rule_that_is_read_is_not_replaced(refusal):
 def test_a_failed_run_leaves_no_folder(refusal):
     refusal("extract missing --out a/b")
     refusal("extract missing")
+
+
+def test_training_does_not_replace_its_data(refusal):
+    Path("d").mkdir()
+    for name in ("train", "test"):
+        Path(f"d/{name}.tsv").write_text("word\tlabel\nab\t1\nba\t0\n")
+    assert "d/test.tsv is an input" in refusal("train --data d/train.tsv d/test.tsv --out d")
+    assert "d/test.tsv is an input" in refusal("train --data d --out d")
+
+
+def test_a_proof_replaces_neither_a_spec_nor_a_certificate(refusal):
+    Path("d").mkdir()
+    Path("d/spec.json").write_text(json.dumps({"mine": True}))
+    assert "d/spec.json was not written" in refusal("prove right --spec tomita1 --out d")
+    assert main(["prove", "right", "--spec", "tomita1", "--out", "proof"]) == 0
+    assert "already holds" in refusal("prove wrong --spec tomita1 --out proof")
+    with pytest.raises(InputError, match="already holds"):
+        seqaudit.prove("wrong", "tomita1").save("proof")
+    assert seqaudit.verify("proof").exit_status == 0
+    Path("proof/model.safetensors").unlink()
+    assert "holds certificate.json" in refusal("prove wrong --spec tomita1 --out proof")
 
 
 def test_exported_words_run_nothing_and_read_back():

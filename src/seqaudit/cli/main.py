@@ -51,12 +51,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _complain("interrupted.")
         return 130
     except Exception:
-        traceback.print_exc()
+        _complain(traceback.format_exc().rstrip())
         _complain("this is a bug in seqaudit. Please report it, with the lines above.")
         return 3
 
 
 def _complain(message: str) -> None:
-    from seqaudit.automata.notation import visible
+    from seqaudit.automata.notation import visible_lines
 
-    print("seqaudit:", "\n".join(map(visible, message.split("\n"))), file=sys.stderr)
+    print("seqaudit:", visible_lines(message), file=sys.stderr)

@@ -1,6 +1,5 @@
 """Reading text as people save it, and writing files so that nothing is left half done."""
 
-import csv
 import gzip
 import hashlib
 import json
@@ -10,7 +9,6 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 from seqaudit.core.errors import InputError
@@ -19,9 +17,6 @@ MAX_TEXT_BYTES = 256 * 2**20
 _PIECE_BYTES = 2**20
 _MAX_LINE_BYTES = 64 * 2**20
 _UTF16_MARKS = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
-_FORMULA = re.compile(r"'* *[-=+@\t\r]")
-_QUOTATION = re.compile(r"'[-=+@].*'(?!\w)", re.DOTALL)
-_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?(e[-+]\d+)?", re.ASCII)
 _SURROGATE = re.compile(r"(?i)(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w")
 
 PathLike = str | os.PathLike[str]
@@ -131,34 +126,6 @@ def parse_json(text: str | bytes, source: object) -> Any:
         raise InputError(f"{source} is not valid JSON: {error}.") from error
     except RecursionError:
         raise InputError(f"{source} is nested too deeply to be read as JSON.") from None
-
-
-def table_lines(rows: Iterable[Iterable[object]], separator: str) -> Iterator[str]:
-    """The lines of a CSV or TSV file, none of whose cells runs in a spreadsheet."""
-    # The writer quotes the line breaks of its own line end, so it is given both kinds.
-    writer = csv.writer(SimpleNamespace(write=str), delimiter=separator, lineterminator="\r\n")
-    for row in rows:
-        line = writer.writerow(map(inert_cell, row)).removesuffix("\r\n") + "\n"
-        yield line.encode(errors="backslashreplace").decode()  # a file's name may be no Unicode
-
-
-def inert_cell(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front.
-
-    Text that has such apostrophes already gets one more, so that `restored_cell` can undo it.
-    """
-    if not isinstance(value, str) or not _FORMULA.match(value):
-        return value
-    if _NEGATIVE_NUMBER.fullmatch(value) or _QUOTATION.match(value):
-        return value
-    return f"''{value}" if _QUOTATION.match(f"'{value}") else f"'{value}"
-
-
-def restored_cell(cell: str) -> str:
-    """The text that `inert_cell` was given. A quotation such as `'+'` is the user's, and stays."""
-    if not cell.startswith("'") or not _FORMULA.match(cell) or _QUOTATION.match(cell):
-        return cell
-    return cell[2:] if _QUOTATION.match(cell, 1) else cell[1:]
 
 
 def write_atomically(path: PathLike, content: Content) -> None:

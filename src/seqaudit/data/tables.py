@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import restored_cell
+from seqaudit.core.spreadsheets import restored_cell
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 OPENING_LINES = 500

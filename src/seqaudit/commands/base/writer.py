@@ -19,7 +19,7 @@ from seqaudit.commands.base.input_paths import is_input
 from seqaudit.commands.base.ledger import Ledger, command_of_result
 from seqaudit.commands.base.options import Options
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import Content, PathLike, sha256_of, write_atomically
+from seqaudit.core.files import Content, sha256_of, write_atomically
 
 _LOCK_FILE, _STAGING_FOLDER = ".seqaudit-lock", ".seqaudit-staging"
 _OF_EVERY_RESULT = ("result.json", "report.html", "figures.json")
@@ -43,14 +43,6 @@ def claimed(folder: Path, command: str, inputs: Collection[Path] = ()) -> Iterat
         # A pattern with a wildcard names no file yet. Its files are checked when they are written.
         _files_in_the_way(folder, command, [*_OF_EVERY_RESULT, *declared.WRITES], {}, inputs)
         yield
-
-
-def check_folder(directory: PathLike, command: str) -> Path:
-    """The folder, if a result of this command can go there without harm."""
-    folder = Path(directory)
-    with locked(folder):
-        _files_in_the_way(folder, command, _OF_EVERY_RESULT, {}, ())
-    return folder
 
 
 def write_result(

@@ -17,7 +17,7 @@ PROVABLE = "the weights of a left-to-right recurrent classifier whose head reads
 class ProofOptions(AuditOptions):
     QUESTION = Question.PROOF
     WRITES = (*MODEL_FILES, *CERTIFICATE_FILES)
-    KEEPS = (WEIGHTS,)
+    KEEPS = (WEIGHTS, "certificate.json")
 
     spec: Spec = None
     _: KW_ONLY

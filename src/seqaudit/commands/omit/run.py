@@ -13,8 +13,8 @@ from seqaudit.commands.omit.inputs import open_measure, open_texts
 from seqaudit.commands.omit.result import OmitResult
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import table_lines
 from seqaudit.core.options import at_least
+from seqaudit.core.spreadsheets import table_lines
 from seqaudit.instruments.omission.distributions import distributions_of
 from seqaudit.instruments.omission.scoring import Scored, score_all
 from seqaudit.models.compute.batches import full_precision, torch_device

@@ -18,8 +18,8 @@ from seqaudit.commands.pairs.options import Options
 from seqaudit.commands.pairs.result import PairScores, PairsResult, ScoredModel, Scoring, Skip
 from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import table_lines
 from seqaudit.core.options import at_least, names_in
+from seqaudit.core.spreadsheets import table_lines
 from seqaudit.data.pairs import read_pairs
 from seqaudit.data.pairs.pair import Pair
 from seqaudit.instruments.syntax.plan import Plan

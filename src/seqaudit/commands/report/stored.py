@@ -7,9 +7,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from seqaudit.commands.base.catalogue import has_result_type, result_names, result_type_of
+from seqaudit.commands.base.catalogue import result_names, result_type_of
 from seqaudit.commands.base.result import FORMAT, Result
-from seqaudit.commands.common.dict_stored import Untyped
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import PathLike, parse_json, read_text
 
@@ -30,8 +29,6 @@ def read_figures(source: PathLike) -> dict[str, Any]:
 
 def typed_result(fields: Mapping[str, Any], figures: Mapping[str, Any] | None = None) -> Result:
     """From what `result.json`, and perhaps `figures.json`, hold."""
-    if not has_result_type(fields["command"]):
-        return Untyped(fields["command"], fields, figures)  # type: ignore[return-value]
     return result_type_of(fields["command"]).from_dict(fields, figures)
 
 

@@ -5,7 +5,8 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from seqaudit.core.files import Content, table_lines
+from seqaudit.core.files import Content
+from seqaudit.core.spreadsheets import table_lines
 
 Columns = Mapping[str, Sequence[Any]]
 

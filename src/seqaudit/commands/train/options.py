@@ -27,7 +27,7 @@ class Options(options.Options):
 
     QUESTION = Question.MAKING
     ORDER = 1
-    KEEPS = (WEIGHTS, "encoder.safetensors")
+    KEEPS = (WEIGHTS, "encoder.safetensors", "certificate.json")
     WRITES = (
         *MODEL_FILES,
         *CERTIFICATE_FILES,

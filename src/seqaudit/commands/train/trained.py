@@ -11,7 +11,8 @@ from seqaudit.commands.repair.result import RepairResult
 from seqaudit.commands.train.inputs import Origin
 from seqaudit.commands.train.result import Certified, TrainingData, TrainResult
 from seqaudit.core.budget import report_progress
-from seqaudit.core.files import Content, table_lines
+from seqaudit.core.files import Content
+from seqaudit.core.spreadsheets import table_lines
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.folder import model_files
 from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor

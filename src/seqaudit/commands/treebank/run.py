@@ -12,8 +12,9 @@ from seqaudit.commands.treebank.options import Options
 from seqaudit.commands.treebank.result import ExamplePair, Grammar, Made, Rewritten, TreebankResult
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import read_text, table_lines
+from seqaudit.core.files import read_text
 from seqaudit.core.options import at_least
+from seqaudit.core.spreadsheets import table_lines
 from seqaudit.data.conllu import format_conllu, looks_like_conllu
 from seqaudit.data.vocabulary_files import read_vocabulary
 from seqaudit.instruments.syntax.treebank.items import Row, advice_on_no_items, agreement_items

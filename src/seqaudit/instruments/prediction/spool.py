@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from seqaudit.core.files import table_lines
+from seqaudit.core.spreadsheets import table_lines
 from seqaudit.instruments.prediction.answers import Answers
 
 _DIGITS = 8  # significant ones, which is all that float32 has
