@@ -145,8 +145,10 @@ def test_the_input_is_never_overwritten(tmp_path, capsys):
     content, options = file.read_bytes(), ["--alphabet", "01", "--spec", "regex:[01]*"]
     assert main(["repair", str(file), *options, "--out", str(tmp_path)]) == 2
     assert "already holds a model" in capsys.readouterr().err
+    repaired = seqaudit.repair(file, "regex:[01]*", alphabet="01", budget=60)
+    assert repaired.method != "unchanged"  # saving the same bytes again would be harmless
     with pytest.raises(seqaudit.InputError, match="already holds a model"):
-        seqaudit.repair(file, "regex:[01]*", alphabet="01", budget=0.3).save(tmp_path)
+        repaired.save(tmp_path)
     assert file.read_bytes() == content
 
 
