@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from seqaudit import InputError
-from seqaudit.data.labelled import Columns, Row, data_files, read_labelled
+from seqaudit.data.labelled import Columns, Row, read_labelled
 from seqaudit.training.texts import dataset_from_rows
 
 CLEAN = [("0010", "a"), ("x,y", "b"), ("café", "a")]
@@ -36,7 +36,7 @@ def test_tables_as_people_save_them(tmp_path, name, content, columns, encoding):
 def test_plain_lists_take_their_labels_from_their_names(tmp_path, names):
     for name in (*names, "README.md", ".hidden"):
         (tmp_path / name).write_text("text\n\nword, word\n")
-    rows = read_labelled(data_files([tmp_path]), Columns(), needs_labels=True)
+    rows = read_labelled(tmp_path, Columns(), needs_labels=True)
     assert [(row.text, row.label) for row in rows] == [
         (text, label) for label in ("neg", "pos") for text in ("text", "word, word")
     ]

@@ -164,10 +164,12 @@ def test_data_in_memory(read, form):
 
 
 @pytest.mark.parametrize("read", [read_corpus, read_task])
-def test_a_list_of_sentences_is_told_from_a_list_of_files(read):
+def test_a_list_of_sentences_is_told_from_a_list_of_files(read, tmp_path):
     assert read(["A man is here.", "He is not."]).files == []
     with pytest.raises(InputError, match="does not exist"):
         read(["one.txt", "other.txt"])
+    with pytest.raises(InputError, match="does not exist"):
+        read([str(saved(tmp_path, "part", "a b"))] * 12 + ["mistyped"])
 
 
 @pytest.mark.parametrize("line", ["1 0 1 1", "1 + 1 = 2", "2 15 7"])
@@ -278,3 +280,8 @@ def test_every_command_finds_the_same_in_the_same_table(tmp_path, command):
         for content in (clean, exported, lines("{}\t{}"), lines("{1} {0}"))
     ]
     assert results[1:] == results[:1] * 3
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_takes_a_data_frame(command):
+    COMMANDS[command](pd.DataFrame(LABELLED, columns=["text", "label"]))

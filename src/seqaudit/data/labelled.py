@@ -10,7 +10,7 @@ from seqaudit.core.words import Word
 from seqaudit.data.columns import Wanted
 from seqaudit.data.labels import plain_label
 from seqaudit.data.reader import Data, read_data
-from seqaudit.data.sources import DataSource, data_files as data_files
+from seqaudit.data.sources import DataSource
 
 
 class Row(NamedTuple):

@@ -73,7 +73,7 @@ def _with_split(source: PathLike) -> tuple[str, int | None]:
 def _are_texts(given: Sequence[str]) -> bool:
     """A few short strings are more likely the mistyped names of files."""
     first = [_with_split(item)[0] for item in given[:20]]
-    if len(given) < 2 or all(map(os.path.exists, map(os.path.expanduser, first))):
+    if len(given) < 2 or any(map(os.path.exists, map(os.path.expanduser, first))):
         return False
     if 2 * sum(map(_reads_as_a_sentence, first)) > len(first):
         return True

@@ -10,7 +10,7 @@ from seqaudit.core.words import Ints, Word
 from seqaudit.data.examples import MAX_WORD_LENGTH, parse_verdict
 from seqaudit.data.labelled import Row
 from seqaudit.data.labels import class_numbers
-from seqaudit.data.sentence import Tokens as Tokens, symbols_of, usual_tokens
+from seqaudit.data.sentence import Tokens, symbols_of, usual_tokens
 from seqaudit.data.splits import TRAIN
 from seqaudit.data.vocabulary import Vocabulary, special_role
 from seqaudit.training.dataset import Dataset
