@@ -15,6 +15,11 @@ from seqaudit.commands.base.declaring import default_of, flag_of, in_order, type
 from seqaudit.commands.base.options import Flag
 
 _OUT_HELP = "The results' folder. Default: a new one in `seqaudit-results/`."
+_KINDS = {
+    "argument": inspect.Parameter.POSITIONAL_ONLY,
+    "either": inspect.Parameter.POSITIONAL_OR_KEYWORD,
+    "flag": inspect.Parameter.KEYWORD_ONLY,
+}
 
 
 def function_for(name: str, *, with_flags: bool = True) -> Callable[..., int]:
@@ -62,8 +67,7 @@ def _parameter(field: "Field[Any]", groups: dict[str, Group]) -> inspect.Paramet
         consume_multiple=flag.several,
         allow_leading_hyphen=flag.hyphen,
     )
-    is_argument = flag.place == "argument"
-    place = inspect.Parameter.POSITIONAL_ONLY if is_argument else inspect.Parameter.KEYWORD_ONLY
+    place = _KINDS[flag.place]
     return inspect.Parameter(
         field.name, place, default=default, annotation=Annotated[kind, settings]
     )

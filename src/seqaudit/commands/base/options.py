@@ -37,8 +37,8 @@ class Flag:
     """What an option's type does not say. It stands beside the type, in `Annotated`.
 
     Attributes:
-        place: `argument` for one that the command line takes without a name, and `python` for one
-            that it does not take.
+        place: `argument` for one that the command line takes without a name, `either` for one that
+            it takes with or without, and `python` for one that it does not take.
         typed: The command line's type, if that is not the option's own. A union becomes text.
         several: Whether the command line takes a list, as in `--data a b`.
         hyphen: Whether a value may begin with one.
@@ -46,7 +46,7 @@ class Flag:
 
     help: str
     group: str | None = None
-    place: Literal["flag", "argument", "python"] = "flag"
+    place: Literal["flag", "argument", "either", "python"] = "flag"
     typed: Any = None
     several: bool = False
     hyphen: bool = False

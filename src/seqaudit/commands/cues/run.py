@@ -9,7 +9,7 @@ from seqaudit.commands.common.task_inputs import (
     run_of,
     warn_of_idle,
 )
-from seqaudit.commands.cues.arguments import Options
+from seqaudit.commands.cues.options import Options
 from seqaudit.commands.cues.result import CuesResult
 from seqaudit.core.budget import Budget
 from seqaudit.core.options import at_least

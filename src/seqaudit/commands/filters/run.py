@@ -14,7 +14,7 @@ from seqaudit.commands.common.task_inputs import (
     open_data,
     run_of,
 )
-from seqaudit.commands.filters.arguments import Options
+from seqaudit.commands.filters.options import Options
 from seqaudit.commands.filters.result import FiltersResult
 from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.errors import InputError

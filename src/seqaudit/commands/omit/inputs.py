@@ -6,7 +6,7 @@ from pathlib import Path
 
 from seqaudit.commands.common.load import open_any
 from seqaudit.commands.common.task_inputs import listed, warn_of_idle
-from seqaudit.commands.omit.arguments import Options
+from seqaudit.commands.omit.options import Options
 from seqaudit.commands.probe.inputs import chosen_layers
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError

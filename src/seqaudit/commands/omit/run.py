@@ -8,8 +8,8 @@ import numpy as np
 
 from seqaudit.commands.base.declaring import command
 from seqaudit.commands.base.provenance import ModelFacts, Run, data_inputs
-from seqaudit.commands.omit.arguments import Options
 from seqaudit.commands.omit.inputs import open_measure, open_texts
+from seqaudit.commands.omit.options import Options
 from seqaudit.commands.omit.result import OmitResult
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError

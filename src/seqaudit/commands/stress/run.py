@@ -13,7 +13,7 @@ from seqaudit.commands.common.task_inputs import (
     run_of,
     warn_of_idle,
 )
-from seqaudit.commands.stress.arguments import Options
+from seqaudit.commands.stress.options import Options
 from seqaudit.commands.stress.result import StressResult
 from seqaudit.core.budget import Budget, StopReason
 from seqaudit.core.errors import InputError

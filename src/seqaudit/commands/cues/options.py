@@ -48,7 +48,7 @@ class Options(ModelOptions):
             "A classifier to try where cues help and where they mislead: a checkpoint, a model "
             "folder, `hf:NAME` or `file.py:name`. In Python, also a function of a sentence or of "
             "two, a Hugging Face pipeline, or a `(model, tokenizer)`.",
-            place="argument",
+            place="either",
         ),
     ] = None
     text_column: TextColumn = None

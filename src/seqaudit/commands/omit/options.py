@@ -38,7 +38,7 @@ class Options(ModelOptions):
         Flag(
             "`hf:NAME`, a checkpoint or model folder, `vectors:FILE`, or `file.py:name`: any "
             "encoder that `probe` takes, or any classifier that `stress` takes.",
-            place="argument",
+            place="either",
         ),
     ]
     _: KW_ONLY

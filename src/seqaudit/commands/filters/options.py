@@ -37,7 +37,7 @@ class Options(ModelOptions):
         ModelSource,
         Flag(
             "A CNN: a checkpoint, a model folder, an ONNX or Keras file, or `file.py:name`.",
-            place="argument",
+            place="either",
         ),
     ]
     _: KW_ONLY

@@ -37,7 +37,7 @@ class Options(ModelOptions):
             "A checkpoint, a model folder, `hf:NAME` or `file.py:name`. In Python, also a function "
             "of a sentence or of two, a Hugging Face pipeline, or a `(model, tokenizer)`. With "
             "none, tests for NLI models are only made.",
-            place="argument",
+            place="either",
         ),
     ] = None
     _: KW_ONLY
