@@ -16,8 +16,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 import seqaudit
-from seqaudit.commands.common.language_options import default_cache
 from seqaudit.data.corpus import read_corpus
+from seqaudit.data.downloads import default_cache
 from seqaudit.data.splits import DEV, TEST, TRAIN
 from seqaudit.instruments.probing.catalogue import Catalogue
 from seqaudit.instruments.probing.controls import control_task

@@ -29,7 +29,7 @@ class Declared(Options):
 @pytest.fixture
 def out(tmp_path, monkeypatch):
     """The folder of a command `make`, which is declared as above."""
-    monkeypatch.setattr(writer, "is_declared", "make".__eq__)
+    monkeypatch.setattr(writer, "command_names", lambda: ["make"])
     monkeypatch.setattr(writer, "options_of", {"make": Declared}.get)
     monkeypatch.chdir(tmp_path)
     return Path("out")

@@ -175,3 +175,9 @@ def test_code_that_comes_with_a_hugging_face_model_is_never_run(tmp_path):
     with pytest.raises(InputError, match="needs code of its own"):
         load(f"hf:{tmp_path}", symbols=SYMBOLS)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_bool_is_the_first_or_second_of_named_classes():
+    texts = {"text": ["a", "b", "ab"]}
+    result = seqaudit.predict(lambda text: "a" in text, data=texts, alphabet="ab", classes="x,y")
+    assert [row.label for row in result.predictions] == ["y", "x", "y"]

@@ -6,7 +6,6 @@ from rich.console import Console
 
 import seqaudit
 from seqaudit.automata.automaton import Automaton
-from seqaudit.commands.common.dict_views import document_of
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.models.recurrent.compile.machines import compile_machine
 from seqaudit.reporting import phrases
@@ -67,7 +66,7 @@ def test_users_symbols_stay_text(tmp_path, open_report):
     assert page.locator("img").count() == 0
 
     console = Console(file=io.StringIO(), width=200)
-    print_document(document_of(result.to_dict()), console)
+    print_document(result.document(), console)
     assert " ".join(shown) in console.file.getvalue()
     assert "\x1b" not in console.file.getvalue()
 

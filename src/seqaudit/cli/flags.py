@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from cyclopts import Group, Parameter
 
-from seqaudit.cli.running import run_declared
+from seqaudit.cli.running import run_command
 from seqaudit.commands.base.catalogue import options_of
 from seqaudit.commands.base.declaring import default_of, flag_of, in_order, type_of
 from seqaudit.commands.base.options import Flag
@@ -39,7 +39,7 @@ def function_for(name: str, *, with_flags: bool = True) -> Callable[..., int]:
     def call(*arguments: Any, **keywords: Any) -> int:
         given = dict(signature.bind(*arguments, **keywords).arguments)
         out = given.pop("out", None)
-        return run_declared(name, {k: v for k, v in given.items() if v is not None}, out)
+        return run_command(name, {k: v for k, v in given.items() if v is not None}, out)
 
     call.__signature__ = signature  # type: ignore[attr-defined]
     call.__annotations__ = {each.name: each.annotation for each in parameters}

@@ -3,13 +3,12 @@
 import sys
 import traceback
 from collections.abc import Sequence
-from importlib import import_module
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
 import seqaudit
 from seqaudit.cli.flags import function_for
-from seqaudit.commands.base.catalogue import command_names, is_declared, options_of
+from seqaudit.commands.base.catalogue import command_names, options_of
 from seqaudit.commands.base.options import Question
 from seqaudit.core.errors import InputError
 
@@ -27,12 +26,8 @@ def build_app(only: str | None = None) -> App:
     )
     groups = {each: Group(each.value, sort_key=place) for place, each in enumerate(Question)}
     for order, name in enumerate(command_names()):
-        if is_declared(name):
-            function = function_for(name, with_flags=only in (None, name))
-            app.command(function, group=groups[options_of(name).QUESTION], sort_key=order)
-        else:
-            function = getattr(import_module(f"seqaudit.cli.commands.{name}"), name)
-            app.command(function, group=groups[Question.MAKING], sort_key=order)
+        function = function_for(name, with_flags=only in (None, name))
+        app.command(function, group=groups[options_of(name).QUESTION], sort_key=order)
     return app
 
 

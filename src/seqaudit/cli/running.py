@@ -23,33 +23,21 @@ from seqaudit.core.budget import progress_to
 _LOG_EVERY = 2.0  # seconds between lines of progress where there is no terminal to redraw
 
 
-def run_declared(command: str, given: dict[str, Any], out: Path | None) -> int:
+def run_command(command: str, given: dict[str, Any], out: Path | None) -> int:
     """Run a command on the options of a command line, save its result, and give the exit status."""
-    declared = options_of(command)
-    chosen = checked(declared, command, (), given).default_folder()
-    inputs = paths_in([value for name, value in given.items() if name != "cache"])
-
-    def call(folder: Path) -> Any:
-        if any(each.name == "checkpoint" for each in fields(declared)):
-            return getattr(seqaudit, command)(**given, checkpoint=folder)
-        return getattr(seqaudit, command)(**given)
-
-    return _run(command, out or chosen, inputs, call)
-
-
-def run_command(command: str, out: Path | None, call: Callable[[], Any]) -> int:
-    """For a command that declares no options."""
-    return _run(command, out, [], lambda _: call())
-
-
-def _run(command: str, out: Path | None, inputs: list[Path], call: Callable[[Path], Any]) -> int:
     from rich.console import Console
 
     from seqaudit.automata.notation import visible
     from seqaudit.reporting.terminal import print_document
 
+    declared = options_of(command)
+    options = checked(declared, command, (), given)
+    out = out or options.default_folder()
+    inputs = paths_in([value for name, value in given.items() if name != "cache"])
     with _claimed_folder(command, out, inputs) as folder, _plain_warnings(), _progress() as show:
-        result = call(folder)
+        if any(each.name == "checkpoint" for each in fields(declared)):
+            given = given | {"checkpoint": folder}
+        result = getattr(seqaudit, command)(**given)
         show("writing the report")
         with _uninterrupted():
             result.save(folder)

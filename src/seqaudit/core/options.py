@@ -1,5 +1,6 @@
 """Reading and checking the kinds of option that many commands have."""
 
+import warnings
 from collections.abc import Iterable
 
 from seqaudit.core.errors import InputError
@@ -23,3 +24,9 @@ def at_least(least: int, **options: float | None) -> None:
     for name, value in options.items():
         if value is not None and not least <= value <= _LARGEST:
             raise InputError(f"{flag(name)} must be {least} or more, not {value}.")
+
+
+def warned(note: str) -> str:
+    """Says at once that an option has no effect, and gives the note for the result."""
+    warnings.warn(note, stacklevel=2)
+    return note

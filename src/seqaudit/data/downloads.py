@@ -46,11 +46,17 @@ class PublicFile:
             raise InputError(f"{path} cannot be read: {error}.") from error
 
 
+def default_cache() -> Path:
+    import pooch
+
+    return Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("seqaudit"))
+
+
 def fetch(file: PublicFile) -> Path:
     """The cached copy, downloaded first if it is missing or has changed."""
     import pooch
 
-    cache = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("seqaudit"))
+    cache = default_cache()
     report_progress(f"fetching {file.name}")
 
     def download(url: str, output: str, _: object) -> None:

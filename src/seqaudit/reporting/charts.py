@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 BLUE, ORANGE, GREEN, GREY = "#2f6db3", "#c2410c", "#1a7f53", "#8a93a3"
+COLOURS = (BLUE, ORANGE, GREEN, "#7c3aed", "#b8860b", "#0e7490", "#be185d")
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",

@@ -26,14 +26,6 @@ def result_names() -> list[str]:
     return sorted(view.parent.name for view in _FOLDER.glob("*/view.py"))
 
 
-def is_declared(name: str) -> bool:
-    return (_FOLDER / name / "options.py").is_file()
-
-
-def has_result_type(name: str) -> bool:
-    return (_FOLDER / name / "result.py").is_file()
-
-
 def options_of(name: str) -> type[Options]:
     return import_module(f"seqaudit.commands.{name}.options").Options
 
@@ -44,7 +36,5 @@ def result_type_of(name: str) -> type["Result"]:
 
 
 def _place(name: str) -> tuple[int, int]:
-    if not is_declared(name):
-        return len(Question), 0
     options = options_of(name)
     return list(Question).index(options.QUESTION), options.ORDER

@@ -14,7 +14,7 @@ from fnmatch import fnmatch
 from itertools import count
 from pathlib import Path
 
-from seqaudit.commands.base.catalogue import is_declared, options_of
+from seqaudit.commands.base.catalogue import command_names, options_of
 from seqaudit.commands.base.input_paths import is_input
 from seqaudit.commands.base.ledger import Ledger, command_of_result
 from seqaudit.commands.base.options import Options
@@ -176,7 +176,7 @@ def _digest(path: Path) -> str:
 
 def _declaration(command: str) -> type[Options]:
     name = command.partition("_")[0]  # a result of `train_encoder` is made by `train`
-    return options_of(name) if is_declared(name) else Options
+    return options_of(name) if name in command_names() else Options
 
 
 def _refuse_kept(folder: Path, kept: Collection[str]) -> None:

@@ -1,10 +1,9 @@
 """`assert_conforms`: an audit as one line of a test suite."""
 
-from typing import Any, Unpack
+from typing import Any
 
 from seqaudit.commands.check.result import CheckResult
 from seqaudit.commands.check.run import check
-from seqaudit.commands.common.load import ModelKeywords
 from seqaudit.commands.common.positions_view import place_of, with_tag_names
 from seqaudit.commands.prove.result import ProveResult
 from seqaudit.commands.prove.run import prove
@@ -24,7 +23,7 @@ def assert_conforms(
     within: object | None = None,
     budget: float = 10,
     seed: int = 0,
-    **model_options: Unpack[ModelKeywords],
+    **model_options: Any,
 ) -> CheckResult | ProveResult:
     """Raise `AssertionError`, with the fault shown, if a model contradicts a specification.
 

@@ -1,11 +1,10 @@
 """The options that `probe`, `pairs` and `context` share."""
 
-import os
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from seqaudit.commands.base.options import Flag, PathLike
+from seqaudit.core.options import warned
 
 if TYPE_CHECKING:
     from seqaudit.data.corpus import Corpus
@@ -25,24 +24,12 @@ Cache = Annotated[
 NoCache = Annotated[bool, Flag("Keep no scores on disk.", "Run")]
 
 
-def warn(notes: list[str], note: str) -> None:
-    """Say that an option has no effect, both at once and in the result."""
-    warnings.warn(note, stacklevel=2)
-    notes.append(note)
-
-
-def default_cache() -> Path:
-    import pooch
-
-    from seqaudit.data.downloads import CACHE_VARIABLE
-
-    return Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("seqaudit"))
-
-
 def cache_folder(cache: PathLike | bool, no_cache: bool, notes: list[str]) -> Path | None:
     """None if nothing is to be kept."""
+    from seqaudit.data.downloads import default_cache
+
     if no_cache and not isinstance(cache, bool):
-        warn(notes, "--cache has no effect beside --no-cache.")
+        notes.append(warned("--cache has no effect beside --no-cache."))
     if no_cache or cache is False:
         return None
     return default_cache() if cache is True else Path(cache)

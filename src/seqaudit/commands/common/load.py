@@ -1,17 +1,15 @@
 """`load`: open a model once, to use it in several calls."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any
 
 from seqaudit.commands.base.declaring import command
 from seqaudit.commands.base.model_options import ModelOptions
 from seqaudit.commands.base.options import ModelSource
-from seqaudit.core.errors import InputError, listing
-from seqaudit.core.files import PathLike
+from seqaudit.core.errors import InputError
 from seqaudit.core.options import names_in
-from seqaudit.data.outputs import OutputSource
-from seqaudit.data.vocabulary_files import VocabularySource, open_vocabulary
+from seqaudit.data.vocabulary_files import open_vocabulary
 from seqaudit.models.blackbox.function_model import FunctionModel
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Model
@@ -22,58 +20,11 @@ from seqaudit.models.conventions.request import Request
 from seqaudit.models.formats.python_source import import_object, split_reference
 from seqaudit.models.open import open_model
 
-Names = str | Sequence[str]
-
 _TASKS: dict[str, Task] = {
     "language_model": "language-model",
     "tagger": "tagger",
     "next_event": "next-event",
 }
-
-
-class ModelKeywords(TypedDict, total=False):
-    """How to read a MODEL. Every function that takes a model takes these too."""
-
-    alphabet: Names | None
-    symbols: Names | None
-    vocab: VocabularySource | None
-    classes: Names | None
-    accept: int | str | None
-    card: PathLike | None
-    logits: OutputSource | None
-    language_model: bool | None
-    tagger: bool | None
-    next_event: bool | None
-    module: str | None
-    revision: str | None
-    prepare: str | Callable[[str], Any] | None
-    case: str | None
-    accents: str | None
-    delete: str | None
-    split: str | None
-    unknown: str | None
-    first_row: int | None
-    entry: str | None
-    ignore: Names | None
-    order: Names | None
-    embedding_scale: float | None
-    max_norm: float | None
-    number_offset: float | None
-    cell: str | None
-    bos: str | None
-    eos: str | None
-    pad: str | None
-    pad_to: int | None
-    pad_side: str | None
-    truncate: str | None
-    truncate_to: int | None
-    conv_padding: str | int | None
-    readout: str | None
-    directions: str | None
-    state_activation: str | None
-    head_activation: Names | None
-    output_activation: str | None
-    outputs: str | None
 
 
 @dataclass(frozen=True)
@@ -113,8 +64,6 @@ def open_classifier(model: object, options: Mapping[str, Any]) -> Classifier:
 
 
 def request_of(options: Mapping[str, Any]) -> Request:
-    if unknown := sorted(options.keys() - ModelKeywords.__optional_keys__):
-        raise InputError(f"There is no option named {listing(unknown)}.")
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     tasks = [task for name, task in _TASKS.items() if given.get(name)]
     if len(tasks) > 1:

@@ -1,7 +1,6 @@
 """What the commands that read texts share: their data, their model, and the record of a run."""
 
-import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +10,11 @@ from seqaudit.commands.base.provenance import ModelFacts, Run, data_inputs
 from seqaudit.commands.common.load import open_any
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
-from seqaudit.core.options import flag, names_in
+from seqaudit.core.options import flag, names_in, warned
 from seqaudit.data.columns import Wanted
 from seqaudit.data.labels import LabelMap, parse_label_map
 from seqaudit.data.task_data import TaskData, TaskSource, read_task
 from seqaudit.models.capabilities.sentences import SentenceClassifier
-
-Names = str | int | Sequence[str | int] | None
 
 
 def listed(given: str | int | Iterable[object] | None) -> tuple[str, ...]:
@@ -25,16 +22,11 @@ def listed(given: str | int | Iterable[object] | None) -> tuple[str, ...]:
     return tuple(name.lower() for name in names_in(given))
 
 
-def _warned(note: str) -> str:
-    warnings.warn(note, stacklevel=2)
-    return note
-
-
 def warn_of_idle(options: ModelOptions, why: str, *names: str) -> list[str]:
     """Notes, also given as warnings, on those of these options that are not at their default."""
     usual = type(options)
     given = [name for name in names if str(getattr(options, name)) != str(getattr(usual, name))]
-    return [_warned(f"{flag(name)} has no effect {why}.") for name in given]
+    return [warned(f"{flag(name)} has no effect {why}.") for name in given]
 
 
 def open_data(
@@ -53,7 +45,7 @@ def open_data(
         raise InputError("A column is named twice. Each can have only one role.")
     task = read_task(data, wanted, parse_label_map(label_map))
     if label_map and (task.labels is None or task.choices):
-        note = _warned("--label-map has no effect on data without classes.")
+        note = warned("--label-map has no effect on data without classes.")
         return replace(task, notes=[*task.notes, note])
     return task
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from seqaudit.commands.probe.charts import COLOURS
 from seqaudit.instruments.context.result_types import ContextUse, Copying, Curve, Point
 from seqaudit.reporting import phrases
-from seqaudit.reporting.charts import GREY, Chart
+from seqaudit.reporting.charts import COLOURS, GREY, Chart
 from seqaudit.reporting.document import Block, Figure, Folded, Inline, Section, Span, Table, Text
 
 _MEANINGS = {

@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from seqaudit.commands.base.declaring import command
 from seqaudit.commands.base.provenance import Run, data_inputs
-from seqaudit.commands.common.language_options import cache_folder, uses_characters, warn
+from seqaudit.commands.common.language_options import cache_folder, uses_characters
 from seqaudit.commands.common.load import request_of
 from seqaudit.commands.context.options import Options
 from seqaudit.commands.context.result import ContextResult, LanguageModelFacts, SkippedWords
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
-from seqaudit.core.options import at_least, names_in
+from seqaudit.core.options import at_least, names_in, warned
 from seqaudit.data.corpus import read_corpus
 from seqaudit.instruments.context.ablations import ABLATIONS, USUAL
 from seqaudit.instruments.context.rises import context_use
@@ -31,7 +31,7 @@ def context(options: Options) -> ContextResult:
     corpus = read_corpus(options.data, options.text_column)
     notes = list(corpus.notes)
     if design.distances and design.ablations == ["copy"]:
-        warn(notes, "--distances has no effect, as `copy` acts on the whole window.")
+        notes.append(warned("--distances has no effect, as `copy` acts on the whole window."))
     cache = cache_folder(options.cache, options.no_cache, notes)
     is_treebank = corpus.entries[0].tree is not None
     if by_characters := uses_characters(corpus, options.tokens, is_treebank, notes):

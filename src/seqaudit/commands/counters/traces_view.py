@@ -5,9 +5,7 @@ from typing import Any
 import numpy as np
 
 from seqaudit.instruments.counting.measurements import LayerTrace, UnitTraces
-from seqaudit.reporting.charts import BLUE, GREEN, GREY, ORANGE
-
-COLOURS = (BLUE, ORANGE, GREEN, "#7c4dbe", "#b08900", "#0e8a99")
+from seqaudit.reporting.charts import COLOURS, GREY
 
 
 def paint_units(axes: Any, trace: UnitTraces, layer: LayerTrace) -> None:

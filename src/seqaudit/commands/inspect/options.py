@@ -1,7 +1,10 @@
 from dataclasses import KW_ONLY, dataclass
 
 from seqaudit.commands.base.model_options import ModelOptions
-from seqaudit.commands.base.options import ModelSource, Question, Seed
+from seqaudit.commands.base.options import ModelSource, Question, Seed, Use
+
+NAMING_SYMBOLS = Use("What is it?", (), "")
+"""All that can be done with a network whose symbols must be named before it opens."""
 
 
 @dataclass(frozen=True)

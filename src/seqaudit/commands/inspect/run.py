@@ -2,75 +2,24 @@
 
 import os
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from seqaudit.commands.base.catalogue import command_names, is_declared, options_of
+from seqaudit.commands.base.catalogue import command_names, options_of
 from seqaudit.commands.base.declaring import command
+from seqaudit.commands.base.options import Use
 from seqaudit.commands.base.provenance import ModelFacts, Run
 from seqaudit.commands.common.load import request_of
-from seqaudit.commands.filters.run import require_filters
-from seqaudit.commands.inspect.options import Options
+from seqaudit.commands.inspect.options import NAMING_SYMBOLS, Options
 from seqaudit.commands.inspect.result import CommandLine, InspectResult, Symbols, Unavailable
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.options import flag
-from seqaudit.instruments.counting.network import require_state
-from seqaudit.instruments.proof.statement import provable
 from seqaudit.models.capabilities.classifier import Classifier
-from seqaudit.models.capabilities.model import Capability, Description, Model, NoSymbols
+from seqaudit.models.capabilities.model import Description, Model, NoSymbols
 from seqaudit.models.open import Opened, open_model
 
-
-class Use(NamedTuple):
-    """A command, and what it asks of a model.
-
-    Attributes:
-        capabilities: It needs one of these.
-        needs: What it says of a model that it does not take.
-        arguments: Words in capitals are for the user to replace.
-        check: The command's own further test, which raises an InputError.
-    """
-
-    command: str
-    capabilities: tuple[Capability, ...]
-    needs: str
-    arguments: str = ""
-    check: Callable[[Any], object] | None = None
-
-
-def _require_new_text(model: Model) -> None:
-    if not model.reads_new_text:
-        raise InputError("Its vectors were computed for one text.")
-
-
-_OVER_SYMBOLS: tuple[Capability, ...] = ("classifier",)
-_OF_TEXTS: tuple[Capability, ...] = ("sentence classifier",)
-_SEARCHABLE = "a classifier, a tagger, or a recurrent language model"
-_STEPWISE = "the weights of a left-to-right recurrent classifier"
-_PROVABLE = f"{_STEPWISE} whose head reads its last state"
-_LABELLED = "--data LABELLED"
-_USES = (
-    Use("extract", _OVER_SYMBOLS, _SEARCHABLE),
-    Use("check", _OVER_SYMBOLS, _SEARCHABLE, "--spec SPEC"),
-    Use("prove", _OVER_SYMBOLS, _PROVABLE, check=provable),
-    Use("repair", _OVER_SYMBOLS, _PROVABLE, check=provable),
-    Use("counters", _OVER_SYMBOLS, _STEPWISE, check=require_state),
-    Use("probe", ("encoder",), "a model that shows its vectors", "--data TEXT --task length"),
-    Use("pairs", ("scorer",), "a language model", "--data PAIRS"),
-    Use("context", ("causal scorer",), "a left-to-right language model", "--data TEXT"),
-    Use("filters", _OF_TEXTS, "a convolutional classifier", _LABELLED, require_filters),
-    Use(
-        "omit",
-        ("encoder", *_OF_TEXTS),
-        "an encoder or a classifier",
-        "--data TEXT",
-        _require_new_text,
-    ),
-    Use("stress", _OF_TEXTS, "a classifier", _LABELLED),
-    Use("cues", _OF_TEXTS, "a classifier", _LABELLED),
-)
 _SHOWN_SYMBOLS = 40
 
 
@@ -87,10 +36,10 @@ def inspect(options: Options) -> InspectResult:
     vocab = opened.vocabulary_file or model_options.get("vocab")
     is_mapping = isinstance(vocab, Mapping)  # which a command line can only name as a file
     start = [source, *_flags({**model_options, "vocab": "VOCAB" if is_mapping else vocab})]
-    uses = _uses()
-    applying = [use for use in uses if _applies(use, found)]
+    uses = {name: use for name in command_names() if (use := options_of(name).USE)}
     if found.kind == "unopened":
-        applying = [Use("inspect", _OVER_SYMBOLS, "")]
+        uses = {"inspect": NAMING_SYMBOLS}
+    applying = [name for name, use in uses.items() if _applies(name, use, found)]
     symbols = found.alphabet.symbols if isinstance(found, Classifier) and not lacks_symbols else ()
     classes = found.class_names
     if isinstance(found, Classifier) and not found.is_acceptor:
@@ -107,22 +56,14 @@ def inspect(options: Options) -> InspectResult:
         lacks_symbols=lacks_symbols,
         vocabulary_file=str(opened.vocabulary_file) if opened.vocabulary_file else None,
         may_be_language_model=found.kind == "recurrent classifier" and has_output_per_symbol,
-        commands=[_line(use, start, _symbols_for(use, opened, start)) for use in applying],
+        commands=[_line(name, uses[name], opened, start) for name in applying],
         unavailable=[
-            Unavailable(command=use.command, needs=use.needs)
-            for use in uses
-            if use not in applying and found.kind != "unopened"
+            Unavailable(command=name, needs=use.needs)
+            for name, use in uses.items()
+            if name not in applying
         ],
         run=Run.of(clock.elapsed, {"seed": options.seed}, {"model": model}),
     )
-
-
-def _uses() -> list[Use]:
-    uses = {use.command: use for use in _USES}
-    for name in filter(is_declared, command_names()):
-        if use := (options := options_of(name)).USE:
-            uses[name] = Use(name, use.capabilities, use.needs, use.arguments, options.require)
-    return [uses[name] for name in command_names() if name in uses]
 
 
 class _Unopened(Model):
@@ -142,12 +83,13 @@ def _open(model: object, source: str, options: Mapping[str, Any]) -> Opened:
         return Opened(_Unopened(source))
 
 
-def _applies(use: Use, model: Model) -> bool:
+def _applies(name: str, use: Use, model: Model) -> bool:
+    if model.kind == "unopened":
+        return True
     if model.capabilities.isdisjoint(use.capabilities):
         return False
     try:
-        if use.check is not None:
-            use.check(model)
+        options_of(name).require(model)
     except InputError:
         return False
     return True
@@ -158,19 +100,19 @@ def _symbols_for(use: Use, opened: Opened, start: list[str]) -> list[str]:
     model = opened.model
     if opened.has_stand_ins or model.kind == "unopened":
         return ["--vocab", "VOCAB"]
-    if not model.lacks_symbols or use.capabilities != _OVER_SYMBOLS:
+    if not model.lacks_symbols or use.capabilities != ("classifier",):
         return []
     if "--prepare" in start:
         return ["--examples", "EXAMPLES"]
     return ["--symbols", "WORDS"] if model.rows else ["--vocab", "VOCAB"]
 
 
-def _line(use: Use, start: list[str], symbols: list[str]) -> CommandLine:
-    added = [*symbols, *use.arguments.split()]
+def _line(name: str, use: Use, opened: Opened, start: list[str]) -> CommandLine:
+    added = [*_symbols_for(use, opened, start), *use.arguments.split()]
     holes = [word for word in start if word in ("MODEL", "VOCAB")]
     holes += [word for word in added if word.isupper()]
-    line = shlex.join(["seqaudit", use.command, *start, *added])
-    return CommandLine(command=use.command, line=line, placeholders=holes)
+    line = shlex.join(["seqaudit", name, *start, *added])
+    return CommandLine(command=name, line=line, placeholders=holes)
 
 
 def _flags(options: Mapping[str, Any]) -> Iterator[str]:

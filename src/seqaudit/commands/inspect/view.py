@@ -1,23 +1,10 @@
-from seqaudit.commands.base.catalogue import is_declared, options_of
+from seqaudit.commands.base.catalogue import options_of
 from seqaudit.commands.base.provenance_view import provenance_sections, title_of
+from seqaudit.commands.inspect.options import NAMING_SYMBOLS
 from seqaudit.commands.inspect.result import InspectResult
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Document, Inline, Listing, Section, Span, Table
 
-_QUESTIONS = {
-    "extract": "Which rule does it follow, and where does it break it?",
-    "check": "Where does it contradict what you meant?",
-    "prove": "Does it follow its rule on every input? (Or add --spec.)",
-    "repair": "Can it be made to? (Or add --spec.)",
-    "counters": "Does it count?",
-    "probe": "What do its vectors hold?",
-    "pairs": "Does it know syntax?",
-    "context": "How much context does it use?",
-    "filters": "What do its filters detect?",
-    "omit": "Which words matter to it?",
-    "stress": "Which small edits break it?",
-    "cues": "Does it lean on give-away words?",
-}
 _PLACEHOLDERS = {
     "MODEL": "The model's file, or file.py:name",
     "VOCAB": "A file of its symbols in embedding order, one a line. For characters: --alphabet abc",
@@ -52,8 +39,7 @@ def document(result: InspectResult) -> Document:
 
 
 def _question(command: str) -> str:
-    use = options_of(command).USE if is_declared(command) else None
-    return use.question if use else _QUESTIONS.get(command, "What is it?")
+    return (options_of(command).USE or NAMING_SYMBOLS).question
 
 
 def _conclusion(result: InspectResult) -> Inline:

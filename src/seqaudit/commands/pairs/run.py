@@ -12,13 +12,13 @@ import numpy as np
 
 from seqaudit.commands.base.declaring import command
 from seqaudit.commands.base.provenance import Run, data_inputs
-from seqaudit.commands.common.language_options import cache_folder, warn
+from seqaudit.commands.common.language_options import cache_folder
 from seqaudit.commands.common.load import request_of
 from seqaudit.commands.pairs.options import Options
 from seqaudit.commands.pairs.result import PairScores, PairsResult, ScoredModel, Scoring, Skip
 from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.errors import InputError
-from seqaudit.core.options import at_least, names_in
+from seqaudit.core.options import at_least, names_in, warned
 from seqaudit.core.spreadsheets import table_lines
 from seqaudit.data.pairs import read_pairs
 from seqaudit.data.pairs.pair import Pair
@@ -81,7 +81,7 @@ def pairs(options: Options) -> PairsResult:
             raise
     del scored[len(models) :]
     if plan.pll and is_complete and not any(model.scoring.pll for model in models):
-        warn(notes, "--pll had no effect, as no model is a masked one.")
+        notes.append(warned("--pll had no effect, as no model is a masked one."))
 
     recorded = options.recorded("cache", "no_cache") | {
         "columns": columns or None,

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from seqaudit.commands.probe.charts import COLOURS
 from seqaudit.instruments.syntax.result_types import Group, Tally
 from seqaudit.reporting import phrases
-from seqaudit.reporting.charts import GREY, Chart
+from seqaudit.reporting.charts import COLOURS, GREY, Chart
 from seqaudit.reporting.document import Block, Figure, Inline, Span, Table
 
 ByModel = Mapping[str, Sequence[Group]]

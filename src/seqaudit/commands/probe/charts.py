@@ -6,9 +6,7 @@ from typing import Any
 
 from seqaudit.commands.probe.claims import CONTROLS
 from seqaudit.instruments.probing.result_types import AtLength, LayerProbe
-from seqaudit.reporting.charts import BLUE, GREEN, GREY, ORANGE, Chart
-
-COLOURS = (BLUE, ORANGE, GREEN, "#7c3aed", "#b8860b", "#0e7490", "#be185d")
+from seqaudit.reporting.charts import BLUE, COLOURS, GREY, ORANGE, Chart
 
 _CONTROL_COLOURS = dict(zip(CONTROLS, (GREY, *COLOURS[1:]), strict=True))
 _PANELS_IN_A_ROW = 3

@@ -9,14 +9,14 @@ import numpy as np
 
 from seqaudit.commands.base.declaring import command
 from seqaudit.commands.base.provenance import Run, data_inputs
-from seqaudit.commands.common.language_options import cache_folder, warn
+from seqaudit.commands.common.language_options import cache_folder
 from seqaudit.commands.common.load import request_of
 from seqaudit.commands.probe.inputs import Inputs, open_inputs, parse_bins
 from seqaudit.commands.probe.options import Options
 from seqaudit.commands.probe.result import EncoderFacts, ProbeResult, SplitSizes, TaskFacts
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
-from seqaudit.core.options import at_least
+from seqaudit.core.options import at_least, warned
 from seqaudit.data.columns import LABEL_COLUMNS
 from seqaudit.data.corpus import read_corpus
 from seqaudit.instruments.probing.catalogue import Catalogue, Question
@@ -52,7 +52,7 @@ def probe(options: Options) -> ProbeResult:
     catalogue = Catalogue(inputs.text, seed, bins, options.target, options.max_examples)
     questions = _questions(map(catalogue.question, wanted), inputs)
     for note in _options_without_effect(options, plan, questions, inputs):
-        warn(inputs.notes, note)
+        inputs.notes.append(warned(note))
     cache = cache_folder(options.cache, options.no_cache, inputs.notes)
 
     with tempfile.TemporaryDirectory(prefix="seqaudit-") as scratch:

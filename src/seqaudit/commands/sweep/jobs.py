@@ -9,7 +9,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from seqaudit.commands.base.catalogue import command_names, is_declared, options_of
+from seqaudit.commands.base.catalogue import command_names, options_of
 from seqaudit.commands.base.declaring import checked
 from seqaudit.commands.base.input_paths import paths_in, texts_in
 from seqaudit.commands.sweep.plan import Plan, Point, Step
@@ -126,8 +126,7 @@ def _check_options(command: str, options: dict[str, Any]) -> None:
         raise InputError(f"there is no command {command!r}. Choose from {', '.join(commands)}.")
     if own := [name for name in ("out", "checkpoint") if name in options]:
         raise InputError(f"a step takes no {own[0]!r}, since the sweep gives each job a folder.")
-    if is_declared(command):
-        checked(options_of(command), command, (), options)
+    checked(options_of(command), command, (), options)
 
 
 def _map_text(value: Any, change: Callable[[str], Any]) -> Any:

@@ -172,7 +172,7 @@ class FunctionClassifier(Classifier):
                 and isinstance(answer, int)
                 and 0 <= answer < len(self.labels)
             ):
-                return answer
+                return int(answer)  # as an index, a bool would be taken for a mask
             if self._labels_are_fixed:
                 raise InputError(
                     f"{self.description.source} returned {answer!r:.60}, which is not one of its "

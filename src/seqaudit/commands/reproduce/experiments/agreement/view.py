@@ -2,7 +2,6 @@ from collections.abc import Mapping
 from itertools import product
 from typing import Any
 
-from seqaudit.commands.probe.charts import COLOURS
 from seqaudit.commands.reproduce.experiments.agreement.details import (
     Details,
     Embeddings,
@@ -11,7 +10,7 @@ from seqaudit.commands.reproduce.experiments.agreement.details import (
     Insides,
     Traces,
 )
-from seqaudit.reporting.charts import BLUE, ORANGE, Chart
+from seqaudit.reporting.charts import BLUE, COLOURS, ORANGE, Chart
 from seqaudit.reporting.document import Block, Figure, Folded, Section, Table, Text
 from seqaudit.reporting.shares import plot_shares, share_cell
 

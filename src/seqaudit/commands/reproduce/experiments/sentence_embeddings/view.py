@@ -1,11 +1,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from seqaudit.commands.probe.charts import COLOURS, length_chart
+from seqaudit.commands.probe.charts import length_chart
 from seqaudit.commands.probe.claims import CONTROLS
 from seqaudit.commands.reproduce.experiments.sentence_embeddings.details import Details, Probed
 from seqaudit.reporting import phrases
-from seqaudit.reporting.charts import Chart
+from seqaudit.reporting.charts import COLOURS, Chart
 from seqaudit.reporting.document import Figure, Section, Table
 
 _TASKS = ("length", "content", "order")

@@ -1,8 +1,7 @@
 from typing import Any
 
-from seqaudit.commands.counters.traces_view import COLOURS
 from seqaudit.commands.reproduce.experiments.stack.details import Details
-from seqaudit.reporting.charts import Chart
+from seqaudit.reporting.charts import COLOURS, Chart
 from seqaudit.reporting.document import Figure, Section, Table, Text
 
 
