@@ -1,6 +1,7 @@
 """What every command does around its function: show progress, save, and print the conclusion."""
 
 import io
+import os
 import signal
 import sys
 import threading
@@ -44,8 +45,11 @@ def run_command(command: str, given: dict[str, Any], out: Path | None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every symbol
         sys.stdout.reconfigure(errors="backslashreplace")
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 120)
-    print_document(result.document(), console)
-    print(f"\nReport: {visible(str(folder / 'report.html'))}")
+    try:
+        print_document(result.document(), console)
+        print(f"\nReport: {visible(str(folder / 'report.html'))}", flush=True)
+    except (BrokenPipeError, SystemExit):  # as under `| head`, where rich would exit with 1
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return result.exit_status
 
 
