@@ -3,12 +3,13 @@
 python scripts/store_interface.py > tests/stored/interfaces/COMMIT.json
 """
 
+import dataclasses
 import inspect
 import json
-import typing
 
 import seqaudit
 from seqaudit.cli.main import build_app
+from seqaudit.commands.base.model_options import ModelOptions
 
 
 def parameters_of(function):
@@ -16,8 +17,8 @@ def parameters_of(function):
     defaults, positional = {}, []
     for name, each in inspect.signature(function).parameters.items():
         if each.kind == each.VAR_KEYWORD:
-            keywords = typing.get_args(each.annotation)[0].__annotations__
-            defaults |= dict.fromkeys(keywords, "None")
+            # Further keywords are always the options of a model, passed on to a command.
+            defaults |= {option.name: "None" for option in dataclasses.fields(ModelOptions)}
             continue
         defaults[name] = "required" if each.default is each.empty else repr(each.default)
         if each.kind != each.KEYWORD_ONLY:

@@ -52,7 +52,7 @@ def test_a_refusal_shows_a_way_on_that_works(cli, arguments, message):
 
 
 def test_slips_in_python_are_named():
-    with pytest.raises(seqaudit.InputError, match="seconds, not None"):
+    with pytest.raises(seqaudit.InputError, match="--budget is None, but should be a valid number"):
         seqaudit.extract(no_three, alphabet="ab", budget=None)
     with pytest.raises(seqaudit.InputError, match="None is not a model"):
         seqaudit.inspect(None)
@@ -65,7 +65,8 @@ def test_options_of_numpy_and_torch_and_an_endless_budget_are_saved(tmp_path):
         seqaudit.stress(no_three, data={"text": ["The movie is beautiful."]}, **options),
     ]
     for result in results:
-        saved = json.loads((result.save(tmp_path) / "result.json").read_text())["run"]["options"]
+        folder = result.save(tmp_path / result.command)
+        saved = json.loads((folder / "result.json").read_text())["run"]["options"]
         assert [saved[name] for name in options] == [1, None, "cpu"]
 
 

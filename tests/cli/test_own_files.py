@@ -62,6 +62,8 @@ def test_a_proof_replaces_neither_a_spec_nor_a_certificate(refusal):
     Path("d/spec.json").write_text(json.dumps({"mine": True}))
     assert "d/spec.json was not written" in refusal("prove right --spec tomita1 --out d")
     assert main(["prove", "right", "--spec", "tomita1", "--out", "proof"]) == 0
+    assert main(["prove", "right", "--spec", "tomita1", "--out", "proof", "--seed", "1"]) == 0
+    assert "already holds" in refusal("prove right --spec tomita1 --within tomita4 --out proof")
     assert "already holds" in refusal("prove wrong --spec tomita1 --out proof")
     with pytest.raises(InputError, match="already holds"):
         seqaudit.prove("wrong", "tomita1").save("proof")

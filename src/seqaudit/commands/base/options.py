@@ -78,6 +78,8 @@ class Options:
         ORDER: Its place among the commands of its question.
         WRITES: Patterns for the files that it may write, beside those of every result.
         KEEPS: Those of them that are never replaced, such as a model.
+        REPEATS: Whether a second run may give the kept files again, unchanged. A folder that holds
+            them is then refused only if they turn out to differ.
     """
 
     QUESTION: ClassVar[Question]
@@ -85,6 +87,7 @@ class Options:
     USE: ClassVar[Use | None] = None
     WRITES: ClassVar[tuple[str, ...]] = ()
     KEEPS: ClassVar[tuple[str, ...]] = ()
+    REPEATS: ClassVar[bool] = False
 
     @staticmethod
     def require(model: "Model") -> object:

@@ -39,7 +39,8 @@ def claimed(folder: Path, command: str, inputs: Collection[Path] = ()) -> Iterat
     """Lock a folder for a whole run, and refuse it now if saving there could lose a file."""
     with locked(folder, inputs):
         declared = _declaration(command)
-        _refuse_kept(folder, [x.name for pattern in declared.KEEPS for x in folder.glob(pattern)])
+        if not declared.REPEATS:
+            _refuse_kept(folder, [x.name for kept in declared.KEEPS for x in folder.glob(kept)])
         # A pattern with a wildcard names no file yet. Its files are checked when they are written.
         _files_in_the_way(folder, command, [*_OF_EVERY_RESULT, *declared.WRITES], {}, inputs)
         yield
@@ -146,8 +147,12 @@ def _files_in_the_way(
     present = {name: _digest(folder / name) for name in wanted if os.path.lexists(folder / name)}
     old = [name for name, digest in present.items() if digest != new_digests.get(name)]
 
+    kept = [name for name in present if any(fnmatch(name, each) for each in declared.KEEPS)]
+    if declared.REPEATS:
+        # Before the work there are no new files to compare.
+        kept = [name for name in kept if name in old and new_digests]
     if set(old) - set(_OF_EVERY_RESULT):
-        _refuse_kept(folder, [x for x in present if any(fnmatch(x, y) for y in declared.KEEPS)])
+        _refuse_kept(folder, kept)
     for name in old:
         path = folder / name
         if name in _CHECKPOINTS:

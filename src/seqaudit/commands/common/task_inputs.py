@@ -22,6 +22,13 @@ def listed(given: str | int | Iterable[object] | None) -> tuple[str, ...]:
     return tuple(name.lower() for name in names_in(given))
 
 
+def one_column(given: Columns) -> str | None:
+    names = listed(given)
+    if len(names) > 1:
+        warned(f"Only one column can hold the labels or the categories: {names[0]} is used.")
+    return names[0] if names else None
+
+
 def warn_of_idle(options: ModelOptions, why: str, *names: str) -> list[str]:
     """Notes, also given as warnings, on those of these options that are not at their default."""
     usual = type(options)
@@ -39,8 +46,7 @@ def open_data(
     category: Columns = None,
 ) -> TaskData:
     report_progress("reading the data")
-    label, category = (next(iter(listed(given)), None) for given in (label, category))
-    wanted = Wanted(listed(texts), listed(choices), label, category)
+    wanted = Wanted(listed(texts), listed(choices), one_column(label), one_column(category))
     if len(set(wanted.names)) < len(wanted.names):
         raise InputError("A column is named twice. Each can have only one role.")
     task = read_task(data, wanted, parse_label_map(label_map))

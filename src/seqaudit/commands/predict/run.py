@@ -5,7 +5,7 @@ from itertools import chain, islice
 from seqaudit.commands.base.declaring import command
 from seqaudit.commands.base.provenance import ModelFacts, Run, data_inputs
 from seqaudit.commands.common.load import open_any
-from seqaudit.commands.common.task_inputs import listed
+from seqaudit.commands.common.task_inputs import listed, one_column
 from seqaudit.commands.predict.options import TABLE_FILE, Options
 from seqaudit.commands.predict.result import PredictResult
 from seqaudit.core.budget import Budget, report_progress
@@ -37,7 +37,7 @@ def predict(options: Options) -> PredictResult:
     per_symbol = "sentence classifier" not in opened.capabilities
     wanted = Wanted(
         listed(options.text_column),
-        label=next(iter(listed(options.label_column)), None),
+        label=one_column(options.label_column),
         usual_labels=_TAG_COLUMNS if per_symbol else (),
         kept_prefix=PROBABILITY_PREFIX,
         reads_numbers=True,

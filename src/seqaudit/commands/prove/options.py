@@ -13,6 +13,8 @@ class Options(ProofOptions):
     """
 
     ORDER = 1
+    KEEPS = (*ProofOptions.KEEPS, "spec.json", "within.json")
+    REPEATS = True
     USE = Use("Does it follow its rule on every input? (Or add --spec.)", ("classifier",), PROVABLE)
 
     budget: Seconds = 30

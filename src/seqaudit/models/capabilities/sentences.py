@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -78,10 +77,6 @@ class SentenceClassifier(Model, ABC):
     def unknown_in(self, text: Text) -> int:
         """How many of its words the model reads as its unknown token."""
         return 0
-
-    def about(self) -> dict[str, Any]:
-        """The `model` field of a result."""
-        return {**self.description.to_fields(), "class_names": list(self.labels)}
 
     def sentence_classifier(self, device: str = "cpu") -> "SentenceClassifier":
         return self
