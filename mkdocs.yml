@@ -6,35 +6,44 @@ validation:
   omitted_files: warn
 
 nav:
-  - Overview: index.md
-  - Questions:
-      - Its own answers: predict.md
-      - The rule: extract.md
-      - Faults: check.md
-      - Proof and repair: proof.md
-      - Counting: counting.md
-      - Language models: probabilistic.md
-      - Probing: probing.md
-      - Minimal pairs: syntax.md
-      - Tests from treebanks: treebank.md
-      - Filters and omission: decisions.md
-      - Context: context.md
-      - Shortcuts: shortcuts.md
+  - Start:
+      - Overview: index.md
       - An audit from end to end: walkthrough.md
-  - Experiments:
-      - Training: training.md
-      - Sweeps: sweep.md
-      - Reproductions: reproduce.md
-      - Benchmarks: benchmarks.md
+  - How-to:
+      - how-to/model.md
+      - how-to/rules.md
+      - how-to/proof.md
+      - how-to/counting.md
+      - how-to/probing.md
+      - how-to/syntax.md
+      - how-to/attention.md
+      - how-to/shortcuts.md
+      - how-to/training.md
+      - how-to/sweep.md
+      - how-to/results.md
   - Reference:
-      - Models: models.md
-      - Inputs: inputs.md
-      - Results: results.md
-      - Python: api.md
-      - Formats: formats.md
-      - Limits: limits.md
-      - GPU: gpu.md
-      - Contributing: contributing.md
+      - reference/commands.md
+      - reference/python.md
+      - reference/models.md
+      - reference/data.md
+      - reference/specs.md
+      - reference/formats.md
+      - reference/limits.md
+      - reference/gpu.md
+  - Methods and measurements:
+      - methods/rules.md
+      - methods/proof.md
+      - methods/counting.md
+      - methods/probing.md
+      - methods/syntax.md
+      - methods/attention.md
+      - methods/shortcuts.md
+      - methods/reproductions.md
+      - methods/benchmarks.md
+  - contributing.md
+
+hooks:
+  - scripts/reference_pages.py
 
 plugins:
   - search

@@ -82,7 +82,7 @@ def test_chunks_shrink_until_they_fit():
 def test_check_finds_the_planted_fault(gpu):
     result = seqaudit.check(network("1*|1{9}0"), "regex:1*", max_faults=1, device=gpu)
     assert spelt(result.to_dict()["faults"]) == ["1111111110"]
-    assert "<svg" in result._page()
+    assert "<svg" in result.page()
 
 
 @pytest.mark.parametrize("method", ["rule", "exact", "weiss"])
@@ -91,7 +91,7 @@ def test_extract_finds_the_rule(gpu, method):
         network("(10)*", cell="gru"), method=method, max_length=8, budget=120, device=gpu
     )
     assert is_language(result.to_dict(), regex("(10)*"))
-    assert "<svg" in result._page()
+    assert "<svg" in result.page()
 
 
 def test_counters_finds_the_counter(gpu):

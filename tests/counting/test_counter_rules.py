@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from hiding import hide_among
 from random_machines import random_counter_machine
 
 import seqaudit
@@ -15,7 +16,6 @@ from seqaudit.instruments.extraction.counter_machines.sweep import sweep_counts
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.reference import Domain, MachineReference
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
-from seqaudit.models.recurrent.compile.hiding import hide_among
 from seqaudit.models.recurrent.compile.machines import compile_machine
 
 QUICK = {"budget": 120, "max_exceptions": 1}

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 import torch
+from hiding import hide_among
 from random_machines import random_counter_machine
 
 import seqaudit
 from seqaudit.automata.counter import CounterMachine
 from seqaudit.automata.languages import builtin_language
 from seqaudit.core.alphabet import Alphabet
-from seqaudit.models.recurrent.compile.hiding import hide_among
 from seqaudit.models.recurrent.compile.machines import compile_machine
 
 PATIENT = {"budget": 120}

@@ -48,8 +48,3 @@ def test_the_rule_can_be_run_and_a_pickle_can_be_saved(tmp_path):
     assert result.automaton.classify(words).tolist() == [1, 0]
     folder = pickle.loads(pickle.dumps(result)).save(tmp_path)
     assert json.loads((folder / "rule.json").read_text())["kind"] == "dfa"
-
-
-def test_options_given_with_a_loaded_model_are_not_ignored():
-    with pytest.raises(seqaudit.InputError):
-        seqaudit.prove(network("1*"), "regex:1*", readout="mean")

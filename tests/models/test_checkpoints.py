@@ -342,7 +342,7 @@ def test_a_plain_checkpoint_imports_no_heavy_library(tmp_path):
         f"import seqaudit, sys; seqaudit.load({str(path)!r}, alphabet='abc'); print(*sys.modules)"
     )
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"h5py", "onnx", "onnxruntime", "pydantic", "transformers"} & set(imported)
+    assert not {"h5py", "onnx", "onnxruntime", "sklearn", "transformers"} & set(imported)
 
 
 def test_every_shared_network_loads_and_matches_torchs_own_layers(shared):

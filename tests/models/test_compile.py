@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hiding import hide_among
 from hypothesis import given, settings, strategies as st
 
 from seqaudit import InputError, load
@@ -14,7 +15,6 @@ from seqaudit.automata.sampling import random_automaton, uniform_words
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
 from seqaudit.models.folder import write_model_folder
-from seqaudit.models.recurrent.compile.hiding import hide_among
 from seqaudit.models.recurrent.compile.machines import compile_machine
 
 ABC = Alphabet.of("abc")

@@ -15,8 +15,6 @@ from seqaudit.data.sentence import Sentence, symbols_of, usual_tokens
 from seqaudit.data.sheet import Sheet
 from seqaudit.data.sources import DataSource
 
-CorpusSource = DataSource
-
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)\s+(?=[\"“(]?\s?[^\W\d_])")
 _PARAGRAPH_WORDS = 70
 

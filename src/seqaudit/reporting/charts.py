@@ -84,7 +84,7 @@ def _make_text_plain(canvas: "Canvas") -> None:
             axis.set_minor_formatter(NullFormatter())
         elif not isinstance(formatter, ScalarFormatter):
             # Labels of ticks are made anew whenever the chart is drawn.
-            labels = formatter.format_ticks(axis.get_majorticklocs().tolist())
+            labels = formatter.format_ticks(list(axis.get_majorticklocs()))
             if not all(map(str.isprintable, labels)):
                 axis.set_major_formatter(FuncFormatter(partial(_visible_tick, formatter)))
     for text in canvas.findobj(Text):

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 Tokens = Annotated[
     Literal["words", "characters"] | None,
-    Flag("What counts as a word. Default: `characters` if few lines hold a space.", "Data"),
+    Flag("What counts as a word. Default: `characters` unless most lines hold a space.", "Data"),
 ]
 Cache = Annotated[
     PathLike | bool,
@@ -37,6 +37,6 @@ def cache_folder(cache: PathLike | bool, no_cache: bool, notes: list[str]) -> Pa
 
 def uses_characters(corpus: "Corpus", tokens: Tokens, needs_words: bool, notes: list[str]) -> bool:
     if tokens is None and corpus.is_unspaced and not needs_words:
-        notes.append("Few lines hold a space, so each character counts as a word (see --tokens).")
+        notes.append("Spaces are scarce, so each character counts as a word (see --tokens).")
         return True
     return tokens == "characters"

@@ -119,7 +119,7 @@ class ShapeSource:
 
     def _pumped(self, seed: Code, coda: Code) -> Shape:
         rng = self._rng
-        runs = min(len(seed), 2 + (rng.random() < 0.35))
+        runs = min(len(seed), 3 if rng.random() < 0.35 else 2)
         luck = np.log(self._interest[list(seed)]) + rng.gumbel(size=len(seed))
         starts = sorted(np.argsort(-luck)[:runs].tolist())
         limits = [*starts[1:], len(seed)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from seqaudit.core.errors import InputError
 
@@ -63,15 +63,6 @@ class Description:
 
     def doubting(self, *sentences: str) -> "Description":
         return replace(self, caveats=tuple(dict.fromkeys((*self.caveats, *sentences))))
-
-    def to_fields(self) -> dict[str, Any]:
-        """As the `model` field of a result begins."""
-        return {
-            "source": self.source,
-            "summary": self.summary,
-            "assumptions": list(self.assumptions),
-            "caveats": list(self.caveats),
-        }
 
 
 class Model:

@@ -6,6 +6,7 @@ import numpy as np
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Ints, Word
+from seqaudit.data.sentence import usual_tokens
 from seqaudit.models.capabilities.tagger import UNANSWERED
 
 _LONG = 2_000  # symbols; a function that cuts only longer texts is refused when it does so
@@ -15,7 +16,7 @@ def is_spaced(texts: Sequence[str], split: str | None) -> bool:
     """Whether the symbols of these texts are words, as against characters."""
     if split:
         return split == "words"
-    return 2 * sum(" " in text.strip() for text in texts) >= len(texts)
+    return usual_tokens(texts) == "words"
 
 
 class Alignment:
