@@ -5,7 +5,6 @@ python benchmarks/counting.py trained
 python benchmarks/counting.py cost
 """
 
-import runpy
 import sys
 import time
 import tracemalloc
@@ -26,9 +25,8 @@ from seqaudit.instruments.counting.network import Network, may_count
 from seqaudit.instruments.counting.survey import quick_counters
 from seqaudit.models.recurrent.compile.machines import compile_machine
 
-hide_among = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "hiding.py"))["hide_among"]
-
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+from hiding import hide_among
 from random_machines import random_counter_machine
 
 DISTRACTORS = 20

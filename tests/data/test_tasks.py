@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import seqaudit
 from seqaudit import InputError
 from seqaudit.data.columns import Wanted
 from seqaudit.data.task_data import read_task
@@ -125,3 +126,16 @@ def test_labels_in_front_of_lines_or_in_the_names_of_files(tmp_path):
 def test_a_bad_file_is_explained(tmp_path, name, content, wanted, complaint):
     with pytest.raises(InputError, match=complaint):
         read(tmp_path, name, content, wanted)
+
+
+def test_a_quotation_over_several_rows_swallows_none_where_rows_differ_in_length(tmp_path):
+    lines = [
+        "label\ttext\tnote\tmore",
+        'yes\t"It begins here\tx',
+        "no\tand goes on\tx\ty",
+        'yes\tto its end"\tx',
+        "no\tafter it\tx",
+    ]
+    (file := tmp_path / "rows.tsv").write_text("\n".join(lines))
+    found = seqaudit.predict(lambda text: "yes", data=file).predictions
+    assert [row.word for row in found] == [line.split("\t")[1] for line in lines[1:]]

@@ -236,7 +236,23 @@ def _uses_quoting(body: str) -> bool:
         return False
     if any("\t" in cell or "\n" in cell for cell in quoted):
         # One row may open a quotation that a later one closes. Then the lines are even as they are.
-        return len({line.count("\t") for line in body.split("\n") if line.strip()}) > 1
+        is_even = len({line.count("\t") for line in body.split("\n") if line.strip()}) == 1
+        return not is_even and not _swallows_rows(body)
     if quoted and all("," in cell for cell in quoted) and "," not in _QUOTED_CELL.sub("", body):
         return True
     return any('"' in cell[1:-1] or cell == '""' for cell in quoted)
+
+
+def _swallows_rows(body: str) -> bool:
+    """Whether some quoted cell runs over lines that each have the cells of a whole row."""
+    rows = [line for line in _QUOTED_CELL.sub('"', body).split("\n") if line.strip()]
+    fewest_tabs = max(1, min(line.count("\t") for line in rows))
+    for cell in _QUOTED_CELL.finditer(body):
+        if "\n" in cell[0] and "\t" in cell[0]:
+            before = body[body.rfind("\n", 0, cell.start()) + 1 : cell.start()]
+            end = body.find("\n", cell.end())
+            after = body[cell.end() : end if end >= 0 else None]
+            lines = [line for line in (before + cell[0] + after).split("\n") if line.strip()]
+            if all(line.count("\t") >= fewest_tabs for line in lines):
+                return True
+    return False
