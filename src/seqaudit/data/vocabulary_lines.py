@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seqaudit.core.errors import InputError
 from seqaudit.data.sources import suffix_of
-from seqaudit.data.tables import TABLE_SUFFIXES
+from seqaudit.data.tables import TABLE_SUFFIXES, usual_separator
 from seqaudit.data.vocabulary import Vocabulary, vocabulary_from
 
 _HEADERS = ("token", "symbol", "word")
@@ -18,12 +18,14 @@ _MOST_LEADING_ROWS = 4
 
 
 def vocabulary_of_lines(text: str, path: Path) -> Vocabulary:
+    is_table = suffix_of(path) in TABLE_SUFFIXES
+    if is_table:
+        text = _without_spare_columns(text, path)
     # A line of one space is the space symbol.
     lines = [line.strip(" \t") or (line if line == " " else "") for line in text.split("\n")]
     filled = [line for line in lines if line]
     if 2 * sum(bool(_NUMBERED.fullmatch(line)) for line in filled) > len(filled):
         return _numbered([line.rstrip(" \t") for line in text.split("\n") if line.strip()], path)
-    is_table = suffix_of(path) in TABLE_SUFFIXES
     if is_table:
         lines = [_only_cell(line) for line in lines]
         first = next((at for at, line in enumerate(lines) if line), 0)
@@ -42,6 +44,20 @@ def vocabulary_of_lines(text: str, path: Path) -> Vocabulary:
             return vocabulary_from(body, str(path))
         others.append(tuple(body))
     return replace(vocabulary_from(tokens, str(path)), other_readings=tuple(others))
+
+
+def _without_spare_columns(text: str, path: Path) -> str:
+    """A spreadsheet may add empty columns. With a third that is filled, the rows are in doubt."""
+    lines = [line for line in text.split("\n") if line.strip()]
+    separator, width, share = usual_separator(lines) if lines else ("", 1, 0.0)
+    if width < 3 or share <= 0.5:
+        return text
+    spare = separator * (width - 2)
+    if not all(line.endswith(spare) for line in lines):
+        raise InputError(
+            f"{path} has {width} columns. Keep only the tokens, and perhaps their rows."
+        )
+    return "\n".join(line.removesuffix(spare) for line in text.split("\n"))
 
 
 def _only_cell(line: str) -> str:
