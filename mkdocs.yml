@@ -1,5 +1,6 @@
 site_name: seqaudit
 theme: readthedocs
+extra_css: [tables.css]
 strict: true
 validation:
   anchors: warn

@@ -68,6 +68,8 @@ def typed_again(model, result, cases, scratch):
     texts = scratch / "typed.jsonl"
     texts.write_text("".join(json.dumps({"text": glue.join(c["word"])}) + "\n" for c in cases))
     options = model.options("prepare", PUBLISHED / model.name, scratch)
+    if glue:  # short cases may hold no space, and would be taken for characters
+        options += ["--split", "words"]
     again, _, _ = run("predict", model, scratch / "typed", *options, "--data", texts)
     holding = 0
     for case, row in zip(cases, again["predictions"], strict=True):

@@ -28,6 +28,8 @@ FRAMING = ("bos", "eos", "pad", "pad_to", "pad_side", "truncate", "truncate_to")
 ZEROS = "zeros"
 """In place of a token: a vector of zeros, which takes the row after the vocabulary's last."""
 
+_LONGEST_SHOWN_SPLIT = 30  # characters
+
 _Reader = Callable[[Any], Any]
 """Gives a value in its usual form, or raises ValueError with what it should have been."""
 
@@ -262,7 +264,12 @@ def as_flags(values: Mapping[str, Any]) -> str:
             return f"{value:g}"
         return "none" if value is None else shlex.quote(str(value))
 
-    return " ".join(f"{flag(name)} {written(value)}" for name, value in values.items())
+    parts = []
+    for name, value in values.items():
+        # The usual way to split has no name, and a tokenizer's own regex is too long to read.
+        is_shown = name != "split" or (value is not None and len(value) <= _LONGEST_SHOWN_SPLIT)
+        parts.append(f"{flag(name)} {written(value)}" if is_shown else flag(name))
+    return " ".join(parts)
 
 
 def _row(vocabulary: Vocabulary, option: str, token: str | None) -> int | None:
