@@ -1,7 +1,7 @@
 """The options that `prove` and `repair` share."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from seqaudit.commands.base.options import Device, Flag, Question, Spec
 from seqaudit.commands.common.audit_options import AuditOptions
@@ -17,7 +17,7 @@ PROVABLE = "the weights of a left-to-right recurrent classifier whose head reads
 class ProofOptions(AuditOptions):
     QUESTION = Question.PROOF
     WRITES = (*MODEL_FILES, *CERTIFICATE_FILES)
-    KEEPS = (WEIGHTS, "certificate.json")
+    KEEPS: ClassVar[tuple[str, ...]] = (WEIGHTS, "certificate.json")
 
     spec: Spec = None
     _: KW_ONLY
