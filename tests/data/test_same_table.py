@@ -247,7 +247,16 @@ def with_a_language_model(data):
     return seqaudit.context(model, data=data, ablations="truncate", cache=False, **options)
 
 
+def with_a_recurrent_classifier(command, data, **options):
+    model = weights(lambda: torch.nn.GRU(3, 5), "rnn", 2)
+    return command(model, vocab=WORDS, examples=data, **options)
+
+
+_BOUNDED = {"spec": "regex:.*good.*", "max_length": 4}
 COMMANDS = {
+    "check": lambda x: with_a_recurrent_classifier(seqaudit.check, x, max_faults=3, **_BOUNDED),
+    "counters": lambda x: with_a_recurrent_classifier(seqaudit.counters, x, depth=8),
+    "prove": lambda x: with_a_recurrent_classifier(seqaudit.prove, x, **_BOUNDED),
     "context": with_a_language_model,
     "cues": lambda x: seqaudit.cues(x),
     "extract": lambda x: seqaudit.extract(is_good, symbols=WORDS, examples=x, max_length=4),
@@ -258,7 +267,17 @@ COMMANDS = {
     "stress": lambda x: seqaudit.stress(is_good, data=x, test="labelled"),
     "train": lambda x: seqaudit.train(data=x, hidden=2, epochs=1),
 }
-ABOUT_THE_FILE = ("run", "notes", "texts", "column", "seconds", "parts", "baselines", "figures")
+ABOUT_THE_FILE = (
+    "run",
+    "notes",
+    "texts",
+    "column",
+    "seconds",
+    "parts",
+    "baselines",
+    "figures",
+    "files",
+)
 
 
 def findings(value):
@@ -280,8 +299,7 @@ def test_every_command_finds_the_same_in_the_same_table(tmp_path, command):
         for content in (clean, exported, lines("{}\t{}"), lines("{1} {0}"))
     ]
     assert results[1:] == results[:1] * 3
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_takes_a_data_frame(command):
-    COMMANDS[command](pd.DataFrame(LABELLED, columns=["text", "label"]))
+    in_memory = findings(
+        COMMANDS[command](pd.DataFrame(LABELLED, columns=["text", "label"])).to_dict()
+    )
+    assert in_memory == results[0]

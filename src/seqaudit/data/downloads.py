@@ -107,13 +107,17 @@ def locate(files: Sequence[PublicFile], data: Sequence[PathLike]) -> dict[str, P
     given = [Path(path) for path in data]
     if len(files) == len(given) == 1 and not given[0].is_dir():
         return {files[0].name: existing_file(given[0])}
-    own = [
-        path
-        for source in given
-        for path in (sorted(source.rglob("*")) if source.is_dir() else [existing_file(source)])
-    ]
+    own = files_under(given)
     by_name = {path.name.removesuffix(".gz"): path for path in reversed(own)}
     by_name |= {path.name: path for path in reversed(own)}
     if missing := [file.name for file in files if file.name not in by_name]:
         raise InputError(f"--data holds no file named {listing(missing)}.")
     return {file.name: by_name[file.name] for file in files}
+
+
+def files_under(sources: Sequence[Path]) -> list[Path]:
+    found = (
+        sorted(source.rglob("*")) if source.is_dir() else [existing_file(source)]
+        for source in sources
+    )
+    return list(dict.fromkeys(path for paths in found for path in paths if path.is_file()))

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.core.files import existing_file
-from seqaudit.data.downloads import PublicFile
+from seqaudit.data.downloads import PublicFile, files_under
 
 
 def files_among(
@@ -25,11 +24,3 @@ def files_among(
         names = [*(file.name for file in public), *also]
         raise InputError(f"--data holds none of the files {listing(names)}.")
     return found
-
-
-def files_under(sources: Sequence[Path]) -> list[Path]:
-    found = (
-        sorted(source.rglob("*")) if source.is_dir() else [existing_file(source)]
-        for source in sources
-    )
-    return list(dict.fromkeys(path for paths in found for path in paths if path.is_file()))

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from seqaudit.commands.reproduce.support.own_copies import files_under
 from seqaudit.core.errors import InputError, listing
 from seqaudit.data.conllu import Tree
-from seqaudit.data.downloads import PublicFile
+from seqaudit.data.downloads import PublicFile, files_under
 from seqaudit.instruments.syntax.treebank.reading import read_trees
 
 PARTS = ("train", "dev", "test")

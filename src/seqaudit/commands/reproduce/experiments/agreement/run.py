@@ -23,12 +23,12 @@ from seqaudit.commands.reproduce.experiments.agreement.items import (
 from seqaudit.commands.reproduce.experiments.agreement.objectives import NUMBER, Judge, Learner
 from seqaudit.commands.reproduce.support import treebanks
 from seqaudit.commands.reproduce.support.notebook import Notebook, Setting
-from seqaudit.commands.reproduce.support.own_copies import files_under
 from seqaudit.commands.reproduce.support.wording import spelt_share
 from seqaudit.core.budget import report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.core.shares import Share
 from seqaudit.core.words import Bools
+from seqaudit.data.downloads import files_under
 from seqaudit.data.pairs.linzen import SUBSET, read_aligned
 
 SOURCE = (
