@@ -1,5 +1,6 @@
 import json
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,9 @@ import pytest
 from seqaudit.cli.main import main
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+# A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -129,3 +129,8 @@ def test_damage_to_a_pickled_module_gives_an_input_error_or_a_model(tmp_path):
         (tmp_path / "model.pt").write_bytes(damaged)
         with suppress(InputError):
             load(tmp_path / "model.pt", alphabet="abc")
+
+
+def test_an_old_file_that_is_cut_within_an_empty_tensor_is_refused(read):
+    with pytest.raises(InputError, match="cut short"):
+        read(written({"empty": torch.zeros(0)}, is_zip=False)[:-1])

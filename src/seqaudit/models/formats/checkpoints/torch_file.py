@@ -96,8 +96,8 @@ def _read_old(content: bytes, source: object, may_nest: bool) -> object:
     if not isinstance(keys, list) or not is_listed or sorted(keys) != sorted(tensors.storages):
         raise _damaged(source, "its list of storages is wrong")
     for key in keys:
-        count = int.from_bytes(stream.read(8), "little")
-        if count != len(tensors.storages[key]) or stream.readinto(buffers[key]) < len(buffers[key]):
+        count = len(tensors.storages[key]).to_bytes(8, "little")
+        if stream.read(8) != count or stream.readinto(buffers[key]) < len(buffers[key]):
             raise _damaged(source, "the values of a tensor are missing")
     return saved
 
