@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar, get_args
 
 from seqaudit.commands.base.options import Flag, Options
 from seqaudit.core.errors import InputError
+from seqaudit.core.options import flag
 
 Arguments = ParamSpec("Arguments")
 Declared = TypeVar("Declared", bound=Options)
@@ -78,8 +79,9 @@ def _checked_value(field: "Field[Any]", value: Any) -> Any:
         valid = _adapter(type_of(field)).validate_python(value)
     except ValidationError as error:
         reasons = dict.fromkeys(each["msg"].removeprefix("Input ") for each in error.errors())
-        flag = "--" + field.name.replace("_", "-")
-        raise InputError(f"{flag} is {value!r:.60}, but {' or '.join(reasons)}.") from None
+        raise InputError(
+            f"{flag(field.name)} is {value!r:.60}, but {' or '.join(reasons)}."
+        ) from None
     # Containers and paths are passed on as they came, since checking them makes copies.
     return valid if type(valid) in (bool, int, float) else value
 
