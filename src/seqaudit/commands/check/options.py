@@ -2,11 +2,11 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
 from seqaudit.commands.base.options import Flag, ModelSource, Question, Spec, Use
-from seqaudit.commands.common.audit_options import SEARCHABLE, AuditOptions
+from seqaudit.commands.common.search_options import SEARCHABLE, SearchOptions
 
 
 @dataclass(frozen=True)
-class Options(AuditOptions):
+class Options(SearchOptions):
     """Find words on which a model contradicts a specification. Exits with 1 if there are any.
 
     The examples are tried first, and then varied.

@@ -5,7 +5,7 @@ import torch
 from seqaudit.commands.base.declaring import command
 from seqaudit.commands.check.options import Options
 from seqaudit.commands.check.result import CheckResult
-from seqaudit.commands.common.search_inputs import open_audit
+from seqaudit.commands.common.search_inputs import open_search
 from seqaudit.commands.common.search_results import (
     LARGEST_KEPT_SPEC,
     ExamplePositions,
@@ -26,32 +26,32 @@ from seqaudit.models.compute.batches import full_precision
 @full_precision()
 def check(options: Options) -> CheckResult:
     at_least(1, max_faults=options.max_faults)
-    audit = open_audit(options)
-    reference = open_reference(options.spec, audit.oracle, options.of_model(), options.device)
+    given = open_search(options)
+    reference = open_reference(options.spec, given.oracle, options.of_model(), options.device)
     with torch.inference_mode():
-        lockstep = lockstep_for(audit.oracle, reference, audit.domain.up_to(reference.longest))
-        seeds, positions = audit.examples, None
-        if isinstance(tagger := audit.oracle.model, Tagger):
+        lockstep = lockstep_for(given.oracle, reference, given.domain.up_to(reference.longest))
+        seeds, positions = given.examples, None
+        if isinstance(tagger := given.oracle.model, Tagger):
             seeds = seeds[seeds.lengths <= lockstep.domain.cap(seeds.longest)]
             seen = survey(lockstep, seeds)
             seeds = Words.stack([seen.suspects, seeds])
             longest = min(filter(None, [tagger.longest, reference.longest]), default=None)
             judged = ExamplePositions(positions=seen.positions, wrong=seen.wrong)
             positions = Positions.of(tagger, longest, judged)
-        found = find_faults(lockstep, seeds, audit.rng, options.max_faults)
+        found = find_faults(lockstep, seeds, given.rng, options.max_faults)
 
     def figures() -> SearchFigures | None:
         if reference.automaton is None or reference.automaton.size > LARGEST_KEPT_SPEC:
             return None
         spec = reference.automaton.minimized()
-        return SearchFigures(spec_automaton=spec, state_map=state_map_of(audit, spec, found.faults))
+        return SearchFigures(spec_automaton=spec, state_map=state_map_of(given, spec, found.faults))
 
     own = {"spec": name_of(options.spec), "max_faults": options.max_faults}
     result = CheckResult(
         **dict(found),
         stop_reason=found.search.stop_reason,
         positions=positions,
-        model=audit.model_facts(),
-        run=audit.run(own, {"spec": options.spec}),
+        model=given.model_facts(),
+        run=given.run(own, {"spec": options.spec}),
     )
     return result.attach(figure_data=figures)

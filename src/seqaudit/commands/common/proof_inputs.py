@@ -8,7 +8,7 @@ from typing import Any
 from seqaudit.automata.automaton import Automaton
 from seqaudit.commands.common.load import open_any
 from seqaudit.commands.common.proof_options import ProofOptions
-from seqaudit.commands.common.search_inputs import Audit, open_audit
+from seqaudit.commands.common.search_inputs import SearchInputs, open_search
 from seqaudit.commands.common.search_results import LARGEST_KEPT_SPEC, SearchFigures
 from seqaudit.commands.common.spec import name_of, open_reference
 from seqaudit.commands.extract.rule import run_extraction
@@ -28,7 +28,7 @@ class ProofInputs:
     statement: None unless the claim is about finite automata.
     """
 
-    audit: Audit
+    given: SearchInputs
     spec: object
     network: RecurrentClassifier
     lockstep: Lockstep
@@ -39,20 +39,20 @@ class ProofInputs:
         return {
             "regular": self.statement is not None,
             "automaton": self.lockstep.reference.automaton if self.spec is None else None,
-            "model": self.audit.model_facts(),
-            "run": self.audit.run({"spec": name_of(self.spec)}, {"spec": self.spec}),
+            "model": self.given.model_facts(),
+            "run": self.given.run({"spec": name_of(self.spec)}, {"spec": self.spec}),
         }
 
 
 def open_proof_inputs(options: ProofOptions) -> ProofInputs:
     options = replace(options, budget=min(options.budget, _LONGEST_BUDGET))
-    audit = open_audit(options, _opened(options))
-    oracle, network = audit.oracle, provable(audit.oracle.model)
-    spec = _extracted_rule(audit) if options.spec is None else options.spec
+    given = open_search(options, _opened(options))
+    oracle, network = given.oracle, provable(given.oracle.model)
+    spec = _extracted_rule(given) if options.spec is None else options.spec
     reference = open_reference(spec, oracle, options.of_model(), oracle.device)
-    lockstep = Lockstep(oracle, reference, audit.domain)
-    statement = Statement.of(network, reference, audit.domain, oracle.threshold)
-    return ProofInputs(audit, options.spec, network, lockstep, statement)
+    lockstep = Lockstep(oracle, reference, given.domain)
+    statement = Statement.of(network, reference, given.domain, oracle.threshold)
+    return ProofInputs(given, options.spec, network, lockstep, statement)
 
 
 def spec_figures(statement: Statement | None) -> SearchFigures | None:
@@ -75,14 +75,14 @@ def _opened(options: ProofOptions) -> Model:
     return model
 
 
-def _extracted_rule(audit: Audit) -> Automaton:
-    budget = audit.oracle.budget
+def _extracted_rule(given: SearchInputs) -> Automaton:
+    budget = given.oracle.budget
     whole = budget.seconds
     # Extraction plans in shares of the budget that it sees.
     budget.seconds = min(_EXTRACTION_SHARE * whole, _EXTRACTION_SECONDS)
     try:
         with budget.until(1):
-            found = run_extraction(audit, "rule", 100, 1)
+            found = run_extraction(given, "rule", 100, 1)
     finally:
         budget.seconds = whole
     if found.stop_reason == "interrupted":

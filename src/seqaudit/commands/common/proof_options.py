@@ -4,8 +4,8 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from seqaudit.commands.base.options import Device, Flag, Question, Spec
-from seqaudit.commands.common.audit_options import AuditOptions
 from seqaudit.commands.common.model_files import CERTIFICATE_FILES, MODEL_FILES, WEIGHTS
+from seqaudit.commands.common.search_options import SearchOptions
 
 if TYPE_CHECKING:
     from seqaudit.models.capabilities.model import Model
@@ -14,7 +14,7 @@ PROVABLE = "the weights of a left-to-right recurrent classifier whose head reads
 
 
 @dataclass(frozen=True)
-class ProofOptions(AuditOptions):
+class ProofOptions(SearchOptions):
     QUESTION = Question.PROOF
     WRITES = (*MODEL_FILES, *CERTIFICATE_FILES)
     KEEPS: ClassVar[tuple[str, ...]] = (WEIGHTS, "certificate.json")

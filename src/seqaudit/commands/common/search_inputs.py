@@ -8,18 +8,20 @@ from itertools import compress
 import numpy as np
 
 from seqaudit.commands.base.provenance import ClassifierFacts, Run
-from seqaudit.commands.common.audit_options import AuditOptions
 from seqaudit.commands.common.load import open_any
+from seqaudit.commands.common.search_options import SearchOptions
 from seqaudit.commands.common.spec import name_of, open_domain
-from seqaudit.core.alphabet import UnknownSymbol
+from seqaudit.core.alphabet import Alphabet, UnknownSymbol
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.options import at_least
-from seqaudit.core.words import Code, Words
-from seqaudit.data.examples import ExampleSource, Written, read_examples
+from seqaudit.core.words import Code, Word, Words
+from seqaudit.data.examples import Written, read_examples
+from seqaudit.instruments.extraction.example_labels import match_example_labels
 from seqaudit.instruments.extraction.examples import single_answer
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.reference import Domain
+from seqaudit.instruments.rows import TypedExamples
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.doubts import UnknownCount, one_answer
 from seqaudit.models.capabilities.model import Model
@@ -27,13 +29,15 @@ from seqaudit.models.capabilities.tagger import Tagger
 
 
 @dataclass(frozen=True)
-class Audit:
+class SearchInputs:
     """A model, the inputs on which it is judged, and the examples that lie among them.
 
     Attributes:
         example_labels: The text of each example's label, empty where it has none. For a tagger,
             that of each symbol.
         examples_outside: How many examples were left out for lying outside the domain.
+        reader: The model before its alphabet was widened to hold the examples.
+        texts, typed: Each example as it was written, and its symbols.
     """
 
     oracle: Oracle
@@ -42,7 +46,14 @@ class Audit:
     example_labels: tuple[str, ...]
     examples_outside: int
     rng: np.random.Generator
-    options: AuditOptions
+    options: SearchOptions
+    reader: Classifier
+    texts: Sequence[str]
+    typed: Sequence[Word]
+
+    def typed_examples(self) -> TypedExamples:
+        labels = match_example_labels(self.oracle.model, self.example_labels).positions
+        return TypedExamples(self.reader, self.texts, self.typed, self.examples, labels)
 
     def model_facts(self) -> ClassifierFacts:
         return ClassifierFacts.of_classifier(self.oracle.model)
@@ -63,18 +74,23 @@ class Audit:
         return Run.of(oracle.budget.elapsed, {**own, **shared}, files, oracle.model.description)
 
 
-def open_audit(options: AuditOptions, opened: Model | None = None) -> Audit:
+def open_search(
+    options: SearchOptions, opened: Model | None = None, written: Sequence[Written] | None = None
+) -> SearchInputs:
     """The budget's clock starts once the model and the examples are read.
 
-    `opened` is the model of the options, if the caller has had to open it already.
+    `opened` and `written` are the model and the examples, if the caller has read them already.
     """
     at_least(0, seed=options.seed)
     if opened is None:
         opened = open_any(options.model, options.of_model())
-    if options.examples is None:
-        model, words, labels = opened.classifier(), Words.of([]), list[str]()
-    else:
-        model, words, labels = _with_examples(opened, options.examples)
+    if written is None and options.examples is not None:
+        written = read_examples(options.examples, alphabet_of(opened))
+    written = written or []
+    texts = [example.text for example in written]
+    reader = opened.classifier(texts)
+    typed = [example.symbols(reader.split) for example in written]
+    model, words, labels = _covering(reader, written, typed)
     if isinstance(model, Tagger) and options.max_length == 0:
         raise InputError("--max-length 0 leaves no position for a tagger to answer at.")
     longest = model.longest if isinstance(model, Tagger) else None
@@ -91,7 +107,7 @@ def open_audit(options: AuditOptions, opened: Model | None = None) -> Audit:
     answers = single_answer(Oracle(model, budget, options.threshold, options.device), words[inside])
     oracle.model = _doubted(model, one_answer(answers))
     is_kept = inside.repeat(words.lengths) if isinstance(model, Tagger) else inside
-    return Audit(
+    return SearchInputs(
         oracle=oracle,
         domain=domain,
         examples=words[inside],
@@ -99,14 +115,23 @@ def open_audit(options: AuditOptions, opened: Model | None = None) -> Audit:
         examples_outside=int((~inside).sum()),
         rng=np.random.default_rng(options.seed),
         options=options,
+        reader=reader,
+        texts=list(compress(texts, inside)),
+        typed=list(compress(typed, inside)),
     )
 
 
-def _with_examples(opened: Model, source: ExampleSource) -> tuple[Classifier, Words, list[str]]:
+def alphabet_of(opened: Model) -> Alphabet | None:
+    """None for a model that takes its symbols from the data."""
+    return None if opened.lacks_symbols else opened.classifier().alphabet
+
+
+def _covering(
+    model: Classifier, examples: Sequence[Written], typed: Sequence[Word]
+) -> tuple[Classifier, Words, list[str]]:
     """The classifier with an alphabet that holds the examples, their words, and their labels."""
-    examples = read_examples(source, None if opened.lacks_symbols else opened.classifier().alphabet)
-    model = opened.classifier([each.text for each in examples])
-    typed = [example.symbols(model.split) for example in examples]
+    if not examples:
+        return model, Words.of([]), []
     unknown = UnknownCount(model)
     unknown.add(typed)
     try:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from seqaudit.commands.base.declaring import command
-from seqaudit.commands.common.audit_options import AuditOptions
 from seqaudit.commands.common.load import open_classifier
-from seqaudit.commands.common.search_inputs import open_audit
+from seqaudit.commands.common.search_inputs import open_search
+from seqaudit.commands.common.search_options import SearchOptions
 from seqaudit.commands.counters.options import Options
 from seqaudit.commands.counters.result import CounterFigures, CounterSearch, CountersResult
 from seqaudit.core.budget import Budget
@@ -31,14 +31,14 @@ def counters(options: Options) -> CountersResult:
         raise InputError(f"--depth must be from 1 to {MAX_DEPTH:,}, not {options.depth}.")
     model = require_state(open_classifier(options.model, options.of_model()))
     shared = options.recorded("depth") | options.of_model()
-    audit = open_audit(AuditOptions(options.model, **shared), model)
-    oracle = audit.oracle
+    given = open_search(SearchOptions(options.model, **shared), model)
+    oracle = given.oracle
     network = Network(oracle.model, oracle.budget, oracle.threshold, oracle.stepper)
-    survey = survey_counters(network, audit.examples, audit.rng)
+    survey = survey_counters(network, given.examples, given.rng)
 
     def figures() -> CounterFigures:
         unhurried = Network(oracle.model, Budget(), oracle.threshold, oracle.stepper)
-        words = _plotted_words(survey.counts, audit.examples, oracle.symbols, options.depth)
+        words = _plotted_words(survey.counts, given.examples, oracle.symbols, options.depth)
         return CounterFigures(traces=[trace_units(unhurried, w, survey.counts) for w in words])
 
     result = CountersResult(
@@ -52,8 +52,8 @@ def counters(options: Options) -> CountersResult:
             counts_from=COUNTS_FROM,
             longest_run=LONGEST_RUN,
         ),
-        model=audit.model_facts(),
-        run=audit.run({"depth": options.depth}),
+        model=given.model_facts(),
+        run=given.run({"depth": options.depth}),
     )
     return result.attach(figure_data=figures)
 

@@ -2,11 +2,11 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Literal
 
 from seqaudit.commands.base.options import Flag, LabelMap, ModelSource, Question, Use
-from seqaudit.commands.common.audit_options import SEARCHABLE, AuditOptions
+from seqaudit.commands.common.search_options import SEARCHABLE, SearchOptions
 
 
 @dataclass(frozen=True)
-class Options(AuditOptions):
+class Options(SearchOptions):
     """Show the rule that a model follows, and the words on which it breaks it.
 
     A language model gives a probabilistic automaton, unless a threshold makes it an acceptor.

@@ -13,7 +13,7 @@ from seqaudit.automata.formats.dot import to_dot
 from seqaudit.automata.formats.json_table import to_json
 from seqaudit.automata.to_regex import short_regex
 from seqaudit.commands.common import counter_machine_view
-from seqaudit.commands.common.search_inputs import Audit, open_audit
+from seqaudit.commands.common.search_inputs import SearchInputs, open_search
 from seqaudit.commands.common.search_results import Positions, SearchFigures
 from seqaudit.commands.common.state_map_data import state_map_of
 from seqaudit.commands.extract.options import Options
@@ -40,15 +40,15 @@ def extract_rule(options: Options, opened: Model) -> RuleResult:
     max_states = options.max_states or METHODS[method].max_states
     if method == "weiss":
         import_module("sklearn.svm")  # takes a second, which should not come out of the budget
-    audit = open_audit(options, opened)
+    given = open_search(options, opened)
     if renamed := parse_label_map(options.label_map):
-        labels = tidy_labels(audit.example_labels, renamed, [], are_exact=True)
-        audit = replace(audit, example_labels=tuple(labels))
+        labels = tidy_labels(given.example_labels, renamed, [], are_exact=True)
+        given = replace(given, example_labels=tuple(labels))
     found = run_extraction(
-        audit, method, max_states, options.max_exceptions, counters=method == "rule"
+        given, method, max_states, options.max_exceptions, counters=method == "rule"
     )
 
-    model, searched = audit.oracle.model, found.exceptions
+    model, searched = given.oracle.model, found.exceptions
     fidelity = found.fresh.fidelity(found.rule, model.labels, found.census)
     # A regex can take 50 ms, which a very short budget does not have.
     has_time = options.budget >= 0.5 or found.automaton.size <= 6
@@ -64,20 +64,20 @@ def extract_rule(options: Options, opened: Model) -> RuleResult:
         families=searched.families,
         sweeps=searched.sweeps,
         search=searched.search,
-        examples=_example_counts(audit, found),
+        examples=_example_counts(given, found),
         positions=Positions.of(model, model.longest) if isinstance(model, Tagger) else None,
         learning=LearningCost(seconds=round(found.seconds, 4), work=found.work),
         hypotheses=hypotheses,
         pruned=pruned,
         counting=_counting(found),
-        model=audit.model_facts(),
-        run=audit.run({**own, "label_map": options.label_map}),
+        model=given.model_facts(),
+        run=given.run({**own, "label_map": options.label_map}),
     )
 
     def figures() -> SearchFigures | None:
         if found.counting:
             return None
-        state_map = state_map_of(audit, found.automaton, searched.faults)
+        state_map = state_map_of(given, found.automaton, searched.faults)
         return SearchFigures(state_map=state_map) if state_map else None
 
     return result.attach(lambda: rule_files(found.rule), figures)
@@ -85,14 +85,19 @@ def extract_rule(options: Options, opened: Model) -> RuleResult:
 
 @torch.inference_mode()
 def run_extraction(
-    audit: Audit, method: str, max_states: int, max_exceptions: int, *, counters: bool = False
+    given: SearchInputs,
+    method: str,
+    max_states: int,
+    max_exceptions: int,
+    *,
+    counters: bool = False,
 ) -> Extraction:
     return extract_automaton(
-        audit.oracle,
-        audit.domain,
-        audit.examples,
-        match_example_labels(audit.oracle.model, audit.example_labels).positions,
-        audit.rng,
+        given.oracle,
+        given.domain,
+        given.examples,
+        match_example_labels(given.oracle.model, given.example_labels).positions,
+        given.rng,
         method=method,
         max_states=max_states,
         max_exceptions=max_exceptions,
@@ -112,14 +117,14 @@ def rule_files(rule: Automaton | CounterMachine) -> dict[str, str]:
     return files
 
 
-def _example_counts(audit: Audit, found: Extraction) -> ExampleCounts:
+def _example_counts(given: SearchInputs, found: Extraction) -> ExampleCounts:
     # The labels are matched again, since a function has shown more of its own by now.
-    labels = match_example_labels(audit.oracle.model, audit.example_labels)
+    labels = match_example_labels(given.oracle.model, given.example_labels)
     if labels.problem:
         warnings.warn(labels.problem, stacklevel=2)
     return ExampleCounts(
-        given=len(audit.examples) + audit.examples_outside,
-        outside_domain=audit.examples_outside,
+        given=len(given.examples) + given.examples_outside,
+        outside_domain=given.examples_outside,
         learned_from=len(found.examples.learned),
         held_back=len(found.examples.held_back),
         labelled=found.examples.labelled,

@@ -16,9 +16,9 @@ from seqaudit.models.folder import model_files, rebuilder
 @full_precision()
 def prove(options: Options) -> ProveResult:
     inputs = open_proof_inputs(options)
-    audit, network, statement = inputs.audit, inputs.network, inputs.statement
-    prover = Prover(checked_network(network), statement, audit.oracle.budget) if statement else None
-    verdict, proof = decide(inputs.lockstep, prover, audit.examples, audit.rng)
+    given, network, statement = inputs.given, inputs.network, inputs.statement
+    prover = Prover(checked_network(network), statement, given.oracle.budget) if statement else None
+    verdict, proof = decide(inputs.lockstep, prover, given.examples, given.rng)
     result = ProveResult(**dict(verdict), **inputs.result_fields())
     result.holding(network, rebuilder(network)).certify(proof)
 

@@ -15,13 +15,13 @@ from seqaudit.models.folder import model_files, rebuilder
 @full_precision()
 def repair(options: Options) -> RepairResult:
     inputs = open_proof_inputs(options)
-    audit, statement = inputs.audit, inputs.statement
+    given, statement = inputs.given, inputs.statement
     if statement is not None and (missing := statement.missing_labels()):
         raise InputError(
             f"The SPEC answers {listing(missing)}, for which the model has no output, so no "
             "weights can be right."
         )
-    done = Repair(inputs.network, inputs.lockstep, statement, audit.examples, audit.rng).run()
+    done = Repair(inputs.network, inputs.lockstep, statement, given.examples, given.rng).run()
     before, repaired = done.before.findings, done.after.model
     result = RepairResult(
         **dict(done.verdict),

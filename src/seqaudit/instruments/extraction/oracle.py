@@ -1,5 +1,6 @@
 """A model's answers as labels and margins, under a budget."""
 
+import copy
 import math
 import time
 from collections.abc import Sequence
@@ -47,6 +48,21 @@ class Oracle:
         self.symbols = len(model.alphabet)
         self._offset = math.log(self.threshold / (1 - self.threshold))
         self._batch_symbols = _BATCH_SYMBOLS[0]
+
+    def with_budget(self, budget: Budget) -> "Oracle":
+        """For one stage of a longer job. What the model has answered so far stays cached."""
+        oracle = copy.copy(self)
+        oracle.budget = budget
+        return oracle
+
+    def logits(self, words: Words) -> Floats:
+        """A column for each label, shifted by the threshold so that the largest is the answer."""
+        origins = np.zeros(len(words), np.int64)
+        return self.shifted(self.stepper.run(self.stepper.start(), origins, words, self.budget))
+
+    def shifted(self, scores: Floats) -> Floats:
+        """The model's own logits as `logits` gives them."""
+        return scores - np.array([0, self._offset], scores.dtype) if self._offset else scores
 
     def read(self, states: States) -> Answers:
         return self._decide(self.stepper.scores(states, self.budget))

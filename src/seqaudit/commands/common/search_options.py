@@ -18,8 +18,8 @@ SEARCHABLE = "a classifier, a tagger, or a recurrent language model"
 
 
 @dataclass(frozen=True)
-class AuditOptions(ModelOptions):
-    """What `open_audit` needs. A command declares one again for another default or help."""
+class SearchOptions(ModelOptions):
+    """What `open_search` needs. A command declares one again for another default or help."""
 
     model: ModelSource
     _: KW_ONLY
