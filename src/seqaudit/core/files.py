@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import tomllib
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -126,6 +127,20 @@ def parse_json(text: str | bytes, source: object) -> Any:
         raise InputError(f"{source} is not valid JSON: {error}.") from error
     except RecursionError:
         raise InputError(f"{source} is nested too deeply to be read as JSON.") from None
+
+
+def read_toml(path: PathLike) -> dict[str, Any]:
+    """Of a kind of file whose newest `format` is 1."""
+    text = read_text(path)
+    try:
+        data = tomllib.loads(text)
+    except ValueError as error:  # TOML's own, or an integer of thousands of digits
+        raise InputError(f"{path} is not valid TOML: {error}.") from error
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply to be read as TOML.") from None
+    if isinstance(data.get("format"), int) and data["format"] > 1:
+        raise InputError(f"{path} has format {data['format']}. Upgrade seqaudit.")
+    return data
 
 
 def write_atomically(path: PathLike, content: Content) -> None:

@@ -10,7 +10,7 @@ from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Word
 from seqaudit.data.columns import TAGS_COLUMN, TEXT_COLUMNS, Wanted
-from seqaudit.data.reader import read_data
+from seqaudit.data.reader import Data, read_data
 from seqaudit.data.sheet import IN_MEMORY
 from seqaudit.data.sources import DataSource
 
@@ -69,17 +69,27 @@ class Written(NamedTuple):
 
 
 def read_examples(source: ExampleSource, alphabet: Alphabet | None = None) -> list[Written]:
-    """Blanks around a word in a file are kept if the alphabet has them."""
     is_file = isinstance(source, str | os.PathLike)
-    wanted = Wanted(reads_numbers=True, one_text=True, needs_strings=True, alphabet=alphabet)
-    data = read_data(source if is_file else _as_records(source), wanted).labelled_by_name()
-    kept_blanks = wanted.symbols or " "
-    blanks = "".join(blank for blank in " \t\xa0" if is_file and blank not in kept_blanks)
+    data = read_data(source if is_file else _as_records(source), one_text_a_row(alphabet))
+    return examples_in(data, alphabet)
+
+
+def one_text_a_row(alphabet: Alphabet | None) -> Wanted:
+    return Wanted(reads_numbers=True, one_text=True, needs_strings=True, alphabet=alphabet)
+
+
+def examples_in(
+    data: Data, alphabet: Alphabet | None, renamed: Mapping[str, str] | None = None
+) -> list[Written]:
+    """Blanks around a word in a file are kept if the alphabet has them."""
+    data = data.labelled_by_name()
+    kept_blanks = alphabet.positions if alphabet else " "
+    blanks = "".join(blank for blank in " \t\xa0" if data.files and blank not in kept_blanks)
     texts = [x.strip(blanks) for sheet in data.sheets for x in sheet.column(sheet.roles.texts[0])]
     words = [text if word is None else word for text, word in zip(texts, data.words(), strict=True)]
     places = [place.replace(f"{IN_MEMORY}, line", "Example") for place in data.places()]
     tags = (tuple(cell.split()) for cell in data.column(TAGS_COLUMN))
-    examples = list(map(Written, places, words, data.labels(), tags))
+    examples = list(map(Written, places, words, data.labels(renamed), tags))
     # In a plain list, a first line "word" is a header unless the model can read it.
     is_readable = alphabet and set(alphabet.split("word")) <= set(alphabet.symbols)
     if data.sheets[0].is_plain and texts[0].strip().lower() == "word" and not is_readable:

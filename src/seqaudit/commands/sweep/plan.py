@@ -2,14 +2,13 @@
 
 import itertools
 import math
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.core.files import read_text
+from seqaudit.core.files import read_toml
 
 MOST_JOBS = 100_000
 
@@ -58,15 +57,7 @@ class Plan(BaseModel):
 
 
 def read_plan(path: Path) -> Plan:
-    text = read_text(path)
-    try:
-        data = tomllib.loads(text)
-    except ValueError as error:  # TOML's own, or an integer of thousands of digits
-        raise InputError(f"{path} is not valid TOML: {error}.") from error
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply to be read as TOML.") from None
-    if isinstance(data.get("format"), int) and data["format"] > 1:
-        raise InputError(f"{path} has format {data['format']}. Upgrade seqaudit.")
+    data = read_toml(path)
     try:
         plan = Plan.model_validate(data)
     except ValidationError as error:
