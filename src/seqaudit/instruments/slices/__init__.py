@@ -1,0 +1,1 @@
+"""Describable subsets of the data on which a model errs far more than elsewhere."""
