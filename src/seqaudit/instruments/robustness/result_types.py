@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from seqaudit.core.budget import StopReason
 from seqaudit.core.records import Record
 from seqaudit.core.shares import Share
@@ -32,13 +34,13 @@ class FlipReport(Record):
     """Whether they were drawn from the rows that the model answers as labelled."""
     keeps_length: bool = False
     """Whether only replacements were tried, since all the data has one length."""
-    flipped: list[Share] = []
+    flipped: list[Share] = Field(default_factory=list)
     """The rows flipped by one edit, by at most two, and so on. A longer search may flip more."""
-    by_answer: dict[str, Share] = {}
+    by_answer: dict[str, Share] = Field(default_factory=dict)
     """The rows flipped by one edit, for each original answer."""
     baseline: Share | None = None
     """The rows flipped by one random edit."""
-    examples: list[Flip] = []
+    examples: list[Flip] = Field(default_factory=list)
     skipped: str | None = None
     """Why nothing was measured, as a clause."""
     stop_reason: StopReason = "exhausted"
@@ -76,7 +78,7 @@ class Failure(Record):
 class RepeatReport(Record):
     """What repeats and long inputs do to the answers."""
 
-    trials: list[RepeatTrial] = []
+    trials: list[RepeatTrial] = Field(default_factory=list)
     worst: RepeatTrial | None = None
     """The one with most changes, by the lower end of the interval. Null if nothing changed."""
     failure: Failure | None = None
@@ -116,7 +118,7 @@ class Loss(Record):
     """A `collision` is a row that is read like a different text with another label."""
     rows: Share
     """The rows that it touches."""
-    commonest: dict[str, int] = {}
+    commonest: dict[str, int] = Field(default_factory=dict)
     """The symbols or characters that are lost most often, with the number of rows for each."""
     accuracy: Share | None
     """On those rows. Null without labels."""
@@ -128,7 +130,7 @@ class DiscardReport(Record):
     """What never reaches the network."""
 
     rows: int = 0
-    losses: list[Loss] = []
+    losses: list[Loss] = Field(default_factory=list)
     """Those that touch some row, the widest first."""
     truncation: Truncation | None = None
     truncation_checked: bool = False

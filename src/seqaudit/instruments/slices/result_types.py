@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from seqaudit.core.budget import StopReason
 from seqaudit.core.records import Record
 from seqaudit.core.shares import Share
@@ -64,7 +66,7 @@ class Slice(Record):
 class SliceReport(Record):
     """The slices that held on rows that played no part in choosing them."""
 
-    slices: list[Slice] = []
+    slices: list[Slice] = Field(default_factory=list)
     """The most marked first."""
     skipped: str | None = None
     """Why there was no search, as a clause."""
