@@ -35,6 +35,9 @@ class Options(SearchOptions):
             "language model."
         ),
     ] = None
+    max_lines: Annotated[
+        int | None, Flag("The longest scorecard to return: 20 for two classes, and 40 for more.")
+    ] = None
     max_exceptions: Annotated[int, Flag("Stop looking for exceptions with this many in hand.")] = 10
     label_map: Annotated[
         LabelMap,

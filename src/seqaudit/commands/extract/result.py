@@ -25,6 +25,7 @@ from seqaudit.instruments.extraction.measurements import (
     LongWordFidelity,
     Scores,
 )
+from seqaudit.instruments.surrogates.result_types import Disagreement, ScorecardFit, SurrogateFit
 
 _CITATIONS = {
     "exact": "A discrimination tree (Kearns and Vazirani).",
@@ -33,7 +34,7 @@ _CITATIONS = {
 
 
 class ExtractResult(Result):
-    """The automaton that a model follows: a `RuleResult` or a `ProbabilisticResult`."""
+    """The rule that a model follows: a `RuleResult`, `SurrogateResult` or `ProbabilisticResult`."""
 
     command: str = "extract"
     model: ClassifierFacts
@@ -48,6 +49,8 @@ class ExtractResult(Result):
     def from_dict(cls, fields: Mapping[str, Any], figure_data: object = None) -> Result:
         if cls is not ExtractResult:
             return super().from_dict(fields, figure_data)
+        if "automaton" not in fields:
+            return SurrogateResult.from_dict(fields, figure_data)
         kind = ProbabilisticResult if is_probabilistic(dict(fields)) else RuleResult
         return kind.from_dict(fields, figure_data)
 
@@ -55,7 +58,8 @@ class ExtractResult(Result):
     def json_schema(cls) -> dict[str, Any]:
         if cls is not ExtractResult:
             return super().json_schema()
-        return TypeAdapter(RuleResult | ProbabilisticResult).json_schema(mode="serialization")
+        kinds = RuleResult | SurrogateResult | ProbabilisticResult
+        return TypeAdapter(kinds).json_schema(mode="serialization")
 
 
 class ExampleCounts(Record):
@@ -139,6 +143,8 @@ class RuleResult(ExtractResult):
     """The smaller automata that were made from those."""
     counting: Annotated[Counting | None, OMITTED_IF_NONE] = None
     """Only if the rule is a counter machine."""
+    scorecard: Annotated[ScorecardFit | None, OMITTED_IF_NONE] = None
+    """Added by the default method when no automaton fits a classifier."""
 
     @property
     def method(self) -> str:
@@ -153,6 +159,32 @@ class RuleResult(ExtractResult):
 
     def table(self) -> Iterable[Mapping[str, Any]]:
         return fault_rows(self.exceptions)
+
+
+class SurrogateResult(ExtractResult):
+    """The scorecard or the weighted automaton that a model follows."""
+
+    fidelity: Fidelity
+    """Its agreement with the model."""
+    exceptions: Sequence[Disagreement]
+    """The words on which the model is surest against it."""
+    scorecard: Annotated[ScorecardFit | None, OMITTED_IF_NONE] = None
+    """With `--method scorecard`."""
+    weighted: Annotated[SurrogateFit | None, OMITTED_IF_NONE] = None
+    """With `--method weighted`."""
+
+    def headlines(self) -> Mapping[str, Headline]:
+        size = {"lines": self.scorecard.lines} if self.scorecard else {}
+        return {
+            **size,
+            "fidelity": self.fidelity.balanced,
+            "fits": self.fits,
+            "exceptions": len(self.exceptions),
+            "stop_reason": self.stop_reason,
+        }
+
+    def table(self) -> Iterable[Mapping[str, Any]]:
+        return [exception.model_dump() for exception in self.exceptions]
 
 
 class OwnScores(Scores):

@@ -16,7 +16,12 @@ __all__ = ["ExtractResult", "extract"]
 @command(Options)
 @full_precision()
 def extract(options: Options) -> RuleResult | ProbabilisticResult:
-    at_least(1, max_states=options.max_states, max_exceptions=options.max_exceptions)
+    at_least(
+        1,
+        max_states=options.max_states,
+        max_lines=options.max_lines,
+        max_exceptions=options.max_exceptions,
+    )
     if options.label_map is not None and options.examples is None:
         raise InputError("--label-map renames the labels of the examples. Give --examples.")
     opened = open_any(options.model, options.of_model())

@@ -8,6 +8,7 @@ import numpy as np
 
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.counter import CounterMachine
+from seqaudit.automata.machine import are_verdicts
 from seqaudit.core.budget import OutOfTime
 from seqaudit.core.shares import Share
 from seqaudit.core.words import Bools, Ints, Label, Words, among
@@ -50,8 +51,13 @@ class FreshWords:
         names: Sequence[Label],
         census: Census | None = None,
     ) -> Fidelity:
+        return self.summary(self.wrong(automaton), names, census)
+
+    def summary(
+        self, wrong: Bools, names: Sequence[Label], census: Census | None = None
+    ) -> Fidelity:
         """Agreement by the model's label, and its mean. A label with no words has no figure."""
-        wrong, rows = self.wrong(automaton), []
+        rows = []
         for at, name in enumerate(names):
             share = self._agreement(wrong, self.labels == at)
             rows.append(
@@ -62,8 +68,8 @@ class FreshWords:
         measured = [row for row in rows if row.words]
         words, positions = self._counts()
         return Fidelity(
-            accepted=rows[1].agreement if automaton.is_acceptor else None,
-            rejected=rows[0].agreement if automaton.is_acceptor else None,
+            accepted=rows[1].agreement if are_verdicts(names) else None,
+            rejected=rows[0].agreement if are_verdicts(names) else None,
             balanced=balanced_agreement(self.labels, wrong) if measured else None,
             words=words,
             positions=positions,
