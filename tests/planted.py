@@ -8,7 +8,10 @@ import torch
 from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.compute.head import Dense
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.recurrent.assembly import StoredNetwork
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
+from seqaudit.models.recurrent.layout import Layout
 from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
 
 WORDS = [f"w{n}" for n in range(60)]
@@ -31,7 +34,11 @@ def random_layer(cell, inputs, units):
 
 
 def classifier(weights, tokens=WORDS):
-    return RecurrentClassifier(weights, Vocabulary(tuple(tokens)), Description("net", "a net"))
+    """From layers that no state dict holds."""
+    card, layout = ModelCard(Vocabulary(tuple(tokens))), Layout("embedding", (), (), (), ())
+    return RecurrentClassifier(
+        StoredNetwork({}, layout, card), weights, Description("net", "a net")
+    )
 
 
 def carrier():

@@ -86,6 +86,12 @@ class Words:
     def flat(self) -> Ints:
         return self.symbols[spans(self.starts, self.lengths)]
 
+    def matrix(self, filler: int) -> Ints:
+        """A row for each word, filled up to the length of the longest."""
+        rows = np.full((len(self), self.longest), filler, np.int64)
+        rows[np.arange(self.longest) < self.lengths[:, None]] = self.flat()
+        return rows
+
     def before(self, positions: Ints) -> "Words":
         return Words(self.symbols, self.starts, np.minimum(positions, self.lengths))
 

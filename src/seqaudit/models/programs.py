@@ -13,6 +13,7 @@ from seqaudit.models.blackbox.runnable import RunnableClassifier, run_tokens, ru
 from seqaudit.models.blackbox.runnable_tagger import RunnableTagger
 from seqaudit.models.capabilities.classifier import Classifier, log_probabilities
 from seqaudit.models.capabilities.model import Description
+from seqaudit.models.compute.head import with_complement
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.describing import Network
 from seqaudit.models.conventions.framing import count_ends
@@ -88,8 +89,7 @@ class ProgramNetwork(Network):
                 with suppress(InputError):  # it cannot read words that are framed so
                     values = run_tokens(runner, fed, tokens, self._source, each_step=is_tagger)
                     if look_like_probabilities(values) and not runner.ends_linear:
-                        both = np.hstack([1 - values, values]) if values.shape[1] == 1 else values
-                        values = log_probabilities(both)
+                        values = log_probabilities(with_complement(values))
                     yield choice, values
 
         return readings
@@ -108,7 +108,7 @@ class ProgramNetwork(Network):
             )
         squashed = look_like_probabilities(outputs) and not program.runner.ends_linear
         kind = {"outputs": "probabilities" if squashed else "logits"}
-        card = replace(card, conventions=card.conventions.completed("inferred", kind))
+        card = card.completed("inferred", kind)
         about = replace(origin, summary=f"{program.summary}, by queries")
         if card.task == "tagger":
             return self._tagger(card, about, words)
@@ -167,7 +167,7 @@ class ProgramNetwork(Network):
 
     def _running(self, card: ModelCard) -> RunningProgram:
         """Finding out how to call it takes trials, so that is done once for each kind of input."""
-        padding = card.conventions.padding_row(card.vocabulary)
+        padding = card.padding_row
         key = len(card.vocabulary), card.vocabulary.numbers, padding
         if key not in self._started:
             self._started[key] = self._program.start(card)

@@ -10,7 +10,7 @@ from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import Conventions
 from seqaudit.models.convolution.classifier import ConvolutionClassifier
 from seqaudit.models.recurrent.assembly import StoredNetwork
-from seqaudit.models.recurrent.classifier import RecurrentClassifier, described
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.models.recurrent.language import LanguageModel
 from seqaudit.training.convolution import ConvolutionArchitecture
 from seqaudit.training.dataset import Dataset
@@ -114,6 +114,4 @@ class Run(Progress):
 
     def language_model(self, name: str = "a trained network") -> LanguageModel:
         stored = StoredNetwork.of(self.best, self.card())
-        weights = stored.weights()
-        description = described(Description(name, ""), stored, weights)
-        return LanguageModel(weights, stored.card.symbols, description)
+        return LanguageModel.of(stored, Description(name, ""))

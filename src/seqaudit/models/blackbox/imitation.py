@@ -12,8 +12,23 @@ from seqaudit.models.conventions.framing import as_rows
 from seqaudit.models.conventions.settling.choices import Readings
 from seqaudit.models.conventions.settling.evidence import KnownValues
 from seqaudit.models.conventions.settling.frames import usual_frames
+from seqaudit.models.formats.contents import RunningProgram
+from seqaudit.models.formats.tensors import Tensors, on_cpu
 
 _OUTSIDE = (*FRAMING, "number_offset")
+
+
+def stated_weights(program: RunningProgram, card: ModelCard) -> tuple[Tensors, ModelCard]:
+    """Its weights, and the card with the conventions that the program states."""
+    tensors, facts = program.weights()
+    return on_cpu(tensors), card.completed("read", facts)
+
+
+def match_note(program: RunningProgram, words: Words, known: KnownValues) -> str:
+    return (
+        f"The weights were checked against {program.name}, and match it within {known.exact:.1g} "
+        f"on {len(words)} words."
+    )
 
 
 def imitating_card(
@@ -23,11 +38,9 @@ def imitating_card(
     outer = card.conventions
     # What is done outside the program stays as it is. It may still add tokens of its own.
     held = {name: getattr(outer, name) for name in _OUTSIDE if getattr(outer, name)}
-    searched = replace(card, conventions=outer.updated("given", held))
-    readings, rows = (
-        readings_of(searched),
-        as_rows(words, np.array(with_unknown(card).symbols.rows)),
-    )
+    searched = card.updated("given", held)
+    readings = readings_of(searched)
+    rows = as_rows(words, np.array(with_unknown(card).symbols.rows))
     for frame in usual_frames(searched, words.longest):
         tokens = replace(outer, **frame).framing(card.vocabulary).apply(rows)
         for choice, logits in readings(tokens):
@@ -40,7 +53,7 @@ def imitating_card(
                     and (name not in _OUTSIDE or value != getattr(outer, name))
                 }
                 found["outputs"] = misfit.outputs
-                return replace(card, conventions=outer.updated("verified", found))
+                return card.updated("verified", found)
     return None
 
 

@@ -35,7 +35,7 @@ class PrefixTagger(Tagger):
         self.window, self._cuts_the_end = None, False
         if isinstance(model, TokenClassifier):
             self.card = model.card
-            framing = model.card.conventions.framing(model.card.vocabulary)
+            framing = model.card.framing
             self.window, self._cuts_the_end = framing.room, framing.truncate == "right"
 
     def symbol_scores(self, words: Words) -> Floats:

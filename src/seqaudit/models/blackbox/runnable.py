@@ -13,7 +13,6 @@ from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.compute.batches import by_length
 from seqaudit.models.conventions.assumptions import card_assumptions, guesses
 from seqaudit.models.conventions.card import ModelCard
-from seqaudit.models.conventions.framing import as_rows
 from seqaudit.models.conventions.token_classifier import TokenClassifier
 from seqaudit.models.formats.calling import Runner, as_logits
 
@@ -22,9 +21,7 @@ _BATCH_SYMBOLS = 2**14
 
 def run_words(runner: Runner, card: ModelCard, words: Words, source: str) -> Floats:
     """The raw outputs for words over the card's alphabet."""
-    framing = card.conventions.framing(card.vocabulary)
-    tokens = framing.apply(as_rows(words, np.array(card.symbols.rows)))
-    return run_tokens(runner, card, tokens, source)
+    return run_tokens(runner, card, card.framed(words), source)
 
 
 def run_tokens(

@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from seqaudit.core.errors import InputError
+from seqaudit.core.words import Floats
 
 Readout = Literal["last", "last-step", "mean", "max", "cell", "layers", "joined"]
 """What the head reads. `last`: the top layer's final h, of each direction. `last-step`: its output
@@ -38,6 +40,12 @@ class Dense:
     weight: Tensor
     bias: Tensor
     activation: Activation = "none"
+
+    def with_two_or_more(self) -> "Dense":
+        """The last layer of a head, with outputs as `two_or_more` gives them."""
+        if len(self.bias) > 1:
+            return self
+        return Dense(functional.pad(self.weight, (0, 0, 1, 0)), functional.pad(self.bias, (1, 0)))
 
 
 def apply_head(head: Sequence[Dense], x: Tensor) -> Tensor:
@@ -71,3 +79,17 @@ def build_head(
         outputs = len(head[-1].bias)
         head.append(Dense(torch.eye(outputs), torch.zeros(outputs)))
     return tuple(head)
+
+
+def two_or_more(logits: Floats) -> Floats:
+    """A single output is the logit of the second class, against a zero for the first."""
+    if logits.shape[-1] > 1:
+        return logits
+    return np.concatenate([np.zeros_like(logits), logits], axis=-1)
+
+
+def with_complement(probabilities: Floats) -> Floats:
+    """A single output is the probability of the second class."""
+    if probabilities.shape[1] > 1:
+        return probabilities
+    return np.hstack([1 - probabilities, probabilities])

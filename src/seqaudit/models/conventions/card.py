@@ -8,11 +8,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from seqaudit.automata.machine import VERDICTS
 from seqaudit.core.errors import InputError, listing
-from seqaudit.core.words import Floats, Label
+from seqaudit.core.words import Floats, Label, Words
 from seqaudit.data.vocabulary import Vocabulary
-from seqaudit.models.conventions.conventions import CONVENTIONS, TEXT_RULES, ZEROS, Conventions
+from seqaudit.models.conventions.conventions import (
+    CONVENTIONS,
+    TEXT_RULES,
+    ZEROS,
+    Basis,
+    Conventions,
+)
+from seqaudit.models.conventions.framing import Framing, as_rows
 from seqaudit.models.conventions.text import TextRules
 
 CARD_FORMAT = 1
@@ -42,6 +51,24 @@ class ModelCard:
     training: Mapping[str, Any] = field(default_factory=dict)
     weights_file: str | None = None
     weights_sha256: str | None = None
+
+    def updated(self, basis: Basis, values: Mapping[str, Any]) -> "ModelCard":
+        return replace(self, conventions=self.conventions.updated(basis, values))
+
+    def completed(self, basis: Basis, values: Mapping[str, Any]) -> "ModelCard":
+        return replace(self, conventions=self.conventions.completed(basis, values))
+
+    @property
+    def padding_row(self) -> int | None:
+        return self.conventions.padding_row(self.vocabulary)
+
+    @property
+    def framing(self) -> Framing:
+        return self.conventions.framing(self.vocabulary)
+
+    def framed(self, words: Words) -> Words:
+        """The embedding rows that a network is fed for words over the alphabet."""
+        return self.framing.apply(as_rows(words, np.array(self.symbols.rows)))
 
     @cached_property
     def symbols(self) -> Vocabulary:

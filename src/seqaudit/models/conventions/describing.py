@@ -86,8 +86,7 @@ def describe(
     if known is not None and known.are_tags:
         card = replace(card, task="tagger")
     if card.task == "next-event" and card.conventions.pad_to and known is None:
-        window = card.conventions.completed("assumed", {"truncate": "left"})
-        card = replace(card, conventions=window)
+        card = card.completed("assumed", {"truncate": "left"})
     prepare = prepare_of(request)
     if prepare is not None:
         card = _prepared(card, request, prepare, known)
@@ -148,9 +147,7 @@ def _prepared(
     held: dict[str, Any] = {"bos": None, "eos": None, "number_offset": 0.0}
     if lengths := prepare.lengths([*samples, "a", "A", "1"]):
         held["pad_to"] = min(lengths) if len(lengths) == 1 else None
-    return replace(
-        card, conventions=card.conventions.updated("read", held).completed("assumed", {"pad": "0"})
-    )
+    return card.updated("read", held).completed("assumed", {"pad": "0"})
 
 
 def _candidates(
@@ -221,7 +218,7 @@ def _completed(
             "class with --module 'file.py:Class(ARGS)'."
         )
     if prepare is not None and network.input_kind(card) == "one-hot":
-        card = replace(card, conventions=card.conventions.updated("read", {"unknown": ZEROS}))
+        card = card.updated("read", {"unknown": ZEROS})
     return (card, None) if known is None else _settled(network, card, known, prepare)
 
 
@@ -239,8 +236,7 @@ def _settled(
         searched = replace(card, vocabulary=wider)
     layers = searched
     if known.values is None:  # a rising function of the outputs changes no label
-        fixed = searched.conventions.completed("given", {"output_activation": "none"})
-        layers = replace(searched, conventions=fixed)
+        layers = searched.completed("given", {"output_activation": "none"})
     texts = TextReadings(searched, examples, kind, prepare)
     settled, settlement = settle(searched, evidence, texts, network.readings(layers), kind)
     vocabulary, pad = card.vocabulary, settled.conventions.pad

@@ -22,7 +22,7 @@ class TokenTagger(TokenClassifier, Tagger):
                 "Name the token that stands for an unknown symbol."
             )
         super().__init__(card, outputs)
-        self.framing = card.conventions.framing(card.vocabulary)
+        self.framing = card.framing
         self.longest = self.framing.room
         self._symbol_rows = np.array(self.vocabulary.rows, np.int64)
 

@@ -48,7 +48,7 @@ def with_defaults(card: ModelCard) -> ModelCard:
         idle.append(f"--readout {conventions.readout}")
     if idle:
         raise InputError(f"{', '.join(idle)} cannot be applied to convolutions with a maximum.")
-    return replace(card, conventions=conventions.completed("assumed", DEFAULTS))
+    return card.completed("assumed", DEFAULTS)
 
 
 def fitted(card: ModelCard, tensors: Tensors, layout: Layout) -> ModelCard:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
-import torch
 
 from seqaudit.core.words import Floats, Words
 from seqaudit.data.sentence import Sentence
@@ -24,7 +23,7 @@ from seqaudit.models.convolution.assembly import assemble, assumptions, fitted, 
 from seqaudit.models.convolution.encoder import ConvolutionEncoder
 from seqaudit.models.convolution.layout import find_layouts
 from seqaudit.models.convolution.weights import ConvolutionWeights
-from seqaudit.models.formats.tensors import Tensors
+from seqaudit.models.formats.tensors import Tensors, on_cpu
 
 _SCORED_AT_ONCE = 2**14
 
@@ -49,14 +48,12 @@ class ConvolutionClassifier(TokenClassifier):
     @classmethod
     def of(cls, tensors: Tensors, card: ModelCard, origin: Description) -> "ConvolutionClassifier":
         """`origin` names the source; the architecture and the conventions are added to it."""
-        tensors = {name: tensor.detach().cpu() for name, tensor in tensors.items()}
-        card = with_defaults(card)
+        tensors, card = on_cpu(tensors), with_defaults(card)
         layout, *others = find_layouts(tensors, card)
         assumed: dict[str, object] = {"order": layout.order} if others else {}
         if len(layout.head) > 1:
             assumed["head_activation"] = card.conventions.head_activation
-        card = fitted(card, tensors, layout)
-        card = replace(card, conventions=card.conventions.completed("assumed", assumed))
+        card = fitted(card, tensors, layout).completed("assumed", assumed)
         weights = assemble(tensors, layout, card)
         notes = (*origin.assumptions, *assumptions(card, layout, weights))
         *inner, last = weights.head
@@ -98,9 +95,7 @@ class ConvolutionClassifier(TokenClassifier):
 
 def _by_label(last: Dense, card: ModelCard) -> Dense:
     """An acceptor gets two outputs, of which the second accepts."""
-    parts = [last.weight, last.bias]
-    if len(last.bias) == 1:
-        parts = [torch.cat([torch.zeros_like(part), part]) for part in parts]
-    if len(last.bias) <= 2 and card.accepting_class == 0:
-        parts = [part.flip(0) for part in parts]
-    return Dense(parts[0], parts[1])
+    last = last.with_two_or_more()
+    if len(last.bias) == 2 and card.accepting_class == 0:
+        return Dense(last.weight.flip(0), last.bias.flip(0))
+    return last

@@ -1,10 +1,10 @@
 """The convolutional family: from stored weights, or from a program's, to a model."""
 
-from dataclasses import replace
+from functools import partial
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Words
-from seqaudit.models.blackbox.imitation import imitating_card
+from seqaudit.models.blackbox.imitation import imitating_card, match_note, stated_weights
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.conventions.card import ModelCard
@@ -16,13 +16,13 @@ from seqaudit.models.convolution.classifier import ConvolutionClassifier
 from seqaudit.models.convolution.layout import find_layouts
 from seqaudit.models.convolution.readings import convolution_readings
 from seqaudit.models.formats.contents import RunningProgram, StoredTensors
-from seqaudit.models.formats.tensors import possible_rows
+from seqaudit.models.formats.tensors import on_cpu, possible_rows
 
 
 class ConvolutionalNetwork(Network):
     def __init__(self, stored: StoredTensors) -> None:
         self._stored = stored
-        self._tensors = {name: tensor.detach().cpu() for name, tensor in stored.tensors.items()}
+        self._tensors = on_cpu(stored.tensors)
         self.rows = possible_rows(self._tensors)
 
     def fitted(self, card: ModelCard) -> ModelCard:
@@ -44,14 +44,11 @@ def verified_convolution(
     program: RunningProgram, card: ModelCard, words: Words, known: KnownValues, origin: Description
 ) -> ConvolutionClassifier:
     """Raises an InputError, with the reason, unless the weights give the `known` outputs."""
-    tensors, facts = program.weights()
-    tensors = {name: tensor.cpu() for name, tensor in tensors.items()}
-    stated = with_defaults(replace(card, conventions=card.conventions.completed("read", facts)))
-    found = imitating_card(stated, lambda each: convolution_readings(tensors, each), words, known)
+    tensors, card = stated_weights(program, card)
+    found = imitating_card(
+        with_defaults(card), partial(convolution_readings, tensors), words, known
+    )
     if found is None:
         raise InputError(f"No convolutions and maximum with these weights match {program.name}.")
-    note = (
-        f"The weights were checked against {program.name}, and match it within "
-        f"{known.exact:.1g} on {len(words)} words."
-    )
-    return ConvolutionClassifier.of(tensors, found, origin.assuming(note))
+    origin = origin.assuming(match_note(program, words, known))
+    return ConvolutionClassifier.of(tensors, found, origin)

@@ -157,7 +157,7 @@ class ConvolutionWeights:
         return by_length(padded.lengths, _BATCH_FLOATS // per_token)
 
     def _best(self, padded: Words) -> Winners:
-        x = self.table[self._on_device(self._rectangle(padded))].mT
+        x = self.table[self._on_device(padded.matrix(self.zero_row))].mT
         values, starts = [], []
         for bank in self.banks:
             first, beyond = self._reach(bank, padded)
@@ -170,7 +170,7 @@ class ConvolutionWeights:
 
     def _highest(self, padded: Words) -> Floats:
         """Each different token meets the kernels once, and a window is a sum of look-ups."""
-        rows, is_used = self._rectangle(padded), np.zeros(len(self.table), bool)
+        rows, is_used = padded.matrix(self.zero_row), np.zeros(len(self.table), bool)
         is_used[rows] = True
         vectors = self.table[self._on_device(np.flatnonzero(is_used))]
         tokens, values = self._on_device((is_used.cumsum() - 1)[rows]), []
@@ -182,11 +182,6 @@ class ConvolutionWeights:
                 found += functional.embedding(met, vectors @ kernel.T)
             values.append(found.amax(1))
         return torch.cat(values, 1).cpu().numpy()
-
-    def _rectangle(self, padded: Words) -> Ints:
-        rows = np.full((len(padded), padded.longest), self.zero_row)
-        rows[np.arange(padded.longest) < padded.lengths[:, None]] = padded.flat()
-        return rows
 
     def _reach(self, bank: Bank, padded: Words) -> tuple[int, Tensor]:
         """A bank's first window, and from there those that only a longer text of the batch has."""

@@ -20,7 +20,7 @@ _NEVER_ALONE = "It fails on a batch of one word, so small batches are filled up 
 
 def token_rows(card: ModelCard) -> list[int]:
     """Those that trial words are made of. With `--prepare`, the symbols include the padding."""
-    pad = card.conventions.padding_row(card.vocabulary)
+    pad = card.padding_row
     return [row for row in card.symbols.rows if row != pad] or card.symbols.rows
 
 
@@ -30,10 +30,7 @@ def random_words(runner: Runner, rows: list[int]) -> Ints:
 
 def padded_words(runner: Runner, card: ModelCard) -> Ints:
     """Of mixed lengths, in no order. They are whole if there is nothing to pad them with."""
-    ids, pad = (
-        random_words(runner, token_rows(card)),
-        card.conventions.padding_row(card.vocabulary),
-    )
+    ids, pad = random_words(runner, token_rows(card)), card.padding_row
     if pad is None:
         return ids
     lengths = np.maximum(1, ids.shape[1] - np.array([2, 0, 4, 1, 5, 0, 3]))
@@ -69,7 +66,7 @@ def mended(runner: Runner, card: ModelCard) -> tuple[Runner, tuple[str, ...]]:
     alone = attempt(singly, ids)
     if alone is None or agree(attempt(runner, ids), alone):
         return runner, ()
-    grouped = _by_length(runner, card.conventions.padding_row(card.vocabulary))
+    grouped = _by_length(runner, card.padding_row)
     if not runner.per_step and agree(attempt(grouped, ids), alone):
         return grouped, (_BY_LENGTH,)
     return singly, (ONE_AT_A_TIME,)

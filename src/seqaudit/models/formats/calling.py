@@ -10,6 +10,7 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Ints
 from seqaudit.models.capabilities.classifier import log_probabilities
 from seqaudit.models.capabilities.stepper import Stepper
+from seqaudit.models.compute.head import two_or_more, with_complement
 from seqaudit.models.conventions.card import ModelCard
 
 Axes = Literal["batch-first", "time-first", "unbatched"]
@@ -145,11 +146,10 @@ def _try(runner: Runner, rows: list[int]) -> None:
 
 def as_logits(outputs: Floats, card: ModelCard, source: str) -> Floats:
     """In the model's own order of classes, from raw outputs of the kind that the card states."""
-    is_single = outputs.shape[1] == 1
     if np.isnan(outputs).any():
         raise InputError(f"{source} gave NaN for a word. If it was a long one, set --max-length.")
     if card.conventions.outputs == "logits":
-        return np.pad(outputs, ((0, 0), (1, 0))) if is_single else outputs
+        return two_or_more(outputs)
     if outputs.min() < 0 or outputs.max() > 1:
         raise InputError(f"{source} gave a probability outside 0 to 1. Set --outputs logits.")
-    return log_probabilities(np.hstack([1 - outputs, outputs]) if is_single else outputs)
+    return log_probabilities(with_complement(outputs))

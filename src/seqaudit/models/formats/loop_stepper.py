@@ -23,7 +23,7 @@ _CHUNK_OF_SINGLE_WORDS = 128
 
 def loop_stepper(cell: "OneStep", form: Runner, card: ModelCard) -> Stepper | None:
     """None if words are padded or cut, since a state then does not follow from its prefix's."""
-    if card.conventions.framing(card.vocabulary).limit is not None:
+    if card.framing.limit is not None:
         return None
     return LoopStepper(cell, form, card)
 
@@ -40,7 +40,7 @@ class LoopStepper(Stepper):
         self._rows = np.array(card.symbols.rows)
         self._chunk = _CHUNK_OF_SINGLE_WORDS if cell.axis is None else _CHUNK
         self._width = cell.start.shape[1]
-        framing = card.conventions.framing(card.vocabulary)
+        framing = card.framing
         self._eos = framing.eos
         first = self._rows[0] if framing.bos is None else framing.bos
         self._start = self._advance(cell.start, np.array([first]))

@@ -103,7 +103,7 @@ def changed(filling: Filling, change: Callable[[Any], Any]) -> Filling:
 
 
 def filler(inputs: Sequence[SideInput], way: Sequence[Filling], card: ModelCard) -> Fill:
-    pad = card.conventions.padding_row(card.vocabulary)
+    pad = card.padding_row
 
     def fill(ids: Ints) -> dict[str, Any]:
         real = (ids != pad) & (ids != _HIDDEN)
@@ -148,8 +148,7 @@ def find_call(
     if not tried:
         raise failures[0]
     call = _explained(max(tried, key=lambda each: each.merit), tried, inputs)
-    pad = card.conventions.padding_row(card.vocabulary)
-    return call._replace(runner=_refusing_blanks(call.runner, pad))
+    return call._replace(runner=_refusing_blanks(call.runner, card.padding_row))
 
 
 def _refusing_blanks(runner: Runner, pad: int | None) -> Runner:

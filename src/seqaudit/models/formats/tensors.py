@@ -35,6 +35,10 @@ def is_convolutional(tensors: Tensors) -> bool:
     return has_kernel and not any("weight_hh" in name for name in tensors)
 
 
+def on_cpu(tensors: Tensors) -> dict[str, Tensor]:
+    return {name: tensor.detach().cpu() for name, tensor in tensors.items()}
+
+
 def bias_name(weight_name: str) -> str:
     return weight_name.removesuffix("weight") + "bias"
 

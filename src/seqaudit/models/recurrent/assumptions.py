@@ -6,18 +6,21 @@ from dataclasses import replace
 import torch
 
 from seqaudit.core.errors import listing
+from seqaudit.models.capabilities.model import Description
 from seqaudit.models.compute.cells import CELLS
 from seqaudit.models.conventions.assumptions import (
     Statements,
     about_head,
     about_tensors,
     card_assumptions,
+    guesses,
     tagged,
 )
 from seqaudit.models.conventions.conventions import Conventions
 from seqaudit.models.formats.tensors import names_in_use
 from seqaudit.models.recurrent.assembly import StoredNetwork, takes_numbers
 from seqaudit.models.recurrent.layer_keys import undropped
+from seqaudit.models.recurrent.weights import RecurrentWeights
 
 _READOUTS = {
     "last": "the top layer's final state",
@@ -38,7 +41,12 @@ _DIRECTIONS = {
 }
 
 
-def network_assumptions(network: StoredNetwork, outputs: int) -> tuple[str, ...]:
+def described(origin: Description, stored: StoredNetwork, weights: RecurrentWeights) -> Description:
+    about = origin.assuming(*_assumptions(stored, weights.outputs))
+    return replace(about, summary=weights.summary()).doubting(*guesses(stored.card))
+
+
+def _assumptions(network: StoredNetwork, outputs: int) -> tuple[str, ...]:
     card, conventions = network.card, network.card.conventions
     if network.layout.is_joined:  # which a tagger's card calls `last-step`
         conventions = replace(conventions, readout="joined")

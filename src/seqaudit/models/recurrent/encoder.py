@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from seqaudit.core.budget import Budget
-from seqaudit.core.words import Floats, Words, spans
+from seqaudit.core.words import Floats, Words
 from seqaudit.data.sentence import Sentence
 from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.capabilities.encoder import (
@@ -24,7 +24,7 @@ from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.pieces import Ranges, aligned, pooled
 from seqaudit.models.compute.head import Dense, apply_head
 from seqaudit.models.conventions.text import TextRules
-from seqaudit.models.recurrent.forward import OrdinaryForward, Trace
+from seqaudit.models.recurrent.forward import OrdinaryForward
 from seqaudit.models.recurrent.framed_engine import recurrent_stepper
 from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
 
@@ -158,22 +158,12 @@ class RecurrentEncoder(Encoder):
 
     def _run(self, inputs: Tensor, whole: Ranges, start: int) -> list[Tensor]:
         """The outputs of layer `start`, which are given, and those of each layer above it."""
-        weights, states = self._weights, [inputs]
-        if start == len(weights.layers):
-            return states
-        layers, backward = weights.layers[start:], weights.backward[start:]
-        upper = replace(weights, embedding=inputs, layers=layers, backward=backward)
-        directions = 2 if backward else 1
-        states += [torch.empty(len(inputs), x.hidden * directions) for x in layers]
+        layers, backward = self._weights.layers[start:], self._weights.backward[start:]
+        if not layers:
+            return [inputs]
+        upper = replace(self._weights, embedding=inputs, layers=layers, backward=backward)
         positions = Words.packed(np.arange(len(inputs)), whole.lengths)
-        for chosen, trace in OrdinaryForward(upper, []).traces(positions):
-            rows = spans(whole.starts[chosen], whole.lengths[chosen])
-            for depth in range(1, len(states)):
-                outputs = Trace(trace.lengths, trace.passes[:depth]).outputs().transpose(0, 1)
-                states[depth][rows] = outputs[
-                    torch.arange(outputs.shape[1]) < trace.lengths[:, None]
-                ]
-        return states
+        return [inputs, *OrdinaryForward(upper, []).token_outputs(positions, len(layers))]
 
     def _summary(self, states: Tensor, whole: Ranges, how: Pool, layer: int) -> Floats:
         vectors = pooled(states, whole, how)

@@ -27,10 +27,8 @@ _SHARING_FROM = 256  # words; in smaller batches, finding shared prefixes costs 
 
 
 def _tuned_head(weights: RecurrentWeights, device: torch.device) -> Callable[[Tensor], Tensor]:
-    weight, bias = weights.head[-1].weight, weights.head[-1].bias
-    if weights.outputs == 1:  # rejecting gets the logit 0
-        weight, bias = torch.cat([0 * weight, weight]), torch.cat([0 * bias, bias])
-    last = Projection(weight.to(device), bias.to(device))
+    output = weights.head[-1].with_two_or_more()
+    last = Projection(output.weight.to(device), output.bias.to(device))
     inner = [
         (Projection(dense.weight.to(device), dense.bias.to(device)), ACTIVATIONS[dense.activation])
         for dense in weights.head[:-1]

@@ -12,7 +12,7 @@ from torch.nn.functional import linear
 
 from seqaudit.core.words import Code, Floats, Ints, Words, spans
 from seqaudit.models.compute.batches import by_length
-from seqaudit.models.compute.head import Readout, apply_head
+from seqaudit.models.compute.head import Readout, apply_head, two_or_more
 from seqaudit.models.conventions.framing import as_rows
 from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
 
@@ -48,16 +48,28 @@ class OrdinaryForward:
         states = self._trace(tokens).passes[-1][0].states
         return self._logits(states[lengths + tokens.longest - len(word), 0])
 
+    def token_outputs(self, tokens: Words, layers: int = 1) -> list[Tensor]:
+        """Those of the top `layers`, the lowest first. Each has a row for each token."""
+        weights, starts = self._weights, tokens.lengths.cumsum() - tokens.lengths
+        depths = range(len(weights.layers))[-layers:]
+        directions = 2 if weights.backward else 1
+        widths = [directions * weights.layers[depth].hidden for depth in depths]
+        found = [torch.empty(tokens.lengths.sum(), width) for width in widths]
+        for chosen, trace in self.traces(tokens):
+            rows = spans(starts[chosen], tokens.lengths[chosen])
+            for table, depth in zip(found, depths, strict=True):
+                outputs = trace.outputs(depth).transpose(0, 1)
+                table[rows] = outputs[torch.arange(outputs.shape[1]) < trace.lengths[:, None]]
+        return found
+
     def traces(self, tokens: Words) -> Iterator[tuple[Ints, "Trace"]]:
         """Run sequences of embedding rows, in batches of like length; say which are in each."""
         for chosen in by_length(tokens.lengths + 1, _BATCH_SYMBOLS):
             yield chosen, self._trace(tokens[chosen])
 
     def _trace(self, tokens: Words) -> "Trace":
-        padded = np.zeros((len(tokens), tokens.longest), np.int64)
-        padded.flat[spans(np.arange(len(tokens)) * tokens.longest, tokens.lengths)] = tokens.flat()
         trace = Trace(torch.from_numpy(tokens.lengths), [])
-        x = self._weights.embedding[torch.from_numpy(padded.T)]
+        x = self._weights.embedding[torch.from_numpy(tokens.matrix(0).T)]
         for directions in self._stack:
             x = trace.outputs() if trace.passes else x
             inputs = [x, _reversed(x, trace.lengths)] if len(directions) == 2 else [x]
@@ -66,8 +78,7 @@ class OrdinaryForward:
         return trace
 
     def _logits(self, features: Tensor) -> Floats:
-        logits = apply_head(self._weights.head, features)
-        return (nn.functional.pad(logits, (1, 0)) if logits.shape[1] == 1 else logits).numpy()
+        return two_or_more(apply_head(self._weights.head, features).numpy())
 
 
 @dataclass(frozen=True)
@@ -86,9 +97,9 @@ class Trace:
     lengths: Tensor
     passes: list[list[_Pass]]
 
-    def outputs(self) -> Tensor:
-        """The top layer's output at each token: [length, batch, directions * hidden]."""
-        forward, *backward = (each.states[1:] for each in self.passes[-1])
+    def outputs(self, depth: int = -1) -> Tensor:
+        """A layer's output at each token: [length, batch, directions * hidden]."""
+        forward, *backward = (each.states[1:] for each in self.passes[depth])
         return (
             torch.cat([forward, _reversed(backward[0], self.lengths)], 2) if backward else forward
         )

@@ -15,6 +15,8 @@ from seqaudit.models.capabilities.model import Description
 from seqaudit.models.compute.batches import torch_device
 from seqaudit.models.compute.head import apply_head
 from seqaudit.models.conventions.framing import as_rows
+from seqaudit.models.recurrent.assembly import StoredNetwork
+from seqaudit.models.recurrent.assumptions import described
 from seqaudit.models.recurrent.forward import OrdinaryForward
 from seqaudit.models.recurrent.framed_engine import recurrent_stepper
 from seqaudit.models.recurrent.weights import RecurrentWeights
@@ -67,6 +69,13 @@ class LanguageModel(Predictor):
         self.ends = end is not None
         self._forward = OrdinaryForward(self.weights, self.vocabulary.rows)
         self._stepper = recurrent_stepper(self.weights, self.vocabulary.rows, torch_device(device))
+
+    @classmethod
+    def of(cls, stored: StoredNetwork, origin: Description) -> "LanguageModel":
+        weights = stored.weights()
+        # Only a classifier's guesses can be checked with --logits, and a scorer names its own.
+        about = replace(described(origin, stored, weights), caveats=origin.caveats)
+        return cls(weights, stored.card.symbols, about)
 
     def on(self, device: str) -> "LanguageModel":
         same = torch_device(device) == self._stepper.device

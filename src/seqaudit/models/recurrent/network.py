@@ -9,9 +9,9 @@ from seqaudit.models.conventions.conventions import TEXT_RULES
 from seqaudit.models.conventions.describing import Network
 from seqaudit.models.conventions.settling.choices import InputKind, Readings
 from seqaudit.models.formats.contents import StoredTensors
-from seqaudit.models.formats.tensors import possible_rows
+from seqaudit.models.formats.tensors import on_cpu, possible_rows
 from seqaudit.models.recurrent.assembly import StoredNetwork, fitting_layouts, takes_numbers
-from seqaudit.models.recurrent.classifier import RecurrentClassifier, described
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.models.recurrent.language import LanguageModel
 from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
 from seqaudit.models.recurrent.layout import Layout, find_layouts
@@ -24,7 +24,7 @@ class RecurrentNetwork(Network):
 
     def __init__(self, stored: StoredTensors) -> None:
         self._stored = stored
-        self._tensors = {name: tensor.detach().cpu() for name, tensor in stored.tensors.items()}
+        self._tensors = on_cpu(stored.tensors)
         self.rows = possible_rows(self._tensors)
 
     def check(self, card: ModelCard) -> None:
@@ -66,9 +66,6 @@ class RecurrentNetwork(Network):
     def _language_model(self, card: ModelCard, origin: Description) -> Classifier:
         card.conventions.refuse((*TEXT_RULES, "prepare", "unknown"), "a language model")
         start = {"bos": card.vocabulary.token_for("bos", "sos")}
-        card = replace(card, conventions=card.conventions.completed("assumed", start))
+        card = card.completed("assumed", start)
         stored = StoredNetwork.of(self._tensors, card)
-        weights = stored.weights()
-        # Only a classifier's guesses can be checked with --logits, and a scorer names its own.
-        about = replace(described(origin, stored, weights), caveats=origin.caveats)
-        return LanguageAcceptor(LanguageModel(weights, stored.card.symbols, about), stored.card)
+        return LanguageAcceptor(LanguageModel.of(stored, origin), stored.card)

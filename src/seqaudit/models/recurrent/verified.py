@@ -7,14 +7,13 @@ import numpy as np
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Code, Floats, Ints, Words
-from seqaudit.models.blackbox.imitation import imitating_card
+from seqaudit.models.blackbox.imitation import imitating_card, match_note, stated_weights
 from seqaudit.models.blackbox.runnable import RunnableClassifier, trial_words
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.settling.evidence import KnownValues
 from seqaudit.models.formats.contents import RunningProgram
-from seqaudit.models.recurrent.assembly import StoredNetwork
-from seqaudit.models.recurrent.classifier import RecurrentClassifier, described
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.models.recurrent.forward import OrdinaryForward
 from seqaudit.models.recurrent.readings import recurrent_readings
 
@@ -57,51 +56,33 @@ def verified_recurrent(
     origin: Description,
 ) -> RecurrentClassifier:
     """Raises an InputError, with the reason, unless the weights give the `known` outputs."""
-    tensors, facts = program.weights()
-    tensors = {name: tensor.cpu() for name, tensor in tensors.items()}
-    stated = replace(itself.card, conventions=itself.card.conventions.completed("read", facts))
+    tensors, stated = stated_weights(program, itself.card)
     card = imitating_card(stated, lambda each: recurrent_readings(tensors, each), words, known)
     if card is None:
         raise InputError(f"No known architecture with these weights matches {program.name}.")
-    stored = StoredNetwork.of(tensors, card)
-    outputs = itself.card.conventions.updated("verified", {"outputs": card.conventions.outputs})
-    itself = itself.with_card(replace(itself.card, conventions=outputs))
-    frozen = program.runner.length if card.conventions.pad_to is None else None
-    notes = [
-        f"The weights were checked against {program.name}, and match it within {known.exact:.1g} "
-        f"on {len(words)} words."
-    ]
-    if frozen:
-        notes.append(f"The file takes only {frozen} tokens; its weights are run on any number.")
-    else:
-        _check_other_lengths(stored, itself.with_unknown())
-        if not itself.reads_empty_word:
-            notes.append(
-                "The source cannot read the empty word, which is read from the initial state."
-            )
-    weights = stored.weights()
-    parts = (
-        weights,
-        stored.card.symbols,
-        described(origin.assuming(*notes), stored, weights),
-        stored,
-    )
-    if frozen:
-        return RecurrentClassifier(*parts)
-    model = VerifiedClassifier(*parts)
-    model.source = itself
+    origin = origin.assuming(match_note(program, words, known))
+    if (frozen := program.runner.length) and card.conventions.pad_to is None:
+        note = f"The file takes only {frozen} tokens; its weights are run on any number."
+        return RecurrentClassifier.of(tensors, card, origin.assuming(note))
+    if not itself.reads_empty_word:
+        note = "The source cannot read the empty word, which is read from the initial state."
+        origin = origin.assuming(note)
+    outputs = {"outputs": card.conventions.outputs}
+    model = VerifiedClassifier.of(tensors, card, origin)
+    model.source = itself.with_card(itself.card.updated("verified", outputs))
+    _check_other_lengths(model, model.source.with_unknown())
     return model
 
 
-def _check_other_lengths(stored: StoredNetwork, itself: RunnableClassifier) -> None:
+def _check_other_lengths(model: RecurrentClassifier, itself: RunnableClassifier) -> None:
     words = trial_words(itself.card, _LONG_LENGTHS, 3)
     if itself.reads_empty_word:
         words = Words.stack([Words.of([()]), words])
-    weights, rows = stored.weights(), itself.card.symbols.rows
+    weights, rows = model.weights, itself.card.symbols.rows
     nudged = replace(weights, embedding=weights.embedding * (1 + 1e-6))
     ours, shaken = (OrdinaryForward(each, rows).scores(words) for each in (weights, nudged))
     known = KnownValues(np.nan_to_num(itself.raw_outputs(words)))
-    errors = known.errors(stored.card.accepting_last(ours), itself.card.conventions.outputs)
+    errors = known.errors(model.card.accepting_last(ours), itself.card.conventions.outputs)
     # Some networks amplify rounding along a word. A nudge to the input shows by how much.
     slack = _LONG_TOLERANCE * (1 + np.abs(ours).max(1)) + 100 * np.abs(ours - shaken).max(1)
     if len(wrong := words.lengths[errors > slack]):

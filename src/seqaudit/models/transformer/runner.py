@@ -9,6 +9,7 @@ from torch import Tensor
 from seqaudit.core.words import Floats
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.sentences import Text
+from seqaudit.models.compute.head import two_or_more
 from seqaudit.models.formats.borrowing import on_device
 from seqaudit.models.transformer.batching import (
     Inputs,
@@ -59,10 +60,7 @@ class TextRunner:
     def logits(self, tokens: Tokenized) -> Iterator[tuple[int, Floats]]:
         """The index of each text that has tokens, with its logits. A tagger's are by position."""
         for batch, found in self._batching.outputs(self._run, tokens, _BATCH_TOKENS, _PADDING):
-            logits = found.numpy()
-            if self.outputs == 1:
-                logits = np.concatenate([np.zeros_like(logits), logits], axis=-1)
-            yield from zip(batch.tolist(), logits, strict=True)
+            yield from zip(batch.tolist(), two_or_more(found.numpy()), strict=True)
 
     def scores(self, texts: Sequence[Text]) -> tuple[Floats, int]:
         """A sequence classifier's logits, and the most tokens in a text."""

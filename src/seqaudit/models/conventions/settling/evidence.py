@@ -10,6 +10,7 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Ints, Words
 from seqaudit.data.examples import parse_verdict
 from seqaudit.data.outputs import KnownOutputs
+from seqaudit.models.compute.head import two_or_more, with_complement
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import Outputs
 
@@ -64,10 +65,10 @@ class KnownValues(Evidence):
         values = values.astype(np.float64)
         slack = np.maximum(rounding, _FLOAT32_ROUNDING * np.abs(values))
         self._bounds: dict[Outputs, tuple[Floats, Floats]] = {
-            "logits": (_two_or_more(values - slack), _two_or_more(values + slack))
+            "logits": (two_or_more(values - slack), two_or_more(values + slack))
         }
         if look_like_probabilities(values):
-            values = np.hstack([1 - values, values]) if self._single else values
+            values = with_complement(values)
             if values.shape[1] == 2:  # one may be 1 minus the other, and so share its rounding
                 slack = np.maximum(slack, np.where(values < 0.5, _FLOAT32_ROUNDING, 0))
             with np.errstate(divide="ignore"):
@@ -84,7 +85,7 @@ class KnownValues(Evidence):
 
     def errors(self, logits: Floats, outputs: Outputs) -> Floats:
         """For each word, by how much no shift of its logits fits between their bounds."""
-        (low, high), logits = self._bounds[outputs], _two_or_more(logits)
+        (low, high), logits = self._bounds[outputs], two_or_more(logits)
         if logits.shape != low.shape:
             return np.full(len(low), np.inf)
         gaps = (low - logits).max(1) - (high - logits).min(1)
@@ -116,7 +117,7 @@ class KnownLabels(Evidence):
         return KnownLabels(self._classes[chosen], self._accepting)
 
     def misfit(self, logits: Floats) -> Misfit:
-        answers = _two_or_more(logits).argmax(1)
+        answers = two_or_more(logits).argmax(1)
         misfits = []
         for accept in self._accepting if logits.shape[1] <= 2 else (None,):
             missed = (1 - answers if accept == 0 else answers) != self._classes
@@ -186,7 +187,3 @@ def _classes(labels: list[str], noun: str, card: ModelCard) -> tuple[Ints, tuple
             f"the order of the outputs with --classes{advice}."
         )
     return np.array([int(label[:9]) for label in labels]), (None,)
-
-
-def _two_or_more(logits: Floats) -> Floats:
-    return np.hstack([np.zeros_like(logits), logits]) if logits.shape[1] == 1 else logits

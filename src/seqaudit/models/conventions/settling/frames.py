@@ -70,7 +70,7 @@ def _frames(
     padding: dict[str, Iterable[Any]] = {"pad_side": ["right", "left"]}
     if pads:
         padding["pad"] = pads
-    can_pad = card.conventions.padding_row(card.vocabulary) is not None
+    can_pad = card.padding_row is not None
     paddings = [each for each in choices(card.conventions, padding) if can_pad or each.get("pad")]
     frames = []
     for frame in choices(card.conventions, options):

@@ -84,8 +84,7 @@ def stated(layers: Layers, card: ModelCard) -> ModelCard:
     else:
         read, likely = _about_head(layers, card)
         read |= _about_cells(layers)
-    conventions = card.conventions.completed("read", read).completed("inferred", likely)
-    return replace(card, conventions=conventions)
+    return card.completed("read", read).completed("inferred", likely)
 
 
 def _joined(name: str, key: str) -> str:

@@ -34,7 +34,7 @@ def read_tflite(path: Path) -> Program:
     fed, outputs = model.fed, _OUTPUTS.get(model.graph.maker_of(model.output["index"]))
 
     def start(card: ModelCard) -> QueriedProgram:
-        call = partial(model.call, pad=card.conventions.padding_row(card.vocabulary) or 0)
+        call = partial(model.call, pad=card.padding_row or 0)
         known = {"batch": model.batch, "ends_linear": outputs == "logits"}
         return QueriedProgram(
             "LiteRT",

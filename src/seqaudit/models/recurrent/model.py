@@ -1,0 +1,71 @@
+"""What the recurrent classifier and the recurrent tagger share."""
+
+import copy
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self
+
+from seqaudit.data.sentence import Sentence
+from seqaudit.models.capabilities.encoder import Encoder, Pooling
+from seqaudit.models.capabilities.model import Description
+from seqaudit.models.capabilities.stepper import Stepper
+from seqaudit.models.compute.batches import torch_device
+from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.conventions.token_classifier import TokenClassifier
+from seqaudit.models.formats.tensors import Tensors, on_cpu
+from seqaudit.models.recurrent.assembly import StoredNetwork, takes_numbers
+from seqaudit.models.recurrent.assumptions import described
+from seqaudit.models.recurrent.encoder import RecurrentEncoder
+from seqaudit.models.recurrent.forward import OrdinaryForward
+from seqaudit.models.recurrent.framed_engine import recurrent_stepper
+from seqaudit.models.recurrent.padded_engine import PaddedStepper
+from seqaudit.models.recurrent.weights import RecurrentWeights
+
+
+class RecurrentModel(TokenClassifier):
+    """Every loader goes through `of`, which keeps the state dict that the weights came from."""
+
+    has_weights = True
+
+    def __init__(
+        self, stored: StoredNetwork, weights: RecurrentWeights, description: Description
+    ) -> None:
+        super().__init__(stored.card, weights.outputs)
+        self._stored, self.weights, self.description = stored, weights, description
+        self.takes_numbers = takes_numbers(stored.layout, stored.card.vocabulary)
+        self._forward = OrdinaryForward(weights, self.vocabulary.rows)
+        self._steppers: dict[str, Stepper] = {}
+        self.stepper()  # tuned now, so that no search pays for it out of its budget
+
+    @classmethod
+    def of(cls, tensors: Tensors, card: ModelCard, origin: Description) -> Self:
+        """`origin` names the source; the architecture and the conventions are added to it."""
+        stored = StoredNetwork.of(on_cpu(tensors), card)
+        weights = stored.weights()
+        return cls(stored, weights, described(origin, stored, weights))
+
+    def stepper(self, device: str = "cpu") -> Stepper:
+        if (weights := self._weights_to_step()) is None:
+            return super().stepper(device)
+        if device not in self._steppers:
+            engine = recurrent_stepper if weights.is_stepwise else PaddedStepper
+            self._steppers[device] = engine(weights, self.vocabulary.rows, torch_device(device))
+        return copy.copy(self._steppers[device])  # the same weights, its own count of work
+
+    def with_card(self, card: ModelCard) -> Self:
+        stored = replace(self._stored, card=card)
+        weights = stored.weights() if self.takes_numbers else self.weights
+        return type(self)(stored, weights, self.description)
+
+    def encoder(
+        self, pooling: Pooling, sentences: Sequence[Sentence], device: str = "cpu"
+    ) -> Encoder:
+        rules = self.card.text_rules if self.knows_its_text else None
+        return RecurrentEncoder(
+            self.weights, self.vocabulary, self.description, pooling, rules=rules
+        )
+
+    @abstractmethod
+    def _weights_to_step(self) -> RecurrentWeights | None:
+        """What the engine runs. None if each word must be run whole."""
