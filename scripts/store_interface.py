@@ -8,7 +8,8 @@ import inspect
 import json
 
 import seqaudit
-from seqaudit.cli.main import build_app
+from seqaudit.cli.flags import build_app
+from seqaudit.commands.base.catalogue import command_names
 from seqaudit.commands.base.model_options import ModelOptions
 
 
@@ -40,7 +41,8 @@ def flags_of(command):
 
 
 def interface():
-    app, public = build_app(), {name: getattr(seqaudit, name) for name in seqaudit.__all__}
+    app = build_app(command_names())
+    public = {name: getattr(seqaudit, name) for name in seqaudit.__all__}
     return {
         "names": sorted(public),
         "functions": {k: parameters_of(v) for k, v in public.items() if inspect.isfunction(v)},

@@ -7,7 +7,8 @@ from models.sources import Network
 from safetensors.torch import save_file
 
 import seqaudit
-from seqaudit.cli.main import build_app, main
+from seqaudit.cli.flags import build_app
+from seqaudit.cli.main import main
 
 
 def commands(result):
@@ -24,7 +25,7 @@ def test_every_line_that_is_offered_runs(cli, tmp_path, open_report, monkeypatch
     assert "seqaudit prove" in open_report(run.folder).inner_text("body")
     for name, each in commands(run.result).items():
         arguments = shlex.split(each["line"])[1:]
-        command, *_ = build_app().parse_args(arguments, exit_on_error=False)
+        command, *_ = build_app(arguments[:1]).parse_args(arguments, exit_on_error=False)
         assert command.__name__ == name
         if not each["placeholders"]:
             assert main(arguments) == 0

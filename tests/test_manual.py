@@ -15,7 +15,8 @@ from pathlib import Path
 import pytest
 
 import seqaudit
-from seqaudit.cli.main import build_app, main
+from seqaudit.cli.flags import build_app
+from seqaudit.cli.main import main
 from seqaudit.commands.base.catalogue import command_names
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -35,7 +36,7 @@ def name_of(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_command_line_is_valid(page):
-    app = build_app()
+    app = build_app(command_names())
     for _, _, block in BLOCK.findall(page.read_text()):
         for arguments, _ in command_lines(block):
             command, *_ = app.parse_args(arguments, exit_on_error=False, print_error=False)

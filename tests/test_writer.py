@@ -29,7 +29,7 @@ class Declared(Options):
 @pytest.fixture
 def out(tmp_path, monkeypatch):
     """The folder of a command `make`, which is declared as above."""
-    monkeypatch.setattr(writer, "command_names", lambda: ["make"])
+    monkeypatch.setattr(writer, "is_command", lambda name: name == "make")
     monkeypatch.setattr(writer, "options_of", {"make": Declared}.get)
     monkeypatch.chdir(tmp_path)
     return Path("out")
@@ -166,12 +166,12 @@ def test_a_file_is_no_folder(out):
 
 
 @pytest.mark.parametrize("separator", [",", "\t"])
-def test_a_table_runs_nothing_and_reads_back(separator):
+def test_a_table_runs_nothing_and_reads_back(out, separator):
     words = ["=1+1", "-x", "+", "@a", " =1", "'=1", "=a'", "'+'", "'tis", "-1", "-1+1", '="a"']
     text = "".join(table_lines([["word", "n"], *([word, -2] for word in words)], separator))
     cells = [row[0] for row in csv.reader(io.StringIO(text), delimiter=separator)]
     assert [cell for cell in cells if cell.strip().startswith(tuple("=+-@"))] == ["-1"]
-    table = parse_table(text, ["word"], "a table")
+    table = parse_table(text, ["word"], save(out, {"t.csv": text}) / "t.csv")
     assert (table.cells("word"), set(table.cells("n"))) == (words, {"-2"})
 
 
@@ -187,3 +187,11 @@ def test_every_cell_can_be_restored(text):
 def test_a_quotation_in_a_table_of_the_user_keeps_its_apostrophes():
     words = ["'+'", "'@ann hello' he said"]
     assert parse_table("\n".join(["word", *words]), ["word"], "a table").cells("word") == words
+
+
+@pytest.mark.filterwarnings("error")
+def test_only_a_table_that_seqaudit_wrote_loses_an_apostrophe(out):
+    mine = save(out) / "mine.csv"
+    assert parse_table("word\n'-x\n-y", ["word"], mine).cells("word") == ["'-x", "-y"]
+    with pytest.warns(UserWarning, match="keep their first apostrophe"):  # It may be a copy.
+        assert parse_table("word\n'-x", ["word"], mine).cells("word") == ["'-x"]

@@ -11,6 +11,7 @@ import seqaudit
 from seqaudit.automata.formats import read_automaton
 from seqaudit.automata.languages import EMAIL
 from seqaudit.cli.main import main
+from seqaudit.commands.base.catalogue import command_names
 
 
 @pytest.fixture
@@ -93,12 +94,29 @@ def test_ctrl_c_writes_the_best_result_so_far(model, tmp_path):
     assert (result["stop_reason"], spelt(result["faults"])) == ("interrupted", ["00"])
 
 
-def test_help_does_not_load_torch():
-    code = (
-        "import sys, seqaudit.cli.main as m; m.main(['--help']); sys.exit('torch' in sys.modules)"
-    )
-    finished = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert (finished.returncode, "extract" in finished.stdout) == (0, True)
+def modules_after(*arguments):
+    code = "import sys, seqaudit.cli.main as m; m.main(); print(*sys.modules, file=sys.stderr)"
+    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+    return done.stdout, set(done.stderr.split())
+
+
+def test_help_lists_every_command_and_loads_no_library():
+    text, modules = modules_after("--help")
+    assert all(f"\n  {name} " in text for name in command_names())
+    assert not modules & {"torch", "numpy", "pydantic", "cyclopts", "rich"}
+
+
+def test_a_command_line_loads_only_its_own_options():
+    text, modules = modules_after("omit", "--help")
+    assert "--text-column" in text and "torch" not in modules
+    loaded = [name for name in command_names() if f"seqaudit.commands.{name}.options" in modules]
+    assert loaded == ["omit"]
+
+
+def test_the_version_and_a_misspelt_command(capsys):
+    assert (main(["--version"]), main(["chek", "tomita1"])) == (0, 2)
+    out, err = capsys.readouterr()
+    assert out == f"{seqaudit.__version__}\n" and "Is 'check' meant?" in err
 
 
 def test_every_public_name_loads():

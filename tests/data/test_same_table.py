@@ -16,7 +16,9 @@ from seqaudit.data.labelled import Columns, read_labelled
 from seqaudit.data.streaming import stream_sheets
 from seqaudit.data.task_data import read_task
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(read as|taken for|a total|labelled -1)")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*(read as|taken for|a total|apostrophe|labelled -1)"
+)
 
 ROWS = [("so, good", "1"), ("bad one", "0")]
 RECORDS = [{"text": text, "label": int(label)} for text, label in ROWS]
@@ -74,6 +76,9 @@ every_reader = pytest.mark.parametrize("read", [for_train, for_probe, for_cues, 
         ("sst.txt", "1 so, good\n0 bad one\n"),
         ("total.csv", 'text,label\n"so, good",1\nbad one,0\nTotal,\n'),
         ("total.csv", 'id,text,label\n7,"so, good",1\n8,bad one,0\nGrand total:,2,0.5\n'),
+        ("units.csv", 'text,label\n,-\n"so, good",1\nbad one,0\n'),
+        ("units.csv", 'id,text,label\nno.,(string),[0/1]\n7,"so, good",1\n8,bad one,0\n'),
+        ("types.csv", 'text,label\nstring,int\n"so, good",1\nbad one,0\n'),
         ("title.csv", 'Review\ntext,label\n"so, good",1.00E+00\nbad one,0\n'),
         ("fenced.txt", '```csv\ntext,label\n"so, good",1\nbad one,0\n```\n'),
         ("glue.tsv", "text\tlabel1\tgold_label\nso, good\t0\t0\t1\t1\nbad one\t1\t0\n"),
@@ -96,6 +101,27 @@ def test_a_file_as_it_is_really_saved(tmp_path, read, name, content):
 def test_labels_are_spelt_alike(tmp_path, read, written, meant):
     path = saved(tmp_path, "d.csv", "text,label\n" + "".join(f"a b,{x}\n" for x in written))
     assert [label for _, label in read(path)] == meant
+
+
+@every_reader
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("(a)", "(b)"), ("(c)", "(b)"), ("d", "e")],
+        [("text", "1"), ("tea", "0"), ("pie", "0")],
+        [("x", "yes"), ("01", "no"), ("10", "no")],
+        [("'-x", "1"), ("'=y", "0")],
+    ],
+)
+def test_odd_rows_are_read_as_they_are(tmp_path, read, rows):
+    content = "word,label\n" + "".join(f"{text},{label}\n" for text, label in rows)
+    assert read(saved(tmp_path, "d.csv", content)) == rows
+
+
+@pytest.mark.parametrize("labels", [("1", "0"), ("yes", "no")])
+def test_an_empty_word_in_the_first_row_is_no_row_of_units(tmp_path, labels):
+    path = saved(tmp_path, "d.csv", "word,label\n,{0}\n0,{1}\n1,{1}\n".format(*labels))
+    assert for_extract(path)[0] == for_train(path)[0] == ("", labels[0])
 
 
 def test_a_missing_label_is_never_a_class(tmp_path):
@@ -241,10 +267,15 @@ def with_a_convolution(data):
     return seqaudit.filters(model, vocab=WORDS, data=data)
 
 
-def with_a_language_model(data):
+def with_a_language_model(command, data, **options):
     model = weights(lambda: torch.nn.GRU(3, 5), "rnn", 4)
-    options = {"vocab": [*WORDS], "language_model": True, "window": 2, "targets": 4}
-    return seqaudit.context(model, data=data, ablations="truncate", cache=False, **options)
+    return command(model, vocab=WORDS, language_model=True, data=data, cache=False, **options)
+
+
+def with_a_network_that_is_right(data):
+    """`repair` then has nothing to tune, and only scores the examples."""
+    model = seqaudit.compile("regex:.*good.*", vocab=WORDS).model
+    return seqaudit.repair(model, "regex:.*good.*", examples=data)
 
 
 def with_a_recurrent_classifier(command, data, **options):
@@ -257,7 +288,10 @@ COMMANDS = {
     "check": lambda x: with_a_recurrent_classifier(seqaudit.check, x, max_faults=3, **_BOUNDED),
     "counters": lambda x: with_a_recurrent_classifier(seqaudit.counters, x, depth=8),
     "prove": lambda x: with_a_recurrent_classifier(seqaudit.prove, x, **_BOUNDED),
-    "context": with_a_language_model,
+    "repair": with_a_network_that_is_right,
+    "context": lambda x: with_a_language_model(
+        seqaudit.context, x, window=2, targets=4, ablations="truncate"
+    ),
     "cues": lambda x: seqaudit.cues(x),
     "extract": lambda x: seqaudit.extract(is_good, symbols=WORDS, examples=x, max_length=4),
     "filters": with_a_convolution,
@@ -293,7 +327,9 @@ def test_every_command_finds_the_same_in_the_same_table(tmp_path, command):
         return "".join(form.format(*row) + "\r\n" for row in LABELLED)
 
     clean = "text,label\n" + lines("{},{}")
-    exported = ("Reviews\r\n\r\nClass;Text\r\n" + lines("{1};{0}") + "99;Total").encode("utf-16")
+    exported = ("Reviews\r\n\r\nClass;Text\r\n-;\r\n" + lines("{1};{0}") + "99;Total").encode(
+        "utf-16"
+    )
     results = [
         findings(COMMANDS[command](saved(tmp_path, "d.txt", content)).to_dict())
         for content in (clean, exported, lines("{}\t{}"), lines("{1} {0}"))
@@ -303,3 +339,28 @@ def test_every_command_finds_the_same_in_the_same_table(tmp_path, command):
         COMMANDS[command](pd.DataFrame(LABELLED, columns=["text", "label"])).to_dict()
     )
     assert in_memory == results[0]
+
+
+def test_pairs_finds_the_same_in_the_same_table(tmp_path):
+    rows = [(f"{text} good", f"{text} bad", n % 3) for n, text in enumerate(SENTENCES[:12])]
+
+    def lines(form):
+        return "".join(form.format(*row) + "\r\n" for row in rows)
+
+    def found(data):
+        return findings(with_a_language_model(seqaudit.pairs, data, worst=0).to_dict())
+
+    clean = found(saved(tmp_path, "d.txt", "good,bad,distance\n" + lines("{},{},{}")))
+    exported = "Pairs\r\n\r\nDistance;Bad;Good\r\nwords;;\r\n" + lines("{2};{1};{0}") + "12;Total;"
+    in_memory = pd.DataFrame(rows, columns=["good", "bad", "distance"])
+    assert found(saved(tmp_path, "d.txt", exported.encode("utf-16"))) == clean
+    assert found(in_memory) == clean
+
+
+@pytest.mark.parametrize("command", [seqaudit.predict, seqaudit.stress, seqaudit.train])
+@pytest.mark.parametrize("label", ["text", 1])
+def test_a_column_has_one_role(tmp_path, command, label):
+    path = saved(tmp_path, "d.csv", "text,label\na b,1\nc d,0\n")
+    model = {} if command is seqaudit.train else {"model": is_good}
+    with pytest.raises(InputError, match="'text' is named twice"):
+        command(**model, data=path, text_column="text", label_column=label)

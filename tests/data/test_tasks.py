@@ -88,14 +88,21 @@ def test_a_label_that_occurs_once_is_named():
     assert "'yes.'" in data.notes[0]
 
 
-def test_files_are_pooled_unless_named_as_splits(tmp_path):
-    for name, rows in (("train.tsv", ROWS[:8]), ("test.tsv", ROWS[8:])):
-        (tmp_path / name).write_text(table([NAMES, *rows]), "utf-8")
-    assert not read_task(tmp_path).is_split
-    split = read_task([f"test={tmp_path / 'test.tsv'}", f"train={tmp_path / 'train.tsv'}"])
-    assert split.parts == ("train", "test") and len(split.rows_of("train")) == 8
+def test_files_are_splits_if_all_are_named_so_and_else_are_pooled(tmp_path):
+    train, test, more = (tmp_path / f"nli-{name}.tsv" for name in ("train", "test", "more"))
+    train.write_text(table([NAMES, *ROWS[:8]]), "utf-8")
+    test.write_text(table([NAMES, *ROWS[8:]]), "utf-8")
+    for given in (tmp_path, [f"test={test}", f"train={train}"]):
+        split = read_task(given)
+        assert split.parts == ("train", "test") and len(split.rows_of("train")) == 8
+    assert "taken for the splits" in read_task(tmp_path).notes[0]
+    assert read_task(f"train={tmp_path}").parts == ("train",)
+    assert not read_task(train).is_split
     with pytest.raises(InputError, match="Name every file"):
-        read_task([tmp_path / "test.tsv", f"train={tmp_path / 'train.tsv'}"])
+        read_task([test, f"train={train}"])
+    more.write_text(table([NAMES, *ROWS]), "utf-8")
+    pooled = read_task(tmp_path)
+    assert not pooled.is_split and "not taken for splits" in pooled.notes[0]
 
 
 def test_sentences_in_place_of_file_names_are_explained():

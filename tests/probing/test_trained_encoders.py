@@ -45,6 +45,13 @@ def test_skip_thought_predicts_the_neighbours(tmp_path):
     assert test["perplexity"] < 0.8 * test["mismatched_perplexity"]
 
 
+def test_a_checkpoint_of_an_encoder_is_not_silently_ignored(cli, tmp_path):
+    text = topical_text(tmp_path, count=50)
+    assert not cli("train", "--data", text, "--task", "cbow", "--epochs", 1).result["notes"]
+    with pytest.warns(UserWarning, match="`checkpoint` has no effect"):
+        seqaudit.train(data=text, task="cbow", epochs=1, checkpoint=tmp_path / "kept")
+
+
 def test_cbow_from_train_to_probe(cli, tmp_path):
     text = topical_text(tmp_path, (8, 12), 20)
     run = cli("train", "--data", text, "--task", "cbow", "--hidden", 8, "--epochs", 30)

@@ -1,18 +1,20 @@
-"""A command's declared options as a function whose signature the command line's parser reads."""
+"""A command's declared options as flags, by way of a function whose signature the parser reads."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import Field
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from cyclopts import Group, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
+import seqaudit
 from seqaudit.cli.running import run_command
 from seqaudit.commands.base.catalogue import options_of
 from seqaudit.commands.base.declaring import default_of, flag_of, in_order, type_of
 from seqaudit.commands.base.options import Flag
+from seqaudit.core.errors import InputError
 
 _OUT_HELP = "The results' folder. Default: a new one in `seqaudit-results/`."
 _KINDS = {
@@ -22,10 +24,32 @@ _KINDS = {
 }
 
 
-def function_for(name: str, *, with_flags: bool = True) -> Callable[..., int]:
-    """Without its flags, it is only good for a line of `seqaudit --help`."""
+def parse_and_run(name: str, arguments: Sequence[str]) -> int:
+    app = build_app([name])
+    try:
+        command, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        raise InputError(f"{error} See --help.") from None
+    return command(*bound.args, **bound.kwargs) or 0
+
+
+def build_app(names: Iterable[str]) -> App:
+    """A parser of these commands alone."""
+    app = App(
+        name="seqaudit",
+        version=seqaudit.__version__,
+        help_format="markdown",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+    )
+    for name in names:
+        app.command(_function_for(name))
+    return app
+
+
+def _function_for(name: str) -> Callable[..., int]:
     options = options_of(name)
-    taken = [each for each in in_order(options) if with_flags and flag_of(each).place != "python"]
+    taken = [each for each in in_order(options) if flag_of(each).place != "python"]
     titles = {_title(flag_of(each)): None for each in taken if flag_of(each).group != "Run"}
     titles["Run"] = None  # which every command has, and which comes last
     groups = {title: Group(title, sort_key=place) for place, title in enumerate(titles)}

@@ -4,41 +4,15 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Group, Parameter
-
 import seqaudit
-from seqaudit.cli.flags import function_for
-from seqaudit.commands.base.catalogue import command_names, options_of
-from seqaudit.commands.base.options import Question
+from seqaudit.cli.pipes import until_the_pipe_closes
+from seqaudit.commands.base.catalogue import command_names, is_command
 from seqaudit.core.errors import InputError
-
-
-def build_app(only: str | None = None) -> App:
-    """With `only`, the other commands get no flags, which keeps the start quick."""
-    app = App(
-        name="seqaudit",
-        help=seqaudit.__doc__,
-        version=seqaudit.__version__,
-        help_format="markdown",
-        default_parameter=Parameter(negative=()),
-        result_action="return_value",
-        group_commands=Group("Help", sort_key=len(Question)),
-    )
-    groups = {each: Group(each.value, sort_key=place) for place, each in enumerate(Question)}
-    for order, name in enumerate(command_names()):
-        function = function_for(name, with_flags=only in (None, name))
-        app.command(function, group=groups[options_of(name).QUESTION], sort_key=order)
-    return app
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
-        app = build_app(next(iter(sys.argv[1:] if arguments is None else arguments), ""))
-        command, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
-        return command(*bound.args, **bound.kwargs) or 0
-    except CycloptsError as error:
-        _complain(f"{error} See --help.")
-        return 2
+        return _run(list(sys.argv[1:] if arguments is None else arguments))
     except InputError as error:
         _complain(str(error))
         return 2
@@ -49,6 +23,32 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _complain(traceback.format_exc().rstrip())
         _complain("this is a bug in seqaudit. Please report it, with the lines above.")
         return 3
+
+
+def _run(arguments: list[str]) -> int:
+    """Each branch imports only what it needs, which keeps the start quick."""
+    words = [each for each in arguments if each not in ("--help", "-h")]
+    if words and is_command(words[0]):
+        from seqaudit.cli.flags import parse_and_run
+
+        return parse_and_run(words[0], arguments)
+    if "--version" in words:
+        print(seqaudit.__version__)
+    elif words:
+        raise InputError(f"There is no command {words[0]!r:.60}.{_hint(words[0])} See --help.")
+    else:
+        from seqaudit.cli.overview import overview
+
+        with until_the_pipe_closes():
+            print(overview())
+    return 0
+
+
+def _hint(given: str) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(given, command_names(), 1)
+    return f" Is {close[0]!r} meant?" if close else ""
 
 
 def _complain(message: str) -> None:

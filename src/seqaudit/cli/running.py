@@ -1,7 +1,6 @@
 """What every command does around its function: show progress, save, and print the conclusion."""
 
 import io
-import os
 import signal
 import sys
 import threading
@@ -9,13 +8,12 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import fields
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import seqaudit
-from seqaudit.commands.base.catalogue import options_of
+from seqaudit.cli.pipes import until_the_pipe_closes
+from seqaudit.commands.base.catalogue import options_of, run_of
 from seqaudit.commands.base.declaring import checked
 from seqaudit.commands.base.input_paths import paths_in
 from seqaudit.commands.base.options import RESULTS
@@ -31,25 +29,20 @@ def run_command(command: str, given: dict[str, Any], out: Path | None) -> int:
     from seqaudit.automata.notation import visible
     from seqaudit.reporting.terminal import print_document
 
-    declared = options_of(command)
-    options = checked(declared, command, (), given)
+    options = checked(options_of(command), command, (), given)
     out = out or options.default_folder()
     inputs = paths_in([value for name, value in given.items() if name != "cache"])
     with _claimed_folder(command, out, inputs) as folder, _plain_warnings(), _progress() as show:
-        if any(each.name == "checkpoint" for each in fields(declared)):
-            given = given | {"checkpoint": folder}
-        result = getattr(seqaudit, command)(**given)
+        result = run_of(command)(options.working_in(folder))
         show("writing the report")
         with _uninterrupted():
             result.save(folder)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every symbol
         sys.stdout.reconfigure(errors="backslashreplace")
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 120)
-    try:
+    with until_the_pipe_closes():
         print_document(result.document(), console)
-        print(f"\nReport: {visible(str(folder / 'report.html'))}", flush=True)
-    except (BrokenPipeError, SystemExit):  # as under `| head`, where rich would exit with 1
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        print(f"\nReport: {visible(str(folder / 'report.html'))}")
     return result.exit_status
 
 

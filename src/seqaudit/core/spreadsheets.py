@@ -2,9 +2,13 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+
+from seqaudit.core.ledger import Ledger
 
 _FORMULA = re.compile(r"'* *[-=+@\t\r]")
 _QUOTATION = re.compile(r"'[-=+@].*'(?!\w)", re.DOTALL)
@@ -37,3 +41,21 @@ def restored_cell(cell: str) -> str:
     if not cell.startswith("'") or not _FORMULA.match(cell) or _QUOTATION.match(cell):
         return cell
     return cell[2:] if _QUOTATION.match(cell, 1) else cell[1:]
+
+
+def restore_cells(rows: Sequence[list[str]], file: Path) -> None:
+    """Undo `inert_cell` in place, but only in a file that seqaudit is known to have written."""
+    marked = (cell for cells in rows if "'" in "".join(cells) for cell in cells)
+    example = next((cell for cell in marked if restored_cell(cell) != cell), None)
+    if example is None:
+        return
+    if Ledger(file.parent).lists(file.name):
+        for cells in rows:
+            cells[:] = map(restored_cell, cells)
+    elif all(inert_cell(restored_cell(cell)) == cell for cells in rows for cell in cells):
+        # No cell of this table would run, so it may be a copy of one that seqaudit wrote.
+        warnings.warn(
+            f"In {file}, cells such as {example[:30]!r} keep their first apostrophe. If seqaudit "
+            "added it for spreadsheets, read the file in the folder where it was written.",
+            stacklevel=2,
+        )

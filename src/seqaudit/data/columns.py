@@ -68,6 +68,9 @@ class Wanted:
     needs_strings: bool = False
     alphabet: Alphabet | None = None
 
+    def __post_init__(self) -> None:
+        _refuse_repeated(self.names)
+
     @property
     def names(self) -> list[str]:
         given = (*self.texts, *self.choices, self.label, self.category)
@@ -125,6 +128,7 @@ def roles_by_name(columns: Sequence[str], wanted: Wanted, source: str) -> Roles 
         raise InputError(f"{source} has no column {name!r}, only {listing(columns, 20)}.")
 
     taken = list(map(column, wanted.names))
+    _refuse_repeated(taken)  # one of them may be given by name, and one by number
     free = [name for name in columns if name not in taken]
     texts = tuple(map(column, wanted.texts))
     choices = _listed(tuple(map(column, wanted.choices)), columns)
@@ -175,6 +179,11 @@ def are_labels(cells: Sequence[str], rows_each: int = 4) -> bool:
 
 def are_phrases(cells: Sequence[str]) -> bool:
     return 2 * sum(len(cell.split(None, 1)) > 1 for cell in cells) > len(cells)
+
+
+def _refuse_repeated(names: Sequence[str]) -> None:
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"The column {repeated[0]!r} is named twice. Each can have only one role.")
 
 
 def _listed(names: tuple[str, ...], columns: Sequence[str]) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """The one guess of a file's layout: JSON, a format of the field, a table, or a plain list."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,6 +9,7 @@ from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import MAX_TEXT_BYTES, existing_file, read_text
 from seqaudit.data.columns import Roles, Wanted, are_labels, roles_by_content, roles_by_name
 from seqaudit.data.conllu import looks_like_conllu, parse_conllu
+from seqaudit.data.extra_rows import reads_as_a_total
 from seqaudit.data.line_formats import marked_sheet, spaced_sheet
 from seqaudit.data.records import (
     JSON_SUFFIXES,
@@ -117,7 +117,7 @@ def _has_columns(text: str, head: Sequence[str], wanted: Wanted) -> bool:
 def _sheet_of_table(table: Table, wanted: Wanted, source: str) -> Sheet:
     if not table.rows:
         raise InputError(f"{source} holds no rows under its header.")
-    notes = []
+    notes = list(table.notes)
     roles = roles_by_name(table.columns, wanted, source)
     split = None if table.header else _split_column(table)
     if roles is None:
@@ -130,7 +130,7 @@ def _sheet_of_table(table: Table, wanted: Wanted, source: str) -> Sheet:
     if not table.header and (count := _rows_above_the_data(table, roles.label)):
         notes.append(f"Line {table.rows[count - 1][0]} of {source} was taken for a header.")
         table = replace(table, rows=table.rows[count:])
-    if len(table.rows) > 1 and len(table.columns) > 1 and _reads_as_a_total(table.rows[-1][1]):
+    if len(table.rows) > 1 and len(table.columns) > 1 and reads_as_a_total(table.rows[-1][1]):
         *others, last = map(str.strip, table.cells(roles.label)) if roles.label else [""]
         if last and last in others:
             notes.append(f"The last row of {source} may be a total. It has a label, and was kept.")
@@ -141,15 +141,6 @@ def _sheet_of_table(table: Table, wanted: Wanted, source: str) -> Sheet:
     if split:
         cells["split"] = table.cells(split)
     return Sheet(source, roles, cells, [line for line, _ in table.rows], " ".join(notes) or None)
-
-
-def _reads_as_a_total(cells: Sequence[str]) -> bool:
-    words = re.findall(r"[^\W\d]+", " ".join(cells).lower())
-    return " ".join(words).removeprefix("grand ").removesuffix(" rows") in (
-        "total",
-        "totals",
-        "sum",
-    )
 
 
 def _sample(table: Table) -> Table:

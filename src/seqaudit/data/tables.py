@@ -6,9 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from seqaudit.core.errors import InputError
-from seqaudit.core.spreadsheets import restored_cell
+from seqaudit.core.spreadsheets import restore_cells
+from seqaudit.data.extra_rows import begins_with_units
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 OPENING_LINES = 500
@@ -31,11 +33,13 @@ class Table:
     columns: The header's names in lower case or, if there is no header, numbers from 1.
     rows: The line number and the cells of each row that is not empty.
     header: The names as they were written.
+    notes: What was left out.
     """
 
     columns: tuple[str, ...]
     rows: Sequence[NumberedRow]
     header: tuple[str, ...] = ()
+    notes: Sequence[str] = ()
 
     def cells(self, column: str) -> list[str]:
         index = self.columns.index(column)
@@ -122,10 +126,11 @@ def table_under(header: Header, text: str, source: object) -> Table:
     if written.startswith('"') and _has_row_names(rows, len(columns)):
         rows = [(line, cells[1:]) for line, cells in rows]
     _make_even(rows, columns, separator, source)
-    for _, cells in rows:
-        if "'" in "".join(cells):
-            cells[:] = map(restored_cell, cells)
-    return Table(columns, rows, _bare(_cells(written, separator)))
+    notes = []
+    if begins_with_units([cells for _, cells in rows[:OPENING_LINES]]):
+        notes.append(f"Line {rows.pop(0)[0]} of {source} was taken for units, and was left out.")
+    restore_cells([cells for _, cells in rows], Path(str(source)))
+    return Table(columns, rows, _bare(_cells(written, separator)), notes)
 
 
 def usual_separator(lines: Sequence[str]) -> tuple[str, int, float]:

@@ -14,7 +14,7 @@ from seqaudit.data.labels import NO_LABEL, class_numbers, positions_of
 from seqaudit.data.reader import Data, read_data
 from seqaudit.data.sheet import SUITE_FORMAT, Sheet
 from seqaudit.data.sources import DataSource
-from seqaudit.data.splits import SPLITS
+from seqaudit.data.splits import SPLITS, TRAIN
 
 TaskSource = DataSource
 
@@ -141,8 +141,10 @@ def _usable_rows(
 
 
 def _parts(data: Data, kept: Bools) -> tuple[Ints, tuple[str, ...], bool]:
-    """The splits that the data states, or else the files. A file's name never withholds it."""
+    """The splits that the data states or that the files are named for, or else the files."""
     splits = data.splits(by_file_name=False)
+    if set(splits) == {None}:
+        splits = _splits_by_file_name(data) or splits
     if set(splits) == {None}:
         origin = np.repeat(np.arange(len(data.sheets)), list(map(len, data.sheets)))
         return origin[kept], tuple(sheet.source for sheet in data.sheets), False
@@ -153,6 +155,25 @@ def _parts(data: Data, kept: Bools) -> tuple[Ints, tuple[str, ...], bool]:
         )
     used, part = np.unique(np.array(list(compress(splits, kept))), return_inverse=True)
     return part, tuple(SPLITS[number] for number in used), True
+
+
+def _splits_by_file_name(data: Data) -> list[int | None] | None:
+    """Only if the names leave no doubt, since a split withholds rows from part of the work."""
+    splits = data.splits()
+    kinds = set(splits)
+    if len(kinds) < 2:
+        return None
+    if None in kinds or TRAIN not in kinds:
+        data.notes.append(
+            "The files' names were not taken for splits. To split them, name each, as in "
+            "train=FILE test=FILE."
+        )
+        return None
+    data.notes.append(
+        "The files were taken for the splits that they are named after. To pool them, give each "
+        "as train=FILE."
+    )
+    return splits
 
 
 def _check_alike(sheet: Sheet, first: Sheet) -> None:

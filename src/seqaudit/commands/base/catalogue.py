@@ -1,5 +1,6 @@
 """The one list of commands: the public names of `__init__.pyi` that have a folder here."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -14,11 +15,14 @@ if TYPE_CHECKING:
 _FOLDER = Path(__file__).parents[1]
 
 
+def is_command(name: str) -> bool:
+    return name in seqaudit.__all__ and (_FOLDER / name / "run.py").is_file()
+
+
 @cache
 def command_names() -> list[str]:
-    """In the order of `--help`."""
-    names = [name for name in seqaudit.__all__ if (_FOLDER / name / "run.py").is_file()]
-    return sorted(names, key=_place)
+    """In the order of `--help`, for which the options of every command are imported."""
+    return sorted(filter(is_command, seqaudit.__all__), key=_place)
 
 
 def result_names() -> list[str]:
@@ -28,6 +32,11 @@ def result_names() -> list[str]:
 
 def options_of(name: str) -> type[Options]:
     return import_module(f"seqaudit.commands.{name}.options").Options
+
+
+def run_of(name: str) -> Callable[[Options], "Result"]:
+    """The command's work, on options that have been checked."""
+    return getattr(seqaudit, name).run
 
 
 def result_type_of(name: str) -> type["Result"]:

@@ -32,6 +32,7 @@ def command(
         call.__name__ = call.__qualname__ = run.__name__
         call.__module__, call.__doc__ = run.__module__, _docstring(options)
         call.__annotations__ = {each.name: each.type for each in fields(options)}
+        call.run = run  # type: ignore[attr-defined]
         return call
 
     return decorate

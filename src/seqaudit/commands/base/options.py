@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 if TYPE_CHECKING:
     from seqaudit.models.capabilities.model import Capability, Model
@@ -97,6 +97,10 @@ class Options:
     def default_folder(self) -> Path | None:
         """Where the command line writes without `--out`, if not into a new folder."""
         return None
+
+    def working_in(self, folder: Path) -> Self:
+        """These options for a command line, which keeps work under way in the results' folder."""
+        return self
 
     def recorded(self, *leaving_out: str) -> dict[str, Any]:
         """The command's own options, for a result's `run`."""

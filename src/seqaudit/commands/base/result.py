@@ -53,6 +53,11 @@ class Result(Record):
         """The published method that was used. Empty if it is seqaudit's own."""
         return ""
 
+    @property
+    def made_by(self) -> str:
+        """The command that gives it, which may give results of several kinds."""
+        return self.command
+
     def headlines(self) -> Mapping[str, Headline]:
         """The few figures by which results of this command are compared."""
         return {}
@@ -115,8 +120,9 @@ class Result(Record):
         if (data := self.figure_data()) is not None:
             files["figures.json"] = as_json({"format": FORMAT, **data.model_dump(mode="json")})
         files["report.html"] = self.page()
+        # Only the command line names a run's inputs beforehand. In Python, this record must do.
         inputs = paths_in([self.run.options, [model.source for model in self.model_facts()]])
-        return write_result(Path(directory), self.command, files, inputs)
+        return write_result(Path(directory), self.made_by, files, inputs)
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any], figure_data: object = None) -> "Result":

@@ -14,12 +14,12 @@ from fnmatch import fnmatch
 from itertools import count
 from pathlib import Path
 
-from seqaudit.commands.base.catalogue import command_names, options_of
+from seqaudit.commands.base.catalogue import is_command, options_of
 from seqaudit.commands.base.input_paths import is_input
-from seqaudit.commands.base.ledger import Ledger, command_of_result
 from seqaudit.commands.base.options import Options
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import Content, sha256_of, write_atomically
+from seqaudit.core.ledger import Ledger, command_of_result
 
 _LOCK_FILE, _STAGING_FOLDER = ".seqaudit-lock", ".seqaudit-staging"
 _OF_EVERY_RESULT = ("result.json", "report.html", "figures.json")
@@ -179,9 +179,8 @@ def _digest(path: Path) -> str:
     return ""
 
 
-def _declaration(command: str) -> type[Options]:
-    name = command.partition("_")[0]  # a result of `train_encoder` is made by `train`
-    return options_of(name) if name in command_names() else Options
+def _declaration(author: str) -> type[Options]:
+    return options_of(author) if is_command(author) else Options
 
 
 def _refuse_kept(folder: Path, kept: Collection[str]) -> None:

@@ -46,7 +46,7 @@ def load(declared: LoadOptions) -> Any:
     opened = open_any(model, options)
     # A module that is given no symbols is nearly always a slip, which should show at once.
     is_module = isinstance(opened, FunctionModel) and opened.is_module
-    has_symbols = any(options.get(name) is not None for name in ("alphabet", "symbols", "vocab"))
+    has_symbols = any(name in options for name in ("alphabet", "symbols", "vocab"))
     is_ready = not opened.lacks_symbols and "classifier" in opened.capabilities
     if is_module or has_symbols or is_ready:
         return opened.classifier()
@@ -64,7 +64,8 @@ def open_classifier(model: object, options: Mapping[str, Any]) -> Classifier:
 
 
 def request_of(options: Mapping[str, Any]) -> Request:
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    """From the options that were given, as `ModelOptions.of_model` lists them."""
+    given = dict(options)
     tasks = [task for name, task in _TASKS.items() if given.get(name)]
     if len(tasks) > 1:
         raise InputError("Give only one of --language-model, --tagger and --next-event.")

@@ -47,8 +47,6 @@ def open_data(
 ) -> TaskData:
     report_progress("reading the data")
     wanted = Wanted(listed(texts), listed(choices), one_column(label), one_column(category))
-    if len(set(wanted.names)) < len(wanted.names):
-        raise InputError("A column is named twice. Each can have only one role.")
     task = read_task(data, wanted, parse_label_map(label_map))
     if label_map and (task.labels is None or task.choices):
         note = warned("--label-map has no effect on data without classes.")

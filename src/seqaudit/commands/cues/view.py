@@ -123,8 +123,6 @@ def _method(result: CuesResult) -> str:
 
 
 def _pooled(data: DataFacts) -> list[str]:
-    names = " ".join(data.parts).lower()
     if data.is_split or len(data.parts) == 1:
         return []
-    hint = " To treat them as splits, give train=FILE test=FILE." if "train" in names else ""
-    return [f"The {len(data.parts)} files are pooled.{hint}"]
+    return [f"The {len(data.parts)} files are pooled."]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import fields
 from itertools import combinations
 from statistics import fmean
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +52,7 @@ def pairs(options: Options) -> PairsResult:
         raise InputError("Give at least one model.")
     if len(columns) not in (0, 2):
         raise InputError("--columns takes two names, the good sentences' first: GOOD,BAD.")
-    read = read_pairs(cast(Any, options.data), columns)
+    read = read_pairs(options.data, columns)
     chosen = _spread(read.pairs, options.sample, options.seed)
     tallies = Tallies.of([prepared(pair, plan) for pair in chosen], by, options.seed)
     notes = [*read.notes, *_advice(chosen, plan)]

@@ -1,6 +1,6 @@
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 from seqaudit.commands.base import options
 from seqaudit.commands.base.options import RESULTS, Checkpoint, Flag, PathLike, Question
@@ -42,6 +42,9 @@ class Options(options.Options):
         str | None,
         Flag("The address of a Dask scheduler, whose workers see the same files.", "Run"),
     ] = None
+
+    def working_in(self, folder: Path) -> Self:
+        return replace(self, checkpoint=folder)
 
     def default_folder(self) -> Path:
         return RESULTS / f"sweep-{Path(self.file).stem}"

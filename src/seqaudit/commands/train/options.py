@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from seqaudit.commands.base import options
 from seqaudit.commands.base.options import (
@@ -19,6 +19,7 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.options import flag
 
 _SPEC, _FILES, _NETWORK, _LEARNING = "Words from a SPEC", "Data", "Network", "Learning"
+_ENCODERS = ("cbow", "autoencoder", "skip-thought")
 
 
 @dataclass(frozen=True)
@@ -184,6 +185,9 @@ class Options(options.Options):
         None
     )
     device: Device = "cpu"
+
+    def working_in(self, folder: Path) -> Self:
+        return self if self.task in _ENCODERS else replace(self, checkpoint=folder)
 
     def default_folder(self) -> Path | None:
         """A run that was killed left no model, so it can end in its own folder."""

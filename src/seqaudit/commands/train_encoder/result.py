@@ -57,3 +57,7 @@ class TrainEncoderResult(HoldsModel):
 
     def table(self) -> Iterable[Mapping[str, Any]]:
         return [epoch.model_dump() for epoch in self.history]
+
+    @property
+    def made_by(self) -> str:
+        return "train"

@@ -14,6 +14,7 @@ from seqaudit.commands.train_encoder.result import (
 )
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
+from seqaudit.core.options import warned
 from seqaudit.data.corpus import read_corpus
 from seqaudit.instruments.probing.splits import split_text
 from seqaudit.models.sources import ENCODER_FILE
@@ -40,6 +41,9 @@ def train_encoder(kind: Kind, options: Options, clock: Budget) -> TrainEncoderRe
     idle = [name for name in options.given() if name not in allowed]
     options.refuse(idle, f"--task {kind}, which learns from --data TEXT")
     settings = Settings(**options.given_for(Settings))
+    notes = []
+    if options.checkpoint is not None:
+        notes.append(warned("`checkpoint` has no effect on an encoder, which cannot be resumed."))
     assert options.data is not None
     corpus = read_corpus(options.data, options.column_of_texts)
     if corpus.is_unspaced:
@@ -57,7 +61,7 @@ def train_encoder(kind: Kind, options: Options, clock: Budget) -> TrainEncoderRe
         encoder=EncoderFacts(kind=kind, size=settings.hidden, words=len(learned.model.tokens)),
         sentences=dict(zip(("train", "dev", "test"), counts, strict=True)),
         skipped=text.skipped,
-        notes=corpus.notes,
+        notes=[*corpus.notes, *notes],
         history=[EncoderEpoch.model_validate(epoch) for epoch in learned.history],
         test=DecoderScores(**learned.test),
         stop_reason=STOP_REASONS[learned.ending],

@@ -1,14 +1,15 @@
 """Minimal pairs from files and folders in any of the layouts that they are published in."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.core.files import PathLike, existing_file, read_text
+from seqaudit.core.files import existing_file, read_text
 from seqaudit.data.columns import names_in
+from seqaudit.data.extra_rows import reads_as_a_total
 from seqaudit.data.pairs import climp, gulordava, linzen, marvin_linzen, syntaxgym
 from seqaudit.data.pairs.pair import NotPairs, Pair
 from seqaudit.data.pairs.rows import (
@@ -20,11 +21,11 @@ from seqaudit.data.pairs.rows import (
 )
 from seqaudit.data.pairs.tables import BAD, GOOD, plain_name, table_pairs
 from seqaudit.data.pairs.two_columns import two_column_pairs
+from seqaudit.data.sources import DataSource
 from seqaudit.data.tables import parse_table
 
 MAX_PAIRS = 5_000_000
 
-PairSource = PathLike | Sequence[PathLike] | Sequence[Sequence[str]] | Mapping[str, Sequence[Any]]
 
 _KEYS = (
     *(name.replace("_", glue) for name in (*GOOD, *BAD, syntaxgym.KEY_COLUMN) for glue in "_ -"),
@@ -47,11 +48,11 @@ class PairSet:
     notes: Sequence[str] = ()
 
 
-def read_pairs(data: PairSource, columns: Sequence[str] = ()) -> PairSet:
+def read_pairs(data: DataSource, columns: Sequence[str] = ()) -> PairSet:
     """`data` is files and folders, a list of (good, bad), or a mapping of columns."""
-    given: Any = [data] if isinstance(data, str | os.PathLike) else data
-    if hasattr(given, "keys"):  # A data frame has columns by name, but is not a Mapping.
-        found = PairSet(list(table_pairs(rows_of_columns(given), "the data", columns)))
+    given: list[Any] = [data] if isinstance(data, str | os.PathLike) else list(data)
+    if hasattr(data, "keys"):  # A data frame has columns by name, but is not a Mapping.
+        found = PairSet(list(table_pairs(rows_of_columns(data), "the data", columns)))
     elif all(isinstance(source, str | os.PathLike) for source in given):
         found = _read_files(list(map(Path, given)), columns)
     else:
@@ -142,10 +143,14 @@ def _read(file: Path, columns: Sequence[str], notes: list[str]) -> Iterable[Pair
             return climp.alternating_pairs(filled_lines(text, _BLANKS), source, notes)
         return two_column_pairs(text, source, notes)
     rows = table_rows(table)
+    notes += table.notes
     if not columns and linzen.KEY_COLUMN in table.columns:
         return (linzen.linzen_pair(item, source) for item in linzen.items_of_rows(rows, source))
     if not columns and {gulordava.KEY_COLUMN, "form"} <= set(table.columns):
         return gulordava.table_pairs(rows, source)
     if not columns and {syntaxgym.KEY_COLUMN, "content"} <= set(map(plain_name, table.columns)):
         return syntaxgym.table_pairs(rows, source, plain.stem, notes)
+    if len(table.rows) > 1 and reads_as_a_total(table.rows[-1][1]):
+        notes.append(f"The last row of {source} is a total, and was left out.")
+        rows = table_rows(replace(table, rows=table.rows[:-1]))
     return table_pairs(rows, source, columns)

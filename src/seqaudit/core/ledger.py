@@ -35,6 +35,10 @@ class Ledger:
         files = self._authors.get(author, {}).items()
         return {name: digest for name, digest in files if _stays_inside(PurePath(name))}
 
+    def lists(self, name: str) -> bool:
+        """Whether some command wrote this file, which may have been edited since."""
+        return any(name in files for files in self._authors.values())
+
     def is_silent_on(self, author: str) -> bool:
         """Whether this command's result lies here unrecorded, as the first release left them."""
         return author not in self._authors and command_of_result(self._path.parent) == author
