@@ -111,7 +111,7 @@ def grams_of(data: TaskData, tokens: Tokens | None = None) -> Grams:
         is_inside, keys = bigrams_in(stream)
         both = np.zeros((len(stream), 2), np.int32)
         both[:, 0] = stream
-        both[:-1, 1][is_inside] = len(numbers) + _positions(keys, bigrams)
+        both[:-1, 1][is_inside] = len(numbers) + positions_among(keys, bigrams)
         columns = both[both != end]
         starts = np.concatenate([[0], np.maximum(2 * lengths[name] - 1, 0).cumsum()])
         held = np.ones(len(columns), bool), columns, starts.astype(np.int32)
@@ -135,7 +135,7 @@ def _distinct(values: Ints) -> Ints:
     return values[np.diff(values, prepend=-1) != 0]
 
 
-def _positions(keys: Ints, among: Ints) -> Ints:
+def positions_among(keys: Ints, among: Ints) -> Ints:
     """Overwrites `keys`. Looking them up in order spares most misses of the cache."""
     for at in range(0, len(keys), _KEYS_AT_ONCE):
         part = keys[at : at + _KEYS_AT_ONCE]

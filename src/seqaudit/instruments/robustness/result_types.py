@@ -80,7 +80,7 @@ class RepeatReport(Record):
 
     trials: list[RepeatTrial] = Field(default_factory=list)
     worst: RepeatTrial | None = None
-    """The one with most changes, by the lower end of the interval. Null if nothing changed."""
+    """The one with most changes, where those of `symbol` and `stretch` count half. Null if none."""
     failure: Failure | None = None
     longest_row: int = 0
     """In symbols."""

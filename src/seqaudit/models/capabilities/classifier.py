@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -64,6 +65,11 @@ class Classifier(Model, ABC):
     def label_names(self) -> tuple[str, ...]:
         """The name of each label. An acceptor with no names of its own has 0 and 1."""
         return self.class_names or (("0", "1") if self.is_acceptor else (*map(str, self.labels),))
+
+    @property
+    def symbols_read(self) -> tuple[Literal["first", "last"], int] | None:
+        """Which symbols of a long word it reads, and how many, if it is known to cut words."""
+        return None
 
     @abstractmethod
     def scores(self, words: Words) -> Floats:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Self
+from typing import Literal, Self
 
 from seqaudit.core.words import Word, Words
 from seqaudit.data.vocabulary import Vocabulary, is_number
@@ -40,6 +40,13 @@ class TokenClassifier(Classifier):
     @abstractmethod
     def with_card(self, card: ModelCard) -> Self:
         """The same network under a card that differs only in its vocabulary."""
+
+    @property
+    def symbols_read(self) -> tuple[Literal["first", "last"], int] | None:
+        framing = self.card.conventions.framing(self.card.vocabulary)
+        if framing.room is None:
+            return None
+        return "first" if framing.truncate == "right" else "last", framing.room
 
     def with_unknown(self) -> Self:
         if self.vocabulary.admits_unknown:
