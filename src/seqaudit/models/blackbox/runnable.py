@@ -8,6 +8,7 @@ import numpy as np
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Words, spans
+from seqaudit.models.capabilities.gradients import Gradients
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.compute.batches import by_length
@@ -88,6 +89,10 @@ class RunnableClassifier(TokenClassifier):
     def stepper(self, device: str = "cpu") -> Stepper:
         make = self._runner.make_stepper
         return (make and make(self.card)) or super().stepper(device)
+
+    def gradients(self) -> Gradients | None:
+        make = self._runner.make_gradients
+        return make(self.card) if make else None
 
     def raw_outputs(self, words: Words) -> Floats:
         return run_words(self._runner, self.card, words, self._origin.source)

@@ -10,6 +10,7 @@ import numpy as np
 from seqaudit.automata.machine import are_verdicts
 from seqaudit.core.alphabet import Alphabet, UnknownSymbol
 from seqaudit.core.words import Code, Floats, Ints, Label, Word, Words
+from seqaudit.models.capabilities.gradients import Gradients
 from seqaudit.models.capabilities.model import Capability, Model
 from seqaudit.models.capabilities.queries import QueryStepper
 from seqaudit.models.capabilities.sentences import SentenceClassifier
@@ -78,6 +79,10 @@ class Classifier(Model, ABC):
     def stepper(self, device: str = "cpu") -> Stepper:
         """The fast way to ask many related words."""
         return QueryStepper(self)
+
+    def gradients(self) -> Gradients | None:
+        """None if the model can only be asked."""
+        return None
 
     def scores_along(self, word: Code, lengths: Ints) -> Floats:
         """As `scores`, for the prefixes of one word that have these lengths."""

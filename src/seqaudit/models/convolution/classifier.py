@@ -21,6 +21,7 @@ from seqaudit.models.conventions.framing import as_rows
 from seqaudit.models.conventions.token_classifier import TokenClassifier
 from seqaudit.models.convolution.assembly import assemble, assumptions, fitted, with_defaults
 from seqaudit.models.convolution.encoder import ConvolutionEncoder
+from seqaudit.models.convolution.gradients import ConvolutionGradients
 from seqaudit.models.convolution.layout import find_layouts
 from seqaudit.models.convolution.weights import ConvolutionWeights
 from seqaudit.models.formats.tensors import Tensors, on_cpu
@@ -83,6 +84,9 @@ class ConvolutionClassifier(TokenClassifier):
         moved = copy.copy(self)
         moved.weights = self.weights if device == "cpu" else self.weights.to(torch_device(device))
         return moved
+
+    def gradients(self) -> ConvolutionGradients:
+        return ConvolutionGradients(self.weights, self.vocabulary.rows)
 
     def with_card(self, card: ModelCard) -> Self:
         return type(self)(self.weights, card, self.description)

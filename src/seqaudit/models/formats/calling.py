@@ -9,6 +9,7 @@ import numpy as np
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Ints
 from seqaudit.models.capabilities.classifier import log_probabilities
+from seqaudit.models.capabilities.gradients import Gradients
 from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.compute.head import two_or_more, with_complement
 from seqaudit.models.conventions.card import ModelCard
@@ -58,6 +59,7 @@ class Runner:
     ends_linear: bool = False
     safe_length: int = 2
     make_stepper: Callable[[ModelCard], Stepper | None] | None = None
+    make_gradients: Callable[[ModelCard], Gradients | None] | None = None
 
     def __call__(self, ids: Ints) -> Floats:
         return self.at_each_step(ids)[:, -1]

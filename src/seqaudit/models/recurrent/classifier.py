@@ -9,6 +9,7 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.words import Code, Floats, Ints, Words
 from seqaudit.models.capabilities.model import Capability, Description
 from seqaudit.models.recurrent.assembly import StoredNetwork
+from seqaudit.models.recurrent.gradients import RecurrentGradients
 from seqaudit.models.recurrent.model import RecurrentModel
 from seqaudit.models.recurrent.weights import RecurrentWeights
 
@@ -54,6 +55,9 @@ class RecurrentClassifier(RecurrentModel):
 
     def scores_along(self, word: Code, lengths: Ints) -> Floats:
         return self._forward.scores_along(word, lengths)
+
+    def gradients(self) -> RecurrentGradients:
+        return RecurrentGradients(self.weights, self.vocabulary.rows)
 
     def _weights_to_step(self) -> RecurrentWeights | None:
         return None if self.weights.backward else self.weights

@@ -10,11 +10,13 @@ from seqaudit.core.words import Floats, Word, Words
 from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
+from seqaudit.models.capabilities.gradients import Gradients
 from seqaudit.models.capabilities.model import Capability
 from seqaudit.models.capabilities.queries import QueryStepper
 from seqaudit.models.capabilities.sentences import SentenceClassifier
 from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.conventions.assumptions import class_assumptions
+from seqaudit.models.transformer.gradients import text_gradients
 from seqaudit.models.transformer.limits import NO_LIMIT
 from seqaudit.models.transformer.spelling import Spelling
 
@@ -95,3 +97,6 @@ class TextClassifier(TextReader):
     def scores(self, words: Words) -> Floats:
         texts = [self._spelling.glue.join(self.alphabet.decode(code)) for code in words]
         return self.card.accepting_last(self._runner.scores(texts)[0])
+
+    def gradients(self) -> Gradients | None:
+        return text_gradients(self._runner, self._spelling, self.card)

@@ -40,8 +40,8 @@ class TextRunner:
         self.outputs: int = network.config.num_labels
         self.max_tokens = position_limit(network, tokenizer, decodes=True)
         trial = trial_texts(network, tokenizer, self.max_tokens, origin.source)
-        self._batching = find_batching(network, self._run, trial, origin.source)
-        self.description = described(origin, network, self._batching.grouping)
+        self.batching = find_batching(network, self._run, trial, origin.source)
+        self.description = described(origin, network, self.batching.grouping)
 
     @property
     def class_names(self) -> tuple[str, ...]:
@@ -59,7 +59,7 @@ class TextRunner:
 
     def logits(self, tokens: Tokenized) -> Iterator[tuple[int, Floats]]:
         """The index of each text that has tokens, with its logits. A tagger's are by position."""
-        for batch, found in self._batching.outputs(self._run, tokens, _BATCH_TOKENS, _PADDING):
+        for batch, found in self.batching.outputs(self._run, tokens, _BATCH_TOKENS, _PADDING):
             yield from zip(batch.tolist(), two_or_more(found.numpy()), strict=True)
 
     def scores(self, texts: Sequence[Text]) -> tuple[Floats, int]:

@@ -114,18 +114,23 @@ class ModuleCopy:
         """Whether all that the last call changed had been zero or empty."""
         return not any(each.any() for each in self._memory.replaced())
 
+    def scores_with_graph(self, run: Callable[[], object]) -> Tensor:
+        """The output of the last call that `run` makes, from which gradients can flow back."""
+        self._watched = []
+        try:
+            run()
+            return scores_in(self._watched[-1])
+        finally:
+            self._watched = None
+
     def ends_linear(self, run: Callable[[], object]) -> bool:
         """Follows the graph of gradients back from the output, through reshaping."""
         if not self.is_on_cpu:  # cuDNN keeps no graph outside training
             return False
-        self._watched = []
         try:
-            run()
-            step: Any = scores_in(self._watched[-1]).grad_fn
+            step: Any = self.scores_with_graph(run).grad_fn
         except RuntimeError:  # it does something that gradients do not allow
             return False
-        finally:
-            self._watched = None
         while step is not None and not _SQUASHING.match(step.name().replace("Expand", "")):
             if _LINEAR.match(step.name()):
                 return True

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from torch import Tensor, nn
@@ -13,6 +14,7 @@ from seqaudit.models.formats.batch_check import agree, attempt, mended, random_w
 from seqaudit.models.formats.contents import Program
 from seqaudit.models.formats.modules.calls import ModuleCalls
 from seqaudit.models.formats.modules.copy import ModuleCopy, unwrapped
+from seqaudit.models.formats.modules.gradients import module_gradients
 from seqaudit.models.formats.modules.sizes import input_widths, position_limit, token_tables
 from seqaudit.models.formats.modules.user_class import BuiltModule
 from seqaudit.models.formats.side_inputs import Call
@@ -65,6 +67,7 @@ class LiveModule:
             runner,
             length=self._calls.only_length,
             ends_linear=self._copy.ends_linear(lambda: runner(self._ids)),
+            make_gradients=partial(module_gradients, self._copy, runner),
         )
 
     def weights(self) -> tuple[Mapping[str, Tensor], dict[str, Any]]:
