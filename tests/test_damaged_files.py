@@ -11,10 +11,11 @@ import pytest
 from machines import network, regex, to_att
 
 from seqaudit import InputError
-from seqaudit.automata.formats.counter_json import counter_to_json, read_machine
+from seqaudit.automata.formats.counter_json import counter_to_json
 from seqaudit.automata.formats.dot import to_dot
 from seqaudit.automata.formats.json_table import to_json
 from seqaudit.automata.formats.probabilistic import read_probabilistic
+from seqaudit.automata.formats.rules import read_rule
 from seqaudit.automata.from_regex import automaton_from_regex
 from seqaudit.automata.languages import builtin_language
 from seqaudit.commands.sweep.jobs import rows_of
@@ -104,7 +105,7 @@ def certificate(path):
 
 
 def machine(path):
-    found = read_machine(path)
+    found = read_rule(path).rule
     found.output(found.step(found.initial(), [0]))
 
 

@@ -17,7 +17,8 @@ from seqaudit.automata.counter_sampling import (
     excursions,
     high_counts_matter,
 )
-from seqaudit.automata.formats.counter_json import counter_to_dict, counter_to_json, read_machine
+from seqaudit.automata.formats.counter_json import counter_to_dict, counter_to_json
+from seqaudit.automata.formats.rules import read_rule
 from seqaudit.automata.languages import builtin_language
 from seqaudit.automata.sampling import uniform_words
 from seqaudit.core.alphabet import Alphabet
@@ -77,7 +78,7 @@ def test_saving_minimising_and_unrolling_keep_the_language(seed, tmp_path_factor
     file = tmp_path_factory.mktemp("machine") / "rule.json"
     file.write_text(counter_to_json(machine))
     words = uniform_words(3, rng.integers(11, size=300), rng)
-    for same in (read_machine(file), machine.minimized(), exact_up_to(machine, 10)):
+    for same in (read_rule(file).rule, machine.minimized(), exact_up_to(machine, 10)):
         assert np.array_equal(same.classify(words), machine.classify(words))
 
 
@@ -131,4 +132,4 @@ def test_a_broken_file_is_refused_with_its_cause(change, message, tmp_path):
     file = tmp_path / "broken.json"
     file.write_text(json.dumps(counter_to_dict(builtin_language("anbn")) | change))
     with pytest.raises(InputError, match=re.escape(message)):
-        read_machine(file)
+        read_rule(file)

@@ -3,9 +3,13 @@
 import reprlib
 from dataclasses import replace
 
+from seqaudit.automata.formats.rules import StoredRule
+from seqaudit.automata.from_regex import automaton_from_regex
 from seqaudit.automata.languages import builtin_language
 from seqaudit.automata.machine import Machine
 from seqaudit.automata.probabilistic import ProbabilisticAutomaton
+from seqaudit.automata.scorecard import Scorecard
+from seqaudit.automata.weighted import WeightedAutomaton
 from seqaudit.core.errors import InputError, listing
 from seqaudit.models.blackbox.function_model import FunctionModel
 from seqaudit.models.capabilities.classifier import Classifier
@@ -29,7 +33,7 @@ from seqaudit.models.programs import ProgramNetwork
 from seqaudit.models.recurrent.language import LanguageModel
 from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
 from seqaudit.models.recurrent.network import RecurrentNetwork
-from seqaudit.models.rules.models import RuleClassifier, probabilistic_rule
+from seqaudit.models.rules.opening import rule_model
 from seqaudit.models.transformer.classifier import TextClassifier
 from seqaudit.models.transformer.model import TransformerModel
 from seqaudit.models.vectors.models import StoredVectors, TrainedVectors, WordVectors
@@ -53,12 +57,12 @@ def family_of(
             return TransformerModel(contents, card, request, origin)
         case Model() | LanguageModel():
             return _loaded(contents, card, request)
-        case Machine() | BuiltinRule():
-            request.allow_only(("classes",), "a rule")
-            return RuleClassifier(_machine(contents, card), card, origin)
-        case ProbabilisticAutomaton():
-            request.allow_only(("language_model",), "a rule")
-            return probabilistic_rule(contents, origin)
+        case Machine() | StoredRule():
+            return rule_model(contents, card, request, origin)
+        case ProbabilisticAutomaton() | WeightedAutomaton() | Scorecard():
+            return rule_model(StoredRule(contents), card, request, origin)
+        case BuiltinRule():
+            return rule_model(_machine(contents.name, card), card, request, origin)
         case WordVectorFile() | Arrays() | EncoderFile() | TrainedEncoder():
             request.allow_only((), origin.source)
             return _vectors(contents, origin)
@@ -70,10 +74,13 @@ def family_of(
     return FunctionModel(contents, card, origin)
 
 
-def _machine(rule: Machine | BuiltinRule, card: ModelCard) -> Machine:
-    if isinstance(rule, Machine):
-        return rule
-    return builtin_language(rule.name, card.vocabulary.alphabet if len(card.vocabulary) else None)
+def _machine(name: str, card: ModelCard) -> Machine:
+    alphabet = card.vocabulary.alphabet if len(card.vocabulary) else None
+    if not name.startswith("regex:"):
+        return builtin_language(name, alphabet)
+    if alphabet is None:
+        raise InputError(f"{name} needs an alphabet. Give --alphabet abc or --vocab FILE.")
+    return automaton_from_regex(name.removeprefix("regex:"), alphabet)
 
 
 def _vectors(

@@ -3,12 +3,15 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from seqaudit.automata.formats.rules import StoredRule
 from seqaudit.core.alphabet import Alphabet
+from seqaudit.core.errors import InputError
 from seqaudit.models.blackbox.function_model import FunctionModel
 from seqaudit.models.blackbox.next_event import as_next_event
 from seqaudit.models.blackbox.prefix_tagger import PrefixTagger
 from seqaudit.models.blackbox.retyped import RetypedModel
 from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.language import PredictorAcceptor
 from seqaudit.models.capabilities.model import Model
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.describing import Network, describe, prepare_of
@@ -18,7 +21,7 @@ from seqaudit.models.conventions.token_classifier import TokenClassifier
 from seqaudit.models.families import family_of
 from seqaudit.models.formats.contents import BuiltinRule, UserFunction
 from seqaudit.models.formats.reading import read_contents
-from seqaudit.models.rules.models import RuleClassifier
+from seqaudit.models.rules.models import RuleModel
 from seqaudit.models.sources import locate
 
 
@@ -71,7 +74,7 @@ def open_model(given: object, request: Request | None = None) -> Opened:
 
 def _for_family(request: Request, contents: object) -> Request:
     """No family may refuse a task that `_for_task` adds, or that a function finds on its card."""
-    is_plain = isinstance(contents, UserFunction | BuiltinRule) or callable(contents)
+    is_plain = isinstance(contents, UserFunction | BuiltinRule | StoredRule) or callable(contents)
     is_free = request.task == "next-event" or (request.task == "tagger" and is_plain)
     return replace(request, task=None) if is_free else request
 
@@ -79,8 +82,10 @@ def _for_family(request: Request, contents: object) -> Request:
 def _for_task(model: Model, card: ModelCard) -> Model:
     if card.task == "next-event":
         return as_next_event(model)
-    if card.task == "tagger" and isinstance(model, RuleClassifier):
+    if card.task == "tagger" and isinstance(model, RuleModel):
         return PrefixTagger(model)
+    if card.task == "tagger" and isinstance(model, PredictorAcceptor):
+        raise InputError("--tagger cannot be applied to a language model.")
     return model
 
 

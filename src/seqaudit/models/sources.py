@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from seqaudit.automata.formats.rules import RULE_FILES, rule_files_in
 from seqaudit.automata.languages import BUILTIN_LANGUAGES
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import existing_file, sha256_of
@@ -19,7 +20,7 @@ WEIGHTS_FILE = "model.safetensors"
 ENCODER_FILE = "encoder.safetensors"
 
 _HUB_NAME = r"([\w-]+/)?[\w-]+(\.\d[\w-]*)*"  # such as gpt2 or Qwen/Qwen2.5-0.5B, but not net.pt
-_FILES_OF_A_FOLDER = (ENCODER_FILE, WEIGHTS_FILE, "rule.json")
+_FILES_OF_A_FOLDER = (ENCODER_FILE, WEIGHTS_FILE, *RULE_FILES)
 
 
 class Source(NamedTuple):
@@ -41,6 +42,8 @@ def locate(given: object, revision: str | None) -> Source:
     if not isinstance(given, str | os.PathLike):
         return Source(given, Description(getattr(given, "__name__", type(given).__name__), ""))
     text = os.fspath(given)
+    if text.startswith("regex:"):
+        return Source(BuiltinRule(text), Description(text, ""))
     if names_a_transformer(text):
         return Source(HubModel.named(text, revision), Description(text, ""))
     if reference := split_reference(text):
@@ -51,7 +54,11 @@ def locate(given: object, revision: str | None) -> Source:
     if text.lower() in BUILTIN_LANGUAGES and not Path(text).exists():
         return Source(BuiltinRule(text.lower()), Description(text, ""))
     path = _file_of(text)
-    return Source(path, Description(text, "", sha256_of(path)))
+    origin = Description(text, "", sha256_of(path))
+    if path != Path(text) and path.name in RULE_FILES:
+        for other in rule_files_in(path.parent)[1:]:
+            origin = origin.doubting(f"This is {path.name}. For the other rule, name {other}.")
+    return Source(path, origin)
 
 
 def as_several(given: object) -> list[object]:

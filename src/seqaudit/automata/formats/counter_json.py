@@ -7,7 +7,6 @@ import numpy as np
 
 from seqaudit.automata.automaton import Automaton, check_size
 from seqaudit.automata.counter import MAX_COUNTERS, MAX_STEP, CounterMachine
-from seqaudit.automata.formats import naming, read_automaton
 from seqaudit.automata.formats.arcs import numbered_labels
 from seqaudit.automata.formats.json_table import (
     FORMAT,
@@ -20,7 +19,6 @@ from seqaudit.automata.formats.json_table import (
 from seqaudit.automata.machine import VERDICTS
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError, listing
-from seqaudit.core.files import PathLike, parse_json, read_text
 from seqaudit.core.words import Bools, Ints, Label
 
 
@@ -52,15 +50,6 @@ def machine_from_dict(data: Any) -> Automaton | CounterMachine:
     own = unwrapped(data)
     is_counter = isinstance(own, dict) and own.get("kind") == "counter"
     return counter_from_dict(own) if is_counter else from_dict(data)
-
-
-def read_machine(path: PathLike) -> Automaton | CounterMachine:
-    """As `read_automaton`, but a JSON file may hold a counter machine."""
-    text = read_text(path)
-    if not text.lstrip().startswith("{"):
-        return read_automaton(path)
-    with naming(path):
-        return machine_from_dict(parse_json(text, "The file"))
 
 
 def counter_to_json(machine: CounterMachine) -> str:

@@ -149,7 +149,8 @@ def _validated(data: Any) -> ScorecardTable:
     if data.get("format", FORMAT) != FORMAT:
         raise InputError(f"The scorecard has format {data['format']!r}. Upgrade seqaudit.")
     try:
-        return ScorecardTable.model_validate({k: v for k, v in data.items() if k != "format"})
+        own = {k: v for k, v in data.items() if k not in ("format", "reading")}
+        return ScorecardTable.model_validate(own)
     except ValidationError as error:
         first = error.errors()[0]
         place = first["loc"]

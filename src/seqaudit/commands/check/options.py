@@ -9,7 +9,8 @@ from seqaudit.commands.common.search_options import SEARCHABLE, SearchOptions
 class Options(SearchOptions):
     """Find words on which a model contradicts a specification. Exits with 1 if there are any.
 
-    The examples are tried first, and then varied.
+    The examples are tried first, and then varied. Two finite automata are compared exactly, on all
+    words and with no search.
 
     A tagger or a next-event model is judged at every position. Its specification gives the answer
     after each prefix or, as a function or another tagger, a list of answers for the whole word.

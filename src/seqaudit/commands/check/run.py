@@ -3,9 +3,11 @@
 import torch
 
 from seqaudit.commands.base.declaring import command
+from seqaudit.commands.check.exact import compare_exactly
 from seqaudit.commands.check.options import Options
 from seqaudit.commands.check.result import CheckResult
-from seqaudit.commands.common.search_inputs import open_search
+from seqaudit.commands.common.rule_spec import symbols_known_to
+from seqaudit.commands.common.search_inputs import SearchInputs, open_search
 from seqaudit.commands.common.search_results import (
     LARGEST_KEPT_SPEC,
     ExamplePositions,
@@ -17,6 +19,8 @@ from seqaudit.commands.common.state_map_data import state_map_of
 from seqaudit.core.options import at_least
 from seqaudit.core.words import Words
 from seqaudit.instruments.extraction.faults.finder import find_faults
+from seqaudit.instruments.extraction.faults.report import FaultReport
+from seqaudit.instruments.extraction.reference import Reference
 from seqaudit.instruments.extraction.search.positions import lockstep_for, survey
 from seqaudit.models.capabilities.tagger import Tagger
 from seqaudit.models.compute.batches import full_precision
@@ -28,20 +32,20 @@ def check(options: Options) -> CheckResult:
     at_least(1, max_faults=options.max_faults)
     given = open_search(options)
     reference = open_reference(options.spec, given.oracle, options.of_model(), options.device)
-    with torch.inference_mode():
-        lockstep = lockstep_for(given.oracle, reference, given.domain.up_to(reference.longest))
-        seeds, positions = given.examples, None
-        if isinstance(tagger := given.oracle.model, Tagger):
-            seeds = seeds[seeds.lengths <= lockstep.domain.cap(seeds.longest)]
-            seen = survey(lockstep, seeds)
-            seeds = Words.stack([seen.suspects, seeds])
-            longest = min(filter(None, [tagger.longest, reference.longest]), default=None)
-            judged = ExamplePositions(positions=seen.positions, wrong=seen.wrong)
-            positions = Positions.of(tagger, longest, judged)
-        found = find_faults(lockstep, seeds, given.rng, options.max_faults)
+    known = symbols_known_to(options.spec)
+    exact = compare_exactly(given.oracle.model, reference, given.domain, known, options.max_faults)
+    if exact is None:
+        found, positions = _search(given, reference, options.max_faults)
+        comparison = None
+    else:
+        (found, comparison), positions = exact, None
 
     def figures() -> SearchFigures | None:
-        if reference.automaton is None or reference.automaton.size > LARGEST_KEPT_SPEC:
+        if (
+            comparison
+            or reference.automaton is None
+            or reference.automaton.size > LARGEST_KEPT_SPEC
+        ):
             return None
         spec = reference.automaton.minimized()
         return SearchFigures(spec_automaton=spec, state_map=state_map_of(given, spec, found.faults))
@@ -51,7 +55,24 @@ def check(options: Options) -> CheckResult:
         **dict(found),
         stop_reason=found.search.stop_reason,
         positions=positions,
+        comparison=comparison,
         model=given.model_facts(),
         run=given.run(own, {"spec": options.spec}),
     )
     return result.attach(figure_data=figures)
+
+
+@torch.inference_mode()
+def _search(
+    given: SearchInputs, reference: Reference, max_faults: int
+) -> tuple[FaultReport, Positions | None]:
+    lockstep = lockstep_for(given.oracle, reference, given.domain.up_to(reference.longest))
+    seeds, positions = given.examples, None
+    if isinstance(tagger := given.oracle.model, Tagger):
+        seeds = seeds[seeds.lengths <= lockstep.domain.cap(seeds.longest)]
+        seen = survey(lockstep, seeds)
+        seeds = Words.stack([seen.suspects, seeds])
+        longest = min(filter(None, [tagger.longest, reference.longest]), default=None)
+        judged = ExamplePositions(positions=seen.positions, wrong=seen.wrong)
+        positions = Positions.of(tagger, longest, judged)
+    return find_faults(lockstep, seeds, given.rng, max_faults), positions

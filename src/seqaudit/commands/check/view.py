@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 
 from seqaudit.commands.base.provenance_view import provenance_sections, title_of
+from seqaudit.commands.check.exact_view import exact_document
 from seqaudit.commands.check.result import CheckResult
 from seqaudit.commands.common.counter_machine_view import (
     sweep_caveat,
@@ -24,6 +25,8 @@ from seqaudit.reporting.document import Document, Inline, Section, Text, Tone, s
 
 
 def document(result: CheckResult, figures: SearchFigures | None) -> Document:
+    if result.comparison is not None:
+        return exact_document(result, result.comparison)
     faults = with_tag_names(result.faults, result.model.class_names)
     separator = phrases.separator_of(result.model.alphabet)
     sections = [

@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from seqaudit.automata.reading import Reading
 from seqaudit.commands.base.provenance import ClassifierFacts, Run
 from seqaudit.commands.common.load import open_any
 from seqaudit.commands.common.search_options import SearchOptions
@@ -26,6 +27,7 @@ from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.doubts import UnknownCount, one_answer
 from seqaudit.models.capabilities.model import Model
 from seqaudit.models.capabilities.tagger import Tagger
+from seqaudit.models.rules.reading import reading_of
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ class SearchInputs:
     def typed_examples(self) -> TypedExamples:
         labels = match_example_labels(self.oracle.model, self.example_labels).positions
         return TypedExamples(self.reader, self.texts, self.typed, self.examples, labels)
+
+    def reading(self) -> Reading:
+        """What the file of a rule keeps of the model."""
+        return reading_of(self.reader, self.oracle.model)
 
     def model_facts(self) -> ClassifierFacts:
         return ClassifierFacts.of_classifier(self.oracle.model)

@@ -1,17 +1,16 @@
 """Opening a SPEC in any of its forms."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from seqaudit.automata.automaton import Automaton
-from seqaudit.automata.formats.counter_json import machine_from_dict, read_machine
 from seqaudit.automata.from_regex import automaton_from_regex
 from seqaudit.automata.languages import BUILTIN_LANGUAGES, builtin_language
 from seqaudit.automata.machine import VERDICTS, Machine
 from seqaudit.commands.common.load import open_any
+from seqaudit.commands.common.rule_spec import fitted, spec_of_rule, stored_rule
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError, listing
@@ -31,19 +30,25 @@ from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.tagger import Tagger
 from seqaudit.models.conventions.card import Task
 from seqaudit.models.formats.python_source import split_reference
+from seqaudit.models.rules.models import RuleModel
 
 
 def open_spec(
-    spec: object, alphabet: Alphabet | None, options: Mapping[str, Any] | None = None
+    spec: object,
+    alphabet: Alphabet | None,
+    options: Mapping[str, Any] | None = None,
+    class_names: Sequence[str] | None = None,
 ) -> Machine | Classifier:
     """A machine, or a model that stands in for one, over `alphabet` or else its own.
 
-    `options` are the audited model's. An older release named by `model:` is read with them too.
+    `options` and `class_names` are the audited model's. An older release named by `model:` is read
+    with those options too.
     """
-    if isinstance(spec, dict):
-        spec = machine_from_dict(spec)
+    if (stored := stored_rule(spec)) is not None:
+        name = os.fspath(spec) if isinstance(spec, str | os.PathLike) else "The rule"
+        return spec_of_rule(stored, alphabet, class_names, name)
     if isinstance(spec, Machine):
-        return _fitted(spec, alphabet, "The automaton")
+        return fitted(spec, alphabet, "The automaton")
     may_tag = bool(options and (options.get("tagger") or options.get("next_event")))
     if not isinstance(spec, str | os.PathLike):
         return _model(spec, alphabet, {}, may_tag)
@@ -55,17 +60,13 @@ def open_spec(
         return _model(text.removeprefix("model:"), alphabet, shared, may_tag)
     if split_reference(text):
         return _model(text, alphabet, {}, may_tag)
-    if isinstance(spec, str) and text.lower() in BUILTIN_LANGUAGES:
+    if text.lower() in BUILTIN_LANGUAGES:
         return builtin_language(text.lower(), alphabet)
-    if not os.path.exists(text):  # noqa: PTH110 - quiet on overlong names
-        raise InputError(
-            f"The SPEC {text!r} is neither a file nor a built-in language "
-            f"({', '.join(BUILTIN_LANGUAGES)}). Write a regex as regex:PATTERN, a function as "
-            "file.py:name, and another model as model:MODEL."
-        )
-    if Path(text).is_dir() and (Path(text) / "rule.json").is_file():
-        text = str(Path(text) / "rule.json")
-    return _fitted(read_machine(text), alphabet, text)
+    raise InputError(
+        f"The SPEC {text!r} is neither a file nor a built-in language "
+        f"({', '.join(BUILTIN_LANGUAGES)}). Write a regex as regex:PATTERN, a function as "
+        "file.py:name, and another model as model:MODEL."
+    )
 
 
 def open_reference(
@@ -78,8 +79,14 @@ def open_reference(
         # Its task may have come from its file or from --logits, and holds for a release too.
         options = {**options, "tagger": not model.predicts_next, "next_event": model.predicts_next}
         aliases = {name: at for at, name in enumerate(model.class_names or ())}
-    opened = open_spec(spec, model.alphabet, options)
+    opened = open_spec(spec, model.alphabet, options, model.class_names)
     names = None if isinstance(opened, Machine) else opened.class_names
+    # Where both name the same classes, the names decide, in whichever order they come.
+    own = set(names or ()) or {label for label in opened.labels if isinstance(label, str)}
+    if own and own <= set(model.class_names or ()) and (names or not own <= {"0", "1"}):
+        aliases = {name: at for at, name in enumerate(model.class_names or ())}
+    elif names and set(names) <= set(model.labels):
+        aliases = {name: model.labels.index(name) for name in names}
     names = names if aliases.keys() & set(names or ()) else None
     if not {*map(label_key, names or opened.labels)} & {*map(label_key, model.labels), *aliases}:
         raise InputError(
@@ -100,6 +107,7 @@ def _second_oracle(opened: Classifier, spec: object, oracle: Oracle, device: str
     # Two releases are compared at one threshold. A function's probability keeps its own.
     is_release = isinstance(spec, str) and spec.startswith("model:")
     moved = is_release and opened.is_acceptor and oracle.threshold != oracle.model.threshold
+    moved &= opened.kind != RuleModel.kind  # a rule was fitted at a threshold, and holds it
     other = Oracle(opened, oracle.budget, oracle.threshold if moved else None, device)
     other.stepper.max_length = oracle.stepper.max_length
     return other
@@ -156,14 +164,3 @@ def _model(
         opened = FunctionModel(opened.function, replace(opened.card, task=task), opened.description)
     model = opened.classifier([alphabet.separator.join(alphabet.symbols)] if alphabet else ())
     return model if alphabet is None else over_alphabet(model, alphabet)
-
-
-def _fitted(machine: Machine, alphabet: Alphabet | None, name: str) -> Machine:
-    if alphabet is None or alphabet == machine.alphabet:
-        return machine
-    if not alphabet.positions.keys() & machine.alphabet.positions.keys():
-        raise InputError(
-            f"{name} reads {listing(machine.alphabet.symbols)}, but the model reads "
-            f"{listing(alphabet.symbols)}: they share no symbol."
-        )
-    return machine.over(alphabet)

@@ -4,7 +4,9 @@ import numpy as np
 import torch
 
 from seqaudit.automata.formats.probabilistic import to_dot, to_json
+from seqaudit.automata.formats.rules import with_reading
 from seqaudit.automata.probabilistic import ProbabilisticAutomaton
+from seqaudit.automata.reading import Reading
 from seqaudit.commands.base.provenance import ClassifierFacts, Run
 from seqaudit.commands.extract.options import Options
 from seqaudit.commands.extract.probabilistic_view import draw_probabilistic, is_drawable
@@ -88,7 +90,7 @@ def extract_probabilistic(options: Options, loaded: LanguageAcceptor) -> Probabi
         model=facts.model_copy(update={"assumptions": model.description.assumptions}),
         run=Run.of(clock.elapsed, recorded, {"examples": options.examples}, loaded.description),
     )
-    return result.attach(files=lambda: _files(automaton))
+    return result.attach(files=lambda: _files(automaton, Reading(unknown=loaded.unknown_token)))
 
 
 def _check(options: Options, loaded: LanguageAcceptor, max_states: int, longest: int) -> None:
@@ -119,8 +121,8 @@ def _example_words(examples: ExampleSource, model: LanguageModel, prefixes: int)
     return words[words.prefix_starts() < prefixes]
 
 
-def _files(automaton: ProbabilisticAutomaton) -> dict[str, str]:
-    files = {"rule.json": to_json(automaton), "rule.dot": to_dot(automaton)}
+def _files(automaton: ProbabilisticAutomaton, reading: Reading) -> dict[str, str]:
+    files = {"rule.json": with_reading(to_json(automaton), reading), "rule.dot": to_dot(automaton)}
     if is_drawable(automaton):
         files["rule.svg"] = draw_probabilistic(automaton)
     return files

@@ -11,6 +11,8 @@ from seqaudit.automata.counter import CounterMachine
 from seqaudit.automata.formats.counter_json import counter_to_json
 from seqaudit.automata.formats.dot import to_dot
 from seqaudit.automata.formats.json_table import to_json
+from seqaudit.automata.formats.rules import with_reading
+from seqaudit.automata.reading import Reading
 from seqaudit.automata.to_regex import short_regex
 from seqaudit.commands.common import counter_machine_view
 from seqaudit.commands.common.search_inputs import SearchInputs, open_search
@@ -80,7 +82,7 @@ def extract_rule(options: Options, opened: Model) -> RuleResult:
         state_map = state_map_of(given, found.automaton, searched.faults)
         return SearchFigures(state_map=state_map) if state_map else None
 
-    return result.attach(lambda: rule_files(found.rule), figures)
+    return result.attach(lambda: rule_files(found.rule, given.reading()), figures)
 
 
 @torch.inference_mode()
@@ -105,13 +107,14 @@ def run_extraction(
     )
 
 
-def rule_files(rule: Automaton | CounterMachine) -> dict[str, str]:
+def rule_files(rule: Automaton | CounterMachine, reading: Reading | None = None) -> dict[str, str]:
+    reading = reading or Reading()
     if isinstance(rule, CounterMachine):
-        files = {"rule.json": counter_to_json(rule)}
+        files = {"rule.json": with_reading(counter_to_json(rule), reading)}
         if counter_machine_view.is_drawable(rule):
             files["rule.svg"] = counter_machine_view.draw_counter_machine(rule)
         return files
-    files = {"rule.json": to_json(rule), "rule.dot": to_dot(rule)}
+    files = {"rule.json": with_reading(to_json(rule), reading), "rule.dot": to_dot(rule)}
     if is_drawable(rule):
         files["rule.svg"] = draw_automaton(rule)
     return files

@@ -77,6 +77,10 @@ class Reference(ABC):
     def label(self, number: int) -> Label:
         return self._model_labels[number] if number >= 0 else self._own_labels[-1 - number]
 
+    def label_positions(self) -> Ints:
+        """The number that it gives for each of its own labels."""
+        return self._translate(np.arange(len(self._own_labels)))
+
     def _translate(self, own: Ints) -> Ints:
         # Either list can grow, as a function shows labels one by one.
         if self._known != (len(self._own_labels), len(self._model_labels)):

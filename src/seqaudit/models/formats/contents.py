@@ -93,4 +93,6 @@ class Arrays:
 
 @dataclass(frozen=True)
 class BuiltinRule:
+    """A built-in language, or `regex:PATTERN`."""
+
     name: str

@@ -9,10 +9,8 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
-from seqaudit.automata.formats import probabilistic
-from seqaudit.automata.formats.counter_json import read_machine
+from seqaudit.automata.formats.rules import RULE_SUFFIXES, read_rule
 from seqaudit.core.errors import InputError
-from seqaudit.core.files import parse_json, read_text
 from seqaudit.data.sources import suffix_of
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.formats.checkpoints.reading import is_trained_encoder, read_checkpoint
@@ -27,7 +25,6 @@ from seqaudit.models.formats.onnx.file import read_onnx
 from seqaudit.models.formats.tflite.file import read_tflite
 
 _VECTOR_SUFFIXES = (".vec", ".txt", ".w2v", ".glove")
-_RULE_SUFFIXES = (".json", ".dot", ".gv", ".att")
 _FROM_WEIGHTS = "The module is run from its weights. Its own forward pass was not compared."
 
 
@@ -64,8 +61,8 @@ def read_contents(
 def _read_file(path: Path, card: ModelCard, has_outputs: bool) -> tuple[object, ModelCard]:
     if suffix_of(path) in (".npy", ".npz"):
         return Arrays(_read_arrays(path)), card
-    if suffix_of(path) in _RULE_SUFFIXES:
-        return _read_rule(path), card
+    if suffix_of(path) in RULE_SUFFIXES:
+        return read_rule(path), card
     stored = format_of(path)
     if stored == "onnx":
         return read_onnx(path), card
@@ -112,16 +109,6 @@ def _holds_arrays(mapping: Mapping[Any, Any]) -> bool:
     """Vectors by layer, as against a state dict or a checkpoint."""
     is_flat = all(isinstance(value, np.ndarray | Tensor | list) for value in mapping.values())
     return bool(mapping) and is_flat and not any("weight" in str(key) for key in mapping)
-
-
-def _read_rule(path: Path) -> object:
-    if path.suffix.lower() == ".json":
-        data = parse_json(read_text(path), path)
-        if probabilistic.is_probabilistic(data):
-            return probabilistic.read_probabilistic(path)
-        if isinstance(data, dict) and data.keys() & {"class_name", "modelTopology", "model_type"}:
-            raise InputError(f"{path} describes a network, but has no weights. Name their file.")
-    return read_machine(path)
 
 
 def _read_arrays(file: Path) -> Any:
