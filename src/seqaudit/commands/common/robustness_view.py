@@ -28,10 +28,10 @@ def flips_sentence(report: FlipReport) -> str:
     if not most.count:
         return f"No change of answer was found within {len(report.flipped)} edits of {rows}."
     at_random = percent(report.baseline.share if report.baseline else None)
+    more = f", and up to {len(report.flipped)} on {percent(most.share)}" if most != one else ""
     return (
-        f"One chosen edit changes the answer on {percent(one.share)} of {rows} (a random edit: "
-        f"{at_random}), and up to {len(report.flipped)} on {percent(most.share)}; an edit may "
-        "change the true label too."
+        f"One chosen edit was found to change the answer on {percent(one.share)} of {rows} (a "
+        f"random edit: {at_random}){more}; an edit may change the true label too."
     )
 
 
@@ -123,7 +123,10 @@ def repeats_blocks(report: RepeatReport) -> list[Block]:
 
 def loss_sentence(loss: Loss, report: DiscardReport) -> str:
     rows = f"{loss.rows.count:,} of {count(loss.rows.of, 'row')} ({percent(loss.rows.share)})"
-    named = ", ".join(f"“{visible(symbol)}”" for symbol in list(loss.commonest)[:_NAMED_SYMBOLS])
+    named = ", ".join(
+        f"“{visible(symbol)}”" if symbol else "an empty token"
+        for symbol in list(loss.commonest)[:_NAMED_SYMBOLS]
+    )
     fate = "leaves out" if report.drops_unknown else "reads all alike"
     if loss.kind == "truncation" and report.truncation:
         text = f"{_reads_only(report.truncation)}, which cuts {rows}"
@@ -185,8 +188,8 @@ def _reads_only(truncation: Truncation) -> str:
 def _action(trial: RepeatTrial) -> str:
     times = "twice" if trial.factor == 2 else f"{trial.factor} times"
     if trial.kind == "joined":
-        length = "the length" if trial.factor == 1 else f"{times} the length"
-        return f"joining rows that have one answer, to {length} of the longest row"
+        length = "the" if trial.factor == 1 else f"{times} the"
+        return f"joining rows that share an answer to {length} longest row's length"
     part = {"whole": "the whole text", "symbol": "one symbol", "stretch": "a short stretch"}
     return f"writing {part[trial.kind]} {times}"
 
@@ -206,8 +209,10 @@ def _marked(text: str, other: str) -> Inline:
     end = len(text) - _shared_length(text[begin:][::-1], other[begin:][::-1])
     if " " in text:  # Whole words are marked.
         begin, end = text.rfind(" ", 0, begin) + 1, f"{text} ".find(" ", max(begin, end - 1))
-    shown = text[:_LONGEST_IN_A_CELL]
-    parts = [Span(shown[:begin]), Span(shown[begin:end], "mark"), Span(shown[end:])]
+    start = max(0, min(begin - _LONGEST_IN_A_CELL // 2, len(text) - _LONGEST_IN_A_CELL))
+    shown, begin, end = text[start : start + _LONGEST_IN_A_CELL], begin - start, end - start
+    parts = [Span("…" if start else "", "faint"), Span(shown[:begin])]
+    parts += [Span(shown[begin:end], "mark"), Span(shown[end:])]
     if shown != text:
         parts.append(Span(f"… ({len(text):,} characters)", "faint"))
     return [part for part in parts if part.text]

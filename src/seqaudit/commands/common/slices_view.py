@@ -11,8 +11,9 @@ _GAP_WORTH_SAYING = 0.02
 
 def slice_sentence(found: Slice) -> str:
     others = "the other rows" if found.label is None else "the other rows with that label"
+    opening = "Outside the earlier slices, the" if found.overlaps else "The"
     text = (
-        f"The model is wrong on {phrases.percent(found.inside.share)} of {found.description} "
+        f"{opening} model is wrong on {phrases.percent(found.inside.share)} of {found.description} "
         f"({found.inside.count:,} of {found.inside.of:,} held back), against "
         f"{phrases.percent(found.outside.share)} of {others}"
     )

@@ -19,6 +19,8 @@ from seqaudit.instruments.robustness.truncation import (
 from seqaudit.instruments.rows import Rows
 
 _QUERY_SHARE = 0.8  # of the budget
+# Case is usually folded on purpose, while rows that collide cannot all be answered rightly.
+_GRAVITY = {"collision": 10, "truncation": 3, "unknown": 1, "deletion": 0.3, "case": 0.03}
 
 
 def find_discards(
@@ -52,7 +54,9 @@ def find_discards(
         stop_reason = "interrupted"
     return DiscardReport(
         rows=len(rows),
-        losses=sorted(filter(None, losses), key=lambda loss: -loss.rows.count),
+        losses=sorted(
+            filter(None, losses), key=lambda loss: -_GRAVITY[loss.kind] * loss.rows.count
+        ),
         truncation=truncation,
         truncation_checked=is_checked,
         drops_unknown=finder.drops_unknown,

@@ -25,6 +25,7 @@ _PASSES = ((32, 4, 4), (100, 16, 20), (200, 64, 20))
 _MOST_SLOTS_AT_ONCE = 10_000
 _SEARCH_SHARE = 0.9  # of the budget
 _SURE = 5.0  # a margin beyond which an original is no more convincing
+_FEWEST_SYMBOLS = 4
 _EXAMPLES = 6
 
 
@@ -89,7 +90,8 @@ def _examples(oracle: Oracle, rows: Rows, targets: list[Target]) -> list[Flip]:
 
     def rank(target: Target) -> tuple[int, float]:
         margin = lead_of(rows.logits[[target.row]], np.array([target.answer]))[0]
-        return target.edits, -min(float(margin), _SURE) - target.quality
+        is_short = len(target.slots) // 2 < _FEWEST_SYMBOLS  # one edit then makes another text
+        return target.edits, (0 if is_short else -min(float(margin), _SURE)) - target.quality
 
     ranked = sorted((target for target in targets if target.flipped is not None), key=rank)
     flips: list[Flip] = []

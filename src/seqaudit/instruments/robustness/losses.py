@@ -129,11 +129,14 @@ class LossFinder:
         examples = self._examples
         reader, texts = examples.reader, examples.texts
         cased = [row for row, text in enumerate(texts) if text != text.lower()]
-        if not cased or self._oracle.model.has_weights or not has_graded_scores(self._rows):
+        has_both_cases = cased and any(text != text.upper() for text in texts)
+        if not has_both_cases or not has_graded_scores(self._rows):
             return {}
         for row in cased[:_TRIES]:
             lower = texts[row].lower()
-            if reader.unknown_symbols(reader.split(lower)) or not self._twins(texts[row], lower):
+            word = reader.split(lower)
+            is_handed = word != examples.typed[row] and not reader.unknown_symbols(word)
+            if not is_handed or not self._twins(texts[row], lower):
                 return {}
         return {row: sorted(set(texts[row]) - set(texts[row].lower())) for row in cased}
 

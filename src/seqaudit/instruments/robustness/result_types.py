@@ -131,7 +131,7 @@ class DiscardReport(Record):
 
     rows: int = 0
     losses: list[Loss] = Field(default_factory=list)
-    """Those that touch some row, the widest first."""
+    """Those that touch some row, the gravest first, by their kind and their number of rows."""
     truncation: Truncation | None = None
     truncation_checked: bool = False
     """False if the model does not say where it stops reading, and queries could not tell."""

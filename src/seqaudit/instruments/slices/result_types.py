@@ -54,6 +54,8 @@ class Slice(Record):
     """Its error rate, on distinct held-back rows that are in no earlier slice."""
     outside: Share
     """The error rate of the other such rows, within `label` if there is one."""
+    overlaps: bool
+    """Whether rows of earlier slices were left out of those two rates."""
     expected: float
     """The error rate it would have if each label were as hard in it as outside it."""
     p_value: float

@@ -64,7 +64,7 @@ def find_slices(
     except KeyboardInterrupt:
         stop_reason = "interrupted"
 
-    judge = _Judge(oracle, rows, labelled, table, len(proposed))
+    judge = _Judge(oracle, rows, labelled, table, held_back, len(proposed))
     fresh = np.bincount(held_back, minlength=len(table)) > 0
     try:
         for proposal in proposed:
@@ -107,12 +107,16 @@ class _Judge:
     rows: Rows
     labelled: Ints
     table: Table
+    held_back: Ints
     tested: int
 
     def confirmed(self, proposal: Proposal, members: Bools, fresh: Bools) -> Slice | None:
         """The slice, if it holds on the `fresh` rows."""
         labels, wrong = self.table.labels, self.table.wrong
-        compared = fresh if proposal.label is None else fresh & (labels == proposal.label)
+        has_label = (
+            np.ones(len(labels), bool) if proposal.label is None else labels == proposal.label
+        )
+        compared = fresh & has_label
         inside = compared & members
         if not inside.any():
             return None
@@ -139,6 +143,7 @@ class _Judge:
             errors=Share.among(members[wrong]),
             inside=Share.among(wrong[inside]),
             outside=Share.among(wrong[compared & ~members]),
+            overlaps=bool(compared.sum() < has_label[self.held_back].sum()),
             expected=expected,
             p_value=p_value,
             answer=names[np.bincount(answers).argmax()],
