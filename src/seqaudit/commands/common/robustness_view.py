@@ -1,5 +1,7 @@
 """Flipping edits, repeats and discarded input: each in a sentence, and as blocks."""
 
+import re
+
 from seqaudit.automata.notation import visible
 from seqaudit.instruments.robustness.result_types import (
     DiscardReport,
@@ -15,7 +17,7 @@ from seqaudit.reporting.document import Block, Folded, Inline, Listing, Span, Ta
 from seqaudit.reporting.phrases import count, interval, percent
 from seqaudit.reporting.shares import share_cell
 
-_PAIR_COLUMNS = ("Text", "Answer", "Changed text", "Answer")
+_PAIR_COLUMNS = ("Text", "Answer (margin)", "Changed text", "Answer (margin)")
 _LONGEST_IN_A_CELL = 300  # characters
 _NAMED_SYMBOLS = 5
 
@@ -189,7 +191,7 @@ def _action(trial: RepeatTrial) -> str:
     times = "twice" if trial.factor == 2 else f"{trial.factor} times"
     if trial.kind == "joined":
         length = "the" if trial.factor == 1 else f"{times} the"
-        return f"joining rows that share an answer to {length} longest row's length"
+        return f"joining rows of one answer (to {length} longest row's length)"
     part = {"whole": "the whole text", "symbol": "one symbol", "stretch": "a short stretch"}
     return f"writing {part[trial.kind]} {times}"
 
@@ -205,10 +207,11 @@ def _pair_row(first: Case, second: Case) -> list[Inline]:
 
 def _marked(text: str, other: str) -> Inline:
     """With the part that differs highlighted. Only the result holds a very long text in full."""
-    begin = _shared_length(text, other)
-    end = len(text) - _shared_length(text[begin:][::-1], other[begin:][::-1])
-    if " " in text:  # Whole words are marked.
-        begin, end = text.rfind(" ", 0, begin) + 1, f"{text} ".find(" ", max(begin, end - 1))
+    is_spaced = " " in text + other
+    own, theirs = (re.findall(r"\S+|\s", x) if is_spaced else list(x) for x in (text, other))
+    first = _shared_length(own, theirs)
+    last = len(own) - _shared_length(own[first:][::-1], theirs[first:][::-1])
+    begin, end = len("".join(own[:first])), len("".join(own[:last]))
     start = max(0, min(begin - _LONGEST_IN_A_CELL // 2, len(text) - _LONGEST_IN_A_CELL))
     shown, begin, end = text[start : start + _LONGEST_IN_A_CELL], begin - start, end - start
     parts = [Span("…" if start else "", "faint"), Span(shown[:begin])]
@@ -218,6 +221,6 @@ def _marked(text: str, other: str) -> Inline:
     return [part for part in parts if part.text]
 
 
-def _shared_length(text: str, other: str) -> int:
+def _shared_length(text: list[str], other: list[str]) -> int:
     differences = (at for at, (a, b) in enumerate(zip(text, other, strict=False)) if a != b)
     return next(differences, min(len(text), len(other)))

@@ -11,7 +11,6 @@ from seqaudit.instruments.robustness.result_types import (
     Loss,
 )
 from seqaudit.instruments.robustness.truncation import (
-    PROBE_LENGTH,
     declared_truncation,
     has_graded_scores,
     queried_truncation,
@@ -41,7 +40,7 @@ def find_discards(
         if not is_checked and has_graded_scores(rows):
             try:
                 with oracle.budget.until(_QUERY_SHARE):
-                    truncation = queried_truncation(oracle, rows, domain.cap(PROBE_LENGTH), rng)
+                    truncation = queried_truncation(oracle, rows, domain, rng)
                 is_checked = True
             except OutOfTime:
                 stop_reason = "budget"

@@ -21,7 +21,7 @@ from seqaudit.instruments.rows import Rows, lead_of
 
 # How many rows, how many edits at each step, and how many rows at once. A slow model gets through
 # the first pass only, and each later pass can only lower the counts.
-_PASSES = ((32, 4, 4), (100, 16, 20), (200, 64, 20))
+_PASSES = ((32, 3, 4), (100, 16, 20), (200, 64, 20))
 _MOST_SLOTS_AT_ONCE = 10_000
 _SEARCH_SHARE = 0.9  # of the budget
 _SURE = 5.0  # a margin beyond which an original is no more convincing

@@ -47,7 +47,7 @@ def try_repeats(
         stop_reason = "interrupted"
 
     # The worst trials get their examples first, in case time runs out.
-    measured = {at: repeater.summary(trial) for at, trial in enumerate(trials) if trial.rows}
+    measured = {at: repeater.summary(trial) for at, trial in enumerate(trials) if trial.answers}
     order = sorted(measured, key=lambda at: -_gravity(measured[at]))
     try:
         for at in order:

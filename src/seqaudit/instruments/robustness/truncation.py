@@ -7,14 +7,13 @@ import numpy as np
 from seqaudit.core.budget import OutOfTime
 from seqaudit.core.words import Floats, Words
 from seqaudit.instruments.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.reference import Domain
 from seqaudit.instruments.robustness.reading import logits_or_nan
 from seqaudit.instruments.robustness.result_types import Truncation
 from seqaudit.instruments.rows import Rows
 from seqaudit.models.capabilities.classifier import Classifier
 
-PROBE_LENGTH = 2048
-"""Queries find a limit of up to half this many symbols."""
-
+_USUAL_PROBE, _LONGEST_PROBE = 2048, 20_000  # symbols; a limit of up to half as many is found
 _PROBES = 4
 _ROUNDING = 2e-6
 _VISIBLE = 1e-4
@@ -41,13 +40,14 @@ def has_graded_scores(rows: Rows) -> bool:
 
 
 def queried_truncation(
-    oracle: Oracle, rows: Rows, length: int, rng: np.random.Generator
+    oracle: Oracle, rows: Rows, domain: Domain, rng: np.random.Generator
 ) -> Truncation | None:
-    """Cut words of this length shorter until their scores move.
+    """Cut long words shorter until their scores move, or the pieces that a tokenizer hands on.
 
     A network that forgets, or that has seen its strongest feature, also ignores part of a word.
     But its scores move by degrees, or at a place that differs from word to word.
     """
+    length = domain.cap(min(max(2 * rows.examples.words.longest, _USUAL_PROBE), _LONGEST_PROBE))
     probes = [_joined(rows.examples.words, length, rng) for _ in range(_PROBES)]
     while length > 1 and np.isnan(_scores(oracle, probes[0], "first", length)).any():
         length //= 2
@@ -72,8 +72,10 @@ def _limit(oracle: Oracle, word: Words, keeps: Literal["first", "last"]) -> int:
     whole = _scores(oracle, word, keeps, word.longest)
 
     def distance(length: int) -> float:
-        gap = np.abs(_scores(oracle, word, keeps, length) - whole).max()
-        return float(gap / max(1.0, np.abs(whole).max()))
+        part = _scores(oracle, word, keeps, length)
+        if len(part) != len(whole):
+            return np.inf
+        return float((np.abs(part - whole) / np.maximum(1.0, np.abs(whole))).max())
 
     too_few, enough = 0, word.longest // 2
     if not enough or not distance(enough) <= _ROUNDING:
@@ -85,7 +87,9 @@ def _limit(oracle: Oracle, word: Words, keeps: Literal["first", "last"]) -> int:
 
 
 def _scores(oracle: Oracle, word: Words, keeps: Literal["first", "last"], length: int) -> Floats:
-    return logits_or_nan(oracle, _end(word, keeps, length))[0]
+    part = _end(word, keeps, length)
+    pieces = oracle.model.pieces_read(part.code(0))
+    return logits_or_nan(oracle, part)[0] if pieces is None else np.array(pieces, float)
 
 
 def _end(words: Words, keeps: Literal["first", "last"], length: int) -> Words:

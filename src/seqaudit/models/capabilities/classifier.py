@@ -72,6 +72,10 @@ class Classifier(Model, ABC):
         """Which symbols of a long word it reads, and how many, if it is known to cut words."""
         return None
 
+    def pieces_read(self, word: Code) -> list[int] | None:
+        """The ids that its own tokenizer hands on after any cutting, if it has a tokenizer."""
+        return None
+
     @abstractmethod
     def scores(self, words: Words) -> Floats:
         """Logits from a fresh, ordinary forward pass: no cache, and none of the tuned engine."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from seqaudit.core.errors import listing
-from seqaudit.core.words import Floats, Word, Words
+from seqaudit.core.words import Code, Floats, Word, Words
 from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
@@ -93,6 +93,10 @@ class TextClassifier(TextReader):
             f"A word's symbols are joined {glue}, and the model's own tokenizer reads the "
             f"text{cut}."
         )
+
+    def pieces_read(self, word: Code) -> list[int]:
+        text = self._spelling.glue.join(self.alphabet.decode(word))
+        return list(self._runner.tokenize([text])["input_ids"][0])
 
     def scores(self, words: Words) -> Floats:
         texts = [self._spelling.glue.join(self.alphabet.decode(code)) for code in words]
