@@ -10,6 +10,7 @@ from shutil import copytree
 import pytest
 from machines import network, regex, to_att
 
+import seqaudit
 from seqaudit import InputError
 from seqaudit.automata.formats.counter_json import counter_to_json
 from seqaudit.automata.formats.dot import to_dot
@@ -115,6 +116,7 @@ FILES = {
     "dfa.att": (to_att(regex("(10)*")), machine),
     "counter.json": (counter_to_json(builtin_language("anbn")), machine),
     "lm.json": (json.dumps(LANGUAGE_MODEL), read_probabilistic),
+    "weighted.json": ((STORED.parent / "added/weighted/weighted.json").read_text(), seqaudit.load),
     "regex.txt": (r"(?:a|[^a]{1,3})+\w?(b*)$", lambda p: automaton_from_regex(read_text(p), AB)),
     "examples.tsv": ("word\tlabel\nab\t1\n\t0\nb\t0\n", lambda p: open_examples(p, AB)),
     "logits.csv": ("word,l0,l1\nab,0.5,-1\nb,2,1\n", lambda p: open_outputs(p, AB)),

@@ -79,8 +79,8 @@ def _labels(data: dict[str, Any], alphabet: Alphabet) -> tuple[str, ...]:
         raise InputError("'predicts_next' must be true or false.")
     if predicts_next and labels not in (alphabet.symbols, (*alphabet.symbols, END)):
         raise InputError(f"With 'predicts_next', 'labels' must be the alphabet, and perhaps {END}.")
-    if not predicts_next and len(set(labels)) < max(2, len(labels)):
-        raise InputError("'labels' must be two or more names that all differ.")
+    if not predicts_next and len(set(labels)) < len(labels):
+        raise InputError("'labels' must all differ.")
     return labels
 
 

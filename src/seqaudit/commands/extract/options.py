@@ -16,23 +16,23 @@ class Options(SearchOptions):
     QUESTION = Question.RULE
     ORDER = 1
     USE = Use("Which rule does it follow, and where does it break it?", ("classifier",), SEARCHABLE)
-    WRITES = ("rule.json", "rule.dot", "rule.svg")
+    WRITES = ("rule.json", "rule.dot", "rule.svg", "weighted.json")
 
     model: ModelSource
     _: KW_ONLY
     method: Annotated[
-        Literal["rule", "exact", "weiss"],
+        Literal["rule", "exact", "weiss", "weighted"],
         Flag(
             "`rule` gives a small automaton and leaves the model's quirks as exceptions. `exact` "
             "follows every quirk that it finds. `weiss` is the method of Weiss, Goldberg and Yahav "
-            "(2018)."
+            "(2018). `weighted` gives a weighted automaton, for a model that adds up evidence."
         ),
     ] = "rule"
     max_states: Annotated[
         int | None,
         Flag(
-            "The largest automaton to return: 100 for `rule`, 5,000 for the others, and 200 for a "
-            "language model."
+            "The largest automaton to return: 100 for `rule`, 5,000 for `exact` and `weiss`, and "
+            "200 for a language model. For `weighted`: 8 with two classes, and 16 otherwise."
         ),
     ] = None
     max_lines: Annotated[

@@ -10,7 +10,7 @@ import numpy as np
 from seqaudit.automata.notation import symbol_set_label
 from seqaudit.automata.probabilistic import END, ProbabilisticAutomaton
 from seqaudit.commands.base.provenance_view import provenance_sections, title_of
-from seqaudit.commands.extract.result import ProbabilisticResult
+from seqaudit.commands.extract.result import LanguageResult, ProbabilisticResult
 from seqaudit.reporting import phrases
 from seqaudit.reporting.charts import BLUE, ORANGE, Chart
 from seqaudit.reporting.document import Block, Document, Figure, Inline, Section, Span, Table, Text
@@ -30,8 +30,8 @@ def probabilistic_document(result: ProbabilisticResult) -> Document:
     separator = phrases.separator_of(automaton.alphabet.symbols)
     sections = [
         _automaton(automaton, result.visits, separator),
-        _scores(result),
-        _exceptions(result, separator),
+        scores_section(result),
+        departures_section(result, separator),
         _sizes(result),
         *provenance_sections(result),
     ]
@@ -68,19 +68,22 @@ def _edges(automaton: ProbabilisticAutomaton) -> list[tuple[int, int, str]]:
     return edges
 
 
-def _conclusion(result: ProbabilisticResult) -> str:
-    fidelity, stop = result.fidelity, result.stop_reason
-    states = phrases.count(fidelity.states, "state")
-    scores = (
+def scores_sentence(result: LanguageResult) -> str:
+    fidelity = result.fidelity
+    return (
         f"Their likeliest next symbols differ after {_error(fidelity.wer)} of "
         f"{fidelity.prefixes:,} fresh prefixes (WER; a single state gets "
         f"{_error(result.baselines.one_state.wer)}), and NDCG is {fidelity.ndcg:.4f}."
     )
+
+
+def _conclusion(result: ProbabilisticResult) -> str:
+    states, stop = phrases.count(result.fidelity.states, "state"), result.stop_reason
     lead = f"The language model follows a probabilistic automaton of {states}."
     if not result.fits:
         lead = f"No automaton found fits this language model closely: the best has {states}."
     opening = "Interrupted. " if stop == "interrupted" else ""
-    return f"{opening}{lead} {scores}{_ENDINGS.get(stop, '')}"
+    return f"{opening}{lead} {scores_sentence(result)}{_ENDINGS.get(stop, '')}"
 
 
 def _error(share: float) -> str:
@@ -126,7 +129,7 @@ def _likeliest_prefixes(automaton: ProbabilisticAutomaton) -> dict[int, tuple[in
     return found
 
 
-def _scores(result: ProbabilisticResult) -> Section:
+def scores_section(result: LanguageResult) -> Section:
     named = {
         "The automaton": result.fidelity,
         "A state for each last symbol": result.baselines.last_symbol,
@@ -154,14 +157,14 @@ def _scores(result: ProbabilisticResult) -> Section:
     return Section("Fidelity", [table, Text(note)])
 
 
-def _exceptions(result: ProbabilisticResult, separator: str) -> Section:
+def departures_section(result: LanguageResult, separator: str) -> Section:
     def name(symbol: str) -> Span:
         return Span("end", "faint") if symbol == END else Span(phrases.symbol(symbol))
 
     rows: list[list[Inline]] = [
         [
             phrases.word(case.word, separator),
-            str(case.state),
+            *([] if case.state is None else [str(case.state)]),
             name(case.model),
             name(case.expected),
             f"{case.margin:.2f}",
@@ -169,6 +172,8 @@ def _exceptions(result: ProbabilisticResult, separator: str) -> Section:
         for case in result.exceptions
     ]
     columns = ["After", "State", "The model expects", "The automaton expects", "Margin"]
+    if not isinstance(result, ProbabilisticResult):
+        columns.remove("State")
     none = Text("None among the fresh prefixes, which does not prove that there is none.")
     return Section("Exceptions", [Table(columns, rows, 5) if rows else none])
 

@@ -25,7 +25,8 @@ from seqaudit.instruments.extraction.measurements import (
     LongWordFidelity,
     Scores,
 )
-from seqaudit.instruments.surrogates.result_types import Disagreement, ScorecardFit, SurrogateFit
+from seqaudit.instruments.surrogates.result_types import Disagreement, ScorecardFit
+from seqaudit.instruments.surrogates.weighted.result_types import WeightedFit, WeightedLanguageFit
 
 _CITATIONS = {
     "exact": "A discrimination tree (Kearns and Vazirani).",
@@ -34,7 +35,7 @@ _CITATIONS = {
 
 
 class ExtractResult(Result):
-    """The rule that a model follows: a `RuleResult`, `SurrogateResult` or `ProbabilisticResult`."""
+    """The rule that a model follows: a `RuleResult`, `SurrogateResult` or `LanguageResult`."""
 
     command: str = "extract"
     model: ClassifierFacts
@@ -50,7 +51,8 @@ class ExtractResult(Result):
         if cls is not ExtractResult:
             return super().from_dict(fields, figure_data)
         if "automaton" not in fields:
-            return SurrogateResult.from_dict(fields, figure_data)
+            own = WeightedLanguageResult if "baselines" in fields else SurrogateResult
+            return own.from_dict(fields, figure_data)
         kind = ProbabilisticResult if is_probabilistic(dict(fields)) else RuleResult
         return kind.from_dict(fields, figure_data)
 
@@ -58,7 +60,7 @@ class ExtractResult(Result):
     def json_schema(cls) -> dict[str, Any]:
         if cls is not ExtractResult:
             return super().json_schema()
-        kinds = RuleResult | SurrogateResult | ProbabilisticResult
+        kinds = RuleResult | SurrogateResult | ProbabilisticResult | WeightedLanguageResult
         return TypeAdapter(kinds).json_schema(mode="serialization")
 
 
@@ -155,7 +157,7 @@ class RuleResult(ExtractResult):
         return _CITATIONS.get(self.method, "")
 
     def headlines(self) -> Mapping[str, Headline]:
-        return _headlines(self, self.fidelity.balanced)
+        return _headlines(self, self.automaton.size, self.fidelity.balanced)
 
     def table(self) -> Iterable[Mapping[str, Any]]:
         return fault_rows(self.exceptions)
@@ -170,11 +172,12 @@ class SurrogateResult(ExtractResult):
     """The words on which the model is surest against it."""
     scorecard: Annotated[ScorecardFit | None, OMITTED_IF_NONE] = None
     """With `--method scorecard`."""
-    weighted: Annotated[SurrogateFit | None, OMITTED_IF_NONE] = None
+    weighted: Annotated[WeightedFit | None, OMITTED_IF_NONE] = None
     """With `--method weighted`."""
 
     def headlines(self) -> Mapping[str, Headline]:
         size = {"lines": self.scorecard.lines} if self.scorecard else {}
+        size |= {"states": self.weighted.states} if self.weighted else {}
         return {
             **size,
             "fidelity": self.fidelity.balanced,
@@ -212,13 +215,9 @@ class ProbabilisticHypothesis(Record):
     seconds: float
 
 
-class ProbabilisticResult(ExtractResult):
-    """The probabilistic automaton that a language model follows."""
+class LanguageResult(ExtractResult):
+    """What is measured of any automaton that a language model follows."""
 
-    automaton: ProbabilisticField
-    """In Python, call it on a word for its probability, or draw words with `generate`."""
-    visits: Sequence[float]
-    """For each state, the share of the model's own prefixes that lead to it."""
     fidelity: OwnScores
     """On words that the model wrote after those that were learned from."""
     baselines: Baselines
@@ -229,25 +228,41 @@ class ProbabilisticResult(ExtractResult):
     """The widest disagreement for each state and pair of symbols."""
     learning: SampleSize
     """What it was learned from."""
-    hypotheses: Sequence[ProbabilisticHypothesis]
-    """The series that led to it."""
 
     @property
     def citation(self) -> str:
         return "WER and NDCG follow Weiss, Goldberg and Yahav (2019)."
 
     def headlines(self) -> Mapping[str, Headline]:
-        return _headlines(self, None)
+        return _headlines(self, self.fidelity.states, None)
 
     def table(self) -> Iterable[Mapping[str, Any]]:
         return [departure.model_dump() for departure in self.exceptions]
 
 
+class ProbabilisticResult(LanguageResult):
+    """The probabilistic automaton that a language model follows."""
+
+    automaton: ProbabilisticField
+    """In Python, call it on a word for its probability, or draw words with `generate`."""
+    visits: Sequence[float]
+    """For each state, the share of the model's own prefixes that lead to it."""
+    hypotheses: Sequence[ProbabilisticHypothesis]
+    """The series that led to it."""
+
+
+class WeightedLanguageResult(LanguageResult):
+    """The weighted automaton that a language model follows."""
+
+    weighted: WeightedLanguageFit
+    """The automaton, and what its states hold."""
+
+
 def _headlines(
-    result: RuleResult | ProbabilisticResult, fidelity: float | None
+    result: RuleResult | LanguageResult, states: int, fidelity: float | None
 ) -> dict[str, Headline]:
     return {
-        "states": result.automaton.size,
+        "states": states,
         "fidelity": fidelity,
         "fits": result.fits,
         "exceptions": len(result.exceptions),

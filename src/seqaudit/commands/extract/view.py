@@ -20,7 +20,13 @@ from seqaudit.commands.extract.learning_view import (
     size_section,
 )
 from seqaudit.commands.extract.probabilistic_view import probabilistic_document
-from seqaudit.commands.extract.result import ProbabilisticResult, RuleResult
+from seqaudit.commands.extract.result import (
+    ProbabilisticResult,
+    RuleResult,
+    SurrogateResult,
+    WeightedLanguageResult,
+)
+from seqaudit.commands.extract.weighted_view import weighted_document, weighted_language_document
 from seqaudit.instruments.extraction.measurements import FEW_WORDS, Fidelity
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Document, Section, Span, Text, Tone
@@ -33,8 +39,14 @@ _ENDINGS = {
 
 
 def document(
-    result: RuleResult | ProbabilisticResult, figures: SearchFigures | None = None
+    result: RuleResult | SurrogateResult | ProbabilisticResult | WeightedLanguageResult,
+    figures: SearchFigures | None = None,
 ) -> Document:
+    if isinstance(result, WeightedLanguageResult):
+        return weighted_language_document(result)
+    if isinstance(result, SurrogateResult):
+        assert result.weighted is not None
+        return weighted_document(result, result.weighted)
     if isinstance(result, ProbabilisticResult):
         return probabilistic_document(result)
     conclusion, tone = _conclusion(result)

@@ -123,4 +123,5 @@ class Departure(Record):
     """The automaton's."""
     margin: float
     """The logit by which the model prefers its own to the automaton's."""
-    state: int
+    state: int | None
+    """Null for a weighted automaton, which is in no one state."""

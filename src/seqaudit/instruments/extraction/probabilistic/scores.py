@@ -3,6 +3,7 @@
 import numpy as np
 
 from seqaudit.automata.probabilistic import ProbabilisticAutomaton
+from seqaudit.automata.weighted import WeightedPredictor
 from seqaudit.core.shares import Share
 from seqaudit.instruments.extraction.measurements import Scores
 from seqaudit.instruments.extraction.probabilistic.sample import Sample, safe_log
@@ -10,9 +11,9 @@ from seqaudit.instruments.extraction.probabilistic.sample import Sample, safe_lo
 NDCG_DEPTH = 5
 
 
-def score(automaton: ProbabilisticAutomaton, sample: Sample) -> Scores:
+def score(automaton: ProbabilisticAutomaton | WeightedPredictor, sample: Sample) -> Scores:
     """Compare the automaton's predictions with the model's own, after each prefix."""
-    own, predictions = sample.predictions, automaton.predict(automaton.skeleton.trace(sample.words))
+    own, predictions = sample.predictions, automaton.along(sample.words)
     errors = predictions.argmax(1) != own.argmax(1)
     depth = min(NDCG_DEPTH, own.shape[1])
     discounts = 1 / np.log2(np.arange(2, depth + 2))

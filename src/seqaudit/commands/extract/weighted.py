@@ -1,0 +1,99 @@
+"""`extract --method weighted`: the weighted automaton of a classifier or a language model."""
+
+import json
+
+import torch
+
+from seqaudit.automata.formats.rules import with_reading
+from seqaudit.automata.formats.weighted import to_dict
+from seqaudit.automata.reading import Reading
+from seqaudit.automata.weighted import WeightedAutomaton, WeightedPredictor, check_size
+from seqaudit.commands.common.search_inputs import open_search
+from seqaudit.commands.extract.language_inputs import is_close, open_language
+from seqaudit.commands.extract.options import Options
+from seqaudit.commands.extract.result import OwnScores, SurrogateResult, WeightedLanguageResult
+from seqaudit.core.errors import InputError
+from seqaudit.core.options import at_least
+from seqaudit.instruments.surrogates.weighted.classifier import fit_weighted
+from seqaudit.instruments.surrogates.weighted.language import fit_weighted_language
+from seqaudit.models.capabilities.model import Model
+from seqaudit.models.capabilities.tagger import Tagger
+from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
+
+
+def weighted_files(rule: WeightedAutomaton, reading: Reading) -> dict[str, str]:
+    return {"weighted.json": with_reading(json.dumps(to_dict(rule)) + "\n", reading)}
+
+
+def extract_weighted(options: Options, opened: Model) -> SurrogateResult | WeightedLanguageResult:
+    if options.max_lines is not None or options.label_map is not None:
+        raise InputError(
+            "--method weighted takes neither --max-lines nor --label-map. Its size is set by "
+            "--max-states, and it learns from the model's answers alone."
+        )
+    at_least(2, max_states=options.max_states)
+    if isinstance(opened, LanguageAcceptor) and options.threshold is None:
+        return _of_language_model(options, opened)
+    return _of_classifier(options, opened)
+
+
+def _of_classifier(options: Options, opened: Model) -> SurrogateResult:
+    given = open_search(options, opened)
+    if isinstance(given.oracle.model, Tagger):
+        raise InputError(
+            "--method weighted is for classifiers of whole words and for language models. For a "
+            "model that answers at each position, leave --method out."
+        )
+    with torch.inference_mode():
+        fit = fit_weighted(
+            given.oracle,
+            given.domain,
+            given.examples,
+            given.rng,
+            max_states=options.max_states,
+            max_exceptions=options.max_exceptions,
+            typed=given.typed_examples(),
+        )
+    result = SurrogateResult(
+        stop_reason=fit.stop_reason,
+        fits=fit.fidelity.fits,
+        fidelity=fit.fidelity,
+        exceptions=fit.exceptions,
+        weighted=fit,
+        model=given.model_facts(),
+        run=given.run(_recorded(options)),
+    )
+    return result.attach(lambda: weighted_files(fit.rule, given.reading()))
+
+
+def _recorded(options: Options) -> dict[str, object]:
+    return {name: getattr(options, name) for name in ("method", "max_states", "max_exceptions")}
+
+
+@torch.inference_mode()
+def _of_language_model(options: Options, loaded: LanguageAcceptor) -> WeightedLanguageResult:
+    check_size(options.max_states or 1, len(loaded.alphabet))
+    given = open_language(options, loaded)
+    fit = fit_weighted_language(
+        given.model,
+        given.sample,
+        given.fresh,
+        given.clock,
+        given.rng,
+        max_states=options.max_states,
+        max_exceptions=options.max_exceptions,
+    )
+    baselines = given.baselines()
+    result = WeightedLanguageResult(
+        stop_reason=fit.stop_reason,
+        fits=is_close(fit.fidelity, baselines),
+        weighted=fit,
+        fidelity=OwnScores(**dict(fit.fidelity)),
+        baselines=baselines,
+        on_examples=given.on_examples(WeightedPredictor(fit.rule)),
+        exceptions=fit.exceptions,
+        learning=given.sample_size(),
+        model=given.model_facts(),
+        run=given.run(_recorded(options)),
+    )
+    return result.attach(lambda: weighted_files(fit.rule, given.reading()))

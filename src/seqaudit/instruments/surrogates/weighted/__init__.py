@@ -1,0 +1,1 @@
+"""Weighted automata, fitted to a model's probabilities by gradient descent."""
