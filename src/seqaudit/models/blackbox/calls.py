@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from seqaudit.core.errors import InputError
+from seqaudit.core.errors import InputError, call_users
 
 ONE_AT_A_TIME = (
     "The function answers a batch differently from its words alone, so it is given one at a time."
@@ -36,21 +36,21 @@ def unwrapped(answer: Any) -> Any:
 
 def call_on_each(function: Callable[..., Any], inputs: Sequence[Any], name: str) -> list[Any]:
     """A user's function on each input, or on all at once if it is marked with `batched`."""
-    answers: list[Any] = []
-    try:
-        if is_batched(function):
-            answers += list(function(list(inputs)))
-        else:
-            for given in inputs:
-                answers.append(function(given))  # one by one, to know which input failed
-    except (Exception, SystemExit) as error:
+    if not is_batched(function):
+        return [call_users(function, name, "sentence", each) for each in inputs]
+    answers = call_users(lambda batch: list(function(batch)), name, "batch", list(inputs))
+    return one_for_each(answers, len(inputs), name, "sentences")
+
+
+def one_for_each(answers: Any, count: int, name: str, noun: str) -> list[Any]:
+    """What a batched function returned for `count` inputs, as a list."""
+    answers = plain(answers)
+    if not isinstance(answers, list | tuple) or len(answers) != count:
         raise InputError(
-            f"{name} raised {type(error).__name__}: {error}. It was given "
-            f"{repr(inputs[len(answers)])[:80]}."
-        ) from error
-    if len(answers) != len(inputs):
-        raise InputError(f"{name} gave {len(answers):,} answers for {len(inputs):,} sentences.")
-    return answers
+            f"{name} is marked as batched, but did not return one answer for each of {count:,} "
+            f"{noun}."
+        )
+    return list(answers)
 
 
 def is_batched(function: Callable[..., Any]) -> bool:

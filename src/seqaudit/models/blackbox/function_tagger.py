@@ -15,14 +15,11 @@ from seqaudit.models.capabilities.tagger import Tagger
 _TRIAL_LENGTHS = (2, 3, 5, 8)
 
 
-class FunctionTagger(FunctionClassifier, Tagger):
+class FunctionTagger(Tagger, FunctionClassifier):
     """A function from a word to a list with an answer for each symbol, of a classifier's kinds."""
 
     def symbol_scores(self, words: Words) -> Floats:
         return self._scores(words[words.lengths > 0])
-
-    def scores(self, words: Words) -> Floats:
-        return Tagger.scores(self, words)
 
     def _answers(self, words: Words) -> list[Any]:
         lists = [plain(answer) for answer in self._returned(words)]

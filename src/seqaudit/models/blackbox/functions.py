@@ -8,14 +8,14 @@ import numpy as np
 
 from seqaudit.automata.machine import VERDICTS
 from seqaudit.core.alphabet import Alphabet
-from seqaudit.core.errors import InputError, listing
+from seqaudit.core.errors import InputError, call_users, listing
 from seqaudit.core.words import Floats, Label, Word, Words
 from seqaudit.models.blackbox.calls import (
     CHANGEABLE,
     ONE_AT_A_TIME,
     are_alike,
     is_batched,
-    plain,
+    one_for_each,
     unwrapped,
 )
 from seqaudit.models.capabilities.classifier import CERTAIN, Classifier, log_probabilities
@@ -63,12 +63,7 @@ class FunctionClassifier(Classifier):
             self.description = self.description.assuming(note)
 
     def scores(self, words: Words) -> Floats:
-        if self.reads_empty_word or words.lengths.all():
-            return self._scores(words)
-        asked = self._scores(words[words.lengths > 0])
-        scores = np.zeros((len(words), asked.shape[1]), np.float32)
-        scores[words.lengths > 0] = asked
-        return scores
+        return self._where_readable(words, self._scores)
 
     def _scores(self, words: Words) -> Floats:
         answers = self._single_answers(self._answers(words)) if len(words) else []
@@ -120,30 +115,17 @@ class FunctionClassifier(Classifier):
         return answers
 
     def _returned(self, words: Words) -> list[Any]:
-        arguments = spelt(words, self.alphabet)
+        arguments, source = spelt(words, self.alphabet), self.description.source
         if not self._takes_batches:
-            return [self._call(word) for word in arguments]
+            return [call_users(self._function, source, "word", word) for word in arguments]
         if self._singly:
             return [self._call_on_batch([word])[0] for word in arguments]
         return self._call_on_batch(arguments)
 
     def _call_on_batch(self, words: list[str | Word]) -> list[Any]:
-        answers = plain(self._call(words))
-        if not isinstance(answers, list | tuple) or len(answers) != len(words):
-            raise InputError(
-                f"{self.description.source} is marked as batched, but did not return one "
-                f"answer for each of {len(words)} words."
-            )
-        return list(answers)
-
-    def _call(self, argument: str | Word | list[str | Word]) -> Any:
-        try:
-            return self._function(argument)
-        except (Exception, SystemExit) as error:  # a sys.exit(0) must not pass for success
-            shown = "a batch" if isinstance(argument, list) else f"the word {argument[:60]!r}"
-            raise InputError(
-                f"{self.description.source} raised {type(error).__name__} on {shown}: {error}"
-            ) from error
+        source = self.description.source
+        answers = call_users(self._function, source, "batch", words)
+        return one_for_each(answers, len(words), source, "words")
 
     def _accepting_logit(self, answer: Any) -> float:
         if answer is None or answer is False:  # None is what `re.fullmatch` says for no

@@ -12,8 +12,9 @@ import numpy as np
 from seqaudit.core.alphabet import Alphabet, UnknownSymbol
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Bools, Floats, Ints, Word, Words
+from seqaudit.models.blackbox.spelling import Spelling, SpeltClassifier
 from seqaudit.models.capabilities.classifier import Classifier
-from seqaudit.models.capabilities.model import Capability, Model, NoSymbols
+from seqaudit.models.capabilities.model import Capability, Model
 from seqaudit.models.capabilities.sentences import SentenceClassifier
 from seqaudit.models.capabilities.tagger import UNANSWERED, Tagger, scores_at
 from seqaudit.models.conventions.alignment import Alignment, is_spaced
@@ -47,19 +48,17 @@ class RetypedModel(Model):
         kind = RetypedTagger if isinstance(self.network, Tagger) else RetypedClassifier
         if self._alphabet is not None:
             spaced = self._split == "words" if self._split else bool(self._alphabet.separator)
-            return kind(self, self._alphabet, spaced)
-        spaced = is_spaced(texts, self._split)
-        symbols = {symbol for text in texts for symbol in (text.split() if spaced else text)}
-        if not symbols:
-            raise NoSymbols(
-                "Words are made of the symbols of your data, so give --examples. Or name them with "
-                "--alphabet abc or --symbols one,two."
-            )
-        return kind(self, Alphabet.of(sorted(symbols)), spaced)
+            return kind(self, Spelling(self._alphabet, " " if spaced else ""))
+        advice = (
+            "Words are made of the symbols of your data, so give --examples. Or name them with "
+            "--alphabet abc or --symbols one,two."
+        )
+        return kind(self, Spelling.of_texts(texts, is_spaced(texts, self._split), advice))
 
     def sentence_classifier(self, device: str = "cpu") -> SentenceClassifier:
         self.require("sentence classifier")
-        return self._of_characters().sentence_classifier(device)
+        # Any text is its characters, exactly as it was typed.
+        return RetypedClassifier(self, Spelling(Alphabet((" ",)), "")).sentence_classifier(device)
 
     def text_scores(self, texts: Sequence[str]) -> Floats:
         network, words = self.fed(texts, list(map(self.tokenize, texts)))
@@ -67,19 +66,15 @@ class RetypedModel(Model):
 
     def fed(self, texts: Sequence[str], tokens: Sequence[Word]) -> tuple[Classifier, Words]:
         """The network, and the tokens of these texts as its words."""
-        if isinstance(self.tokenize, Prepare) and not self.network.takes_numbers:
-            self._check_ids(self.tokenize.name, texts, tokens)
         if isinstance(self.tokenize, Prepare):
+            if not self.network.takes_numbers:
+                self._check_ids(self.tokenize.name, texts, tokens)
             self._check_lengths(self.tokenize.name, texts, tokens)
         try:
             return self.network.covering(tokens)
         except UnknownSymbol as error:
             source, text = self.description.source, texts[error.index]
             raise InputError(f"{source} cannot read {text!r:.80}: {error}") from None
-
-    def _of_characters(self) -> "RetypedClassifier":
-        """Any text is its characters, exactly as it was typed."""
-        return RetypedClassifier(self, Alphabet((" ",)), is_spaced=False)
 
     def _check_lengths(self, name: str, texts: Sequence[str], tokens: Sequence[Word]) -> None:
         """The function does the padding, so seqaudit must never add any."""
@@ -103,13 +98,11 @@ class RetypedModel(Model):
                     )
 
 
-class RetypedClassifier(Classifier):
-    knows_its_text = True
-
-    def __init__(self, model: RetypedModel, alphabet: Alphabet, is_spaced: bool) -> None:
-        network = model.network
-        self._model, self._glue = model, " " if is_spaced else ""
-        self.alphabet, self.rows, self.reads_words = alphabet, model.rows, is_spaced
+class RetypedClassifier(SpeltClassifier):
+    def __init__(self, model: RetypedModel, spelling: Spelling) -> None:
+        super().__init__(spelling)
+        self._model, network = model, model.network
+        self.rows, self.reads_words = model.rows, bool(spelling.glue)
         self.labels, self.class_names = network.labels, network.class_names
         self.threshold = network.threshold
         summary = network.description.summary.removesuffix(", by queries")
@@ -121,25 +114,7 @@ class RetypedClassifier(Classifier):
             self.reads_empty_word = False
 
     def scores(self, words: Words) -> Floats:
-        scores = np.zeros((len(words), len(self.labels)), np.float32)
-        readable = (words.lengths > 0) | self.reads_empty_word
-        if readable.any():
-            texts = [self._glue.join(self.alphabet.decode(code)) for code in words[readable]]
-            scores[readable] = self._model.text_scores(texts)
-        return scores
-
-    def split(self, text: str) -> Word:
-        return tuple(text.split() if self._glue else text)
-
-    def unknown_symbols(self, word: Word) -> list[str]:
-        return []
-
-    def covering(self, words: Sequence[Word]) -> tuple[Classifier, Words]:
-        new = {symbol for word in words for symbol in word} - self.alphabet.positions.keys()
-        if not new:
-            return self, self.alphabet.encode(words)
-        alphabet = Alphabet((*self.alphabet.symbols, *sorted(new)))
-        return type(self)(self._model, alphabet, bool(self._glue)), alphabet.encode(words)
+        return self._where_readable(words, lambda some: self._model.text_scores(self._texts(some)))
 
     def sentence_classifier(self, device: str = "cpu") -> SentenceClassifier:
         if self._glue:  # the spaces between words may matter too
@@ -147,13 +122,13 @@ class RetypedClassifier(Classifier):
         return super().sentence_classifier(device)
 
 
-class RetypedTagger(RetypedClassifier, Tagger):
+class RetypedTagger(Tagger, RetypedClassifier):
     """Each symbol gets the answer at its own token, and so must have exactly one."""
 
-    def __init__(self, model: RetypedModel, alphabet: Alphabet, is_spaced: bool) -> None:
-        super().__init__(model, alphabet, is_spaced)
+    def __init__(self, model: RetypedModel, spelling: Spelling) -> None:
+        super().__init__(model, spelling)
         self.reads_empty_word = False
-        self._alignment = Alignment(model.tokenize, alphabet.symbols, self._glue)
+        self._alignment = Alignment(model.tokenize, self.alphabet.symbols, self._glue)
         self.longest = self._alignment.longest
         self._places(Words.of([[0]]))  # so that a refusal comes at once
 
@@ -162,9 +137,6 @@ class RetypedTagger(RetypedClassifier, Tagger):
         network, fed = self._model.fed(texts, tokens)
         assert isinstance(network, Tagger)
         return scores_at(network.symbol_scores(fed), places)
-
-    def scores(self, words: Words) -> Floats:
-        return Tagger.scores(self, words)
 
     def answered(self, words: Words) -> Bools:
         return self._places(words[words.lengths > 0])[2] != UNANSWERED

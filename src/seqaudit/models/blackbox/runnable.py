@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from seqaudit.core.errors import InputError
+from seqaudit.core.errors import InputError, first_line
 from seqaudit.core.words import Floats, Words, spans
 from seqaudit.models.capabilities.gradients import Gradients
 from seqaudit.models.capabilities.model import Description
@@ -41,7 +41,7 @@ def run_tokens(
         try:
             parts.append(np.concatenate(runner.at_each_step(ids)) if each_step else runner(ids))
         except (Exception, SystemExit) as error:
-            reason = str(error).strip().split("\n")[0]
+            reason = first_line(error)
             raise InputError(
                 f"{source} raised {type(error).__name__} on words of {length} tokens: {reason}. If "
                 "it cannot read such words, set --max-length or --pad-to."
@@ -98,9 +98,7 @@ class RunnableClassifier(TokenClassifier):
         return run_words(self._runner, self.card, words, self._origin.source)
 
     def scores(self, words: Words) -> Floats:
-        scores = np.zeros((len(words), len(self.labels)), np.float32)
-        readable = (words.lengths > 0) | self.reads_empty_word
-        if readable.any():
-            outputs = self.raw_outputs(words[readable])
-            scores[readable] = as_logits(outputs, self.card, self._origin.source)
-        return self.card.accepting_last(scores)
+        return self.card.accepting_last(self._where_readable(words, self._logits))
+
+    def _logits(self, words: Words) -> Floats:
+        return as_logits(self.raw_outputs(words), self.card, self._origin.source)

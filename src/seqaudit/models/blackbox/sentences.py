@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from seqaudit.core.errors import InputError, listing
+from seqaudit.core.errors import InputError, call_users, listing
 from seqaudit.core.words import Floats
 from seqaudit.models.blackbox.calls import (
     ONE_AT_A_TIME,
     are_alike,
     is_batched,
+    one_for_each,
     unwrapped,
 )
 from seqaudit.models.capabilities.classifier import CERTAIN, log_probabilities
@@ -69,25 +70,14 @@ class FunctionSentences(SentenceClassifier):
         are_pairs = isinstance(batch[0], tuple)
         apart = are_pairs and self.needs_pairs
         given = tuple(map(list, zip(*batch, strict=True))) if apart else batch
-        answers = self._call(given, apart)
-        answers = answers.tolist() if hasattr(answers, "tolist") else answers
-        if not isinstance(answers, list | tuple) or len(answers) != len(batch):
-            raise InputError(
-                f"{self.description.source} is marked as batched, but did not return one answer "
-                f"for each of {len(batch)} texts."
-            )
-        return answers
+        return one_for_each(self._call(given, apart), len(batch), self.description.source, "texts")
 
     def _call(self, given: Any, is_pair: bool) -> Any:
         source = self.description.source
         if not is_pair and self.needs_pairs:
             raise InputError(f"{source} takes two texts, but the data has one in each row.")
-        try:
-            return self._function(*given) if is_pair and 2 in self._takes else self._function(given)
-        except (Exception, SystemExit) as error:
-            raise InputError(
-                f"{source} raised {type(error).__name__} on {given!r:.80}: {error}"
-            ) from error
+        arguments = given if is_pair and 2 in self._takes else [given]
+        return call_users(self._function, source, "input", *arguments)
 
     def _logits(self, answer: Any) -> dict[int, float]:
         """By column. A class that is left out is ruled out."""

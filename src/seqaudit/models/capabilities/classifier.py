@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -123,6 +123,16 @@ class Classifier(Model, ABC):
     def sentence_classifier(self, device: str = "cpu") -> SentenceClassifier:
         self.require("sentence classifier")
         return SymbolSentences(self, device)
+
+    def _where_readable(self, words: Words, scores_of: Callable[[Words], Floats]) -> Floats:
+        """Zeros for the empty word if the model cannot read it, and `scores_of` all others."""
+        readable = (words.lengths > 0) | self.reads_empty_word
+        if not readable.any():
+            return np.zeros((len(words), len(self.labels)), np.float32)
+        asked = scores_of(words[readable])
+        scores = np.zeros((len(words), asked.shape[1]), np.float32)
+        scores[readable] = asked
+        return scores
 
     def _complaint_about(self, word: Word) -> str:
         return self.alphabet.complaint_about(word)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 
-from seqaudit.core.errors import InputError
+from seqaudit.core.errors import InputError, first_line
 from seqaudit.core.words import Ints
 
 Batch = TypeVar("Batch")
@@ -98,6 +98,6 @@ def torch_device(name: str) -> torch.device:
         device = torch.device(name)
         torch.empty(1, device=device)
     except (RuntimeError, AssertionError, ImportError) as error:
-        reason = str(error).strip().split("\n")[0]
+        reason = first_line(error)
         raise InputError(f"The device {name!r} cannot be used ({reason}). Try cpu.") from error
     return device

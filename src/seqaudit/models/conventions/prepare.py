@@ -5,7 +5,7 @@ from contextlib import suppress
 from numbers import Real
 from typing import Any
 
-from seqaudit.core.errors import InputError
+from seqaudit.core.errors import InputError, call_users
 from seqaudit.core.words import Word
 
 _TRIED_REPEATS = (1, 3, 700)
@@ -18,12 +18,7 @@ class Prepare:
         self._function, self.name = function, name
 
     def __call__(self, text: str) -> Word:
-        try:
-            ids = self._function(text)
-        except (Exception, SystemExit) as error:
-            raise InputError(
-                f"{self.name} raised {type(error).__name__} on {text!r:.80}: {error}"
-            ) from error
+        ids = call_users(self._function, self.name, "text", text)
         ids = ids.tolist() if hasattr(ids, "tolist") else ids
         if isinstance(ids, list | tuple) and len(ids) == 1 and hasattr(ids[0], "__len__"):
             ids = ids[0] if isinstance(ids[0], str) else list(ids[0])  # a batch of one

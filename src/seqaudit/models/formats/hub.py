@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from seqaudit.core.errors import InputError
+from seqaudit.core.errors import InputError, first_line
 from seqaudit.core.extras import import_extra
 from seqaudit.core.files import sha256_of
 from seqaudit.models.formats.borrowing import borrowed
@@ -157,10 +157,6 @@ def quiet_transformers() -> Iterator[Any]:
         logging.set_verbosity(verbosity)
         if had_bars:
             logging.enable_progress_bar()
-
-
-def first_line(error: Exception) -> str:
-    return str(error).strip().split("\n")[0] or type(error).__name__
 
 
 def _folder_of(transformers: Any, name: str, revision: str | None) -> Path:

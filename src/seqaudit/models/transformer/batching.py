@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from seqaudit.core.errors import InputError
+from seqaudit.core.errors import InputError, first_line
 from seqaudit.core.words import Ints
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.compute.batches import by_length, full_precision, run_batches
-from seqaudit.models.formats.hub import first_line, quiet_transformers
+from seqaudit.models.formats.hub import quiet_transformers
 from seqaudit.models.transformer.limits import text_config, token_count
 
 Tokenized = Mapping[str, Sequence[Sequence[int]]]

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from seqaudit.core.errors import listing
-from seqaudit.core.words import Code, Floats, Word, Words
+from seqaudit.core.words import Code, Floats, Words
 from seqaudit.data.sentence import Sentence
-from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.blackbox.spelling import Spelling, SpeltClassifier
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.gradients import Gradients
 from seqaudit.models.capabilities.model import Capability
@@ -18,21 +18,20 @@ from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.conventions.assumptions import class_assumptions
 from seqaudit.models.transformer.gradients import text_gradients
 from seqaudit.models.transformer.limits import NO_LIMIT
-from seqaudit.models.transformer.spelling import Spelling
 
 if TYPE_CHECKING:
     from seqaudit.models.transformer.model import TransformerModel
 
 
-class TextReader(Classifier):
-    """Joins a word's symbols into a text, which the model's own tokenizer then reads."""
+class TextReader(SpeltClassifier):
+    """What the classifier and the tagger share. The model's own tokenizer reads their texts."""
 
-    knows_its_text = knows_its_case = True
+    knows_its_case = True
 
     def __init__(self, whole: "TransformerModel", spelling: Spelling) -> None:
+        super().__init__(spelling)
         self.whole, self.rows = whole, whole.rows
         self._runner = runner = whole.runner
-        self._spelling, self.alphabet = spelling, spelling.alphabet
         self.card = whole.card
         if self.card.classes is None and runner.outputs > 1:
             self.card = replace(self.card, classes=runner.class_names)
@@ -47,20 +46,6 @@ class TextReader(Classifier):
         moved = copy.copy(self)
         moved._runner = self._runner.on(device)
         return QueryStepper(moved)
-
-    def split(self, text: str) -> Word:
-        return self._spelling.split(text)
-
-    def unknown_symbols(self, word: Word) -> list[str]:
-        return []
-
-    def covering(self, words: Sequence[Word]) -> tuple[Classifier, Words]:
-        """The tokenizer reads any text, so the alphabet grows by the symbols that it lacks."""
-        model, spelling = self, self._spelling.covering(words)
-        if spelling is not self._spelling:
-            model = copy.copy(self)
-            model._spelling, model.alphabet = spelling, spelling.alphabet
-        return model, model.alphabet.encode(words)
 
     def sentence_classifier(self, device: str = "cpu") -> SentenceClassifier:
         return self.whole.with_own_tokenizer(self.card.classes).sentence_classifier(device)
@@ -95,12 +80,10 @@ class TextClassifier(TextReader):
         )
 
     def pieces_read(self, word: Code) -> list[int]:
-        text = self._spelling.glue.join(self.alphabet.decode(word))
-        return list(self._runner.tokenize([text])["input_ids"][0])
+        return list(self._runner.tokenize(self._texts(Words.of([word])))["input_ids"][0])
 
     def scores(self, words: Words) -> Floats:
-        texts = [self._spelling.glue.join(self.alphabet.decode(code)) for code in words]
-        return self.card.accepting_last(self._runner.scores(texts)[0])
+        return self.card.accepting_last(self._runner.scores(self._texts(words))[0])
 
     def gradients(self) -> Gradients | None:
-        return text_gradients(self._runner, self._spelling, self.card)
+        return text_gradients(self._runner, Spelling(self.alphabet, self._glue), self.card)

@@ -32,7 +32,7 @@ from seqaudit.models.transformer.batching import (
     trial_texts,
 )
 from seqaudit.models.transformer.kinds import own_task
-from seqaudit.models.transformer.limits import position_limit
+from seqaudit.models.transformer.limits import position_limit, require_offsets
 
 _BATCH_PIECES = 1024
 _PADDING = _BATCH_PIECES // 16
@@ -43,8 +43,7 @@ class TransformerEncoder(Encoder):
     """Layer 0 is the embeddings' output. Of an encoder and a decoder, the encoder is read."""
 
     def __init__(self, network: Any, tokenizer: Any, origin: Description, pooling: Pooling) -> None:
-        if not getattr(tokenizer, "is_fast", False):
-            raise InputError(f"{origin.source} needs a fast tokenizer, to align words with pieces.")
+        require_offsets(tokenizer, origin.source)
         self._tokenizer, self._device = tokenizer, network.device
         self._network: Callable[[], Any] = lambda: network
         self._pooling, self._pieces = pooling.sentence or "mean", pooling.pieces or "mean"
@@ -86,12 +85,9 @@ class TransformerEncoder(Encoder):
 
     def embed(self, words: Sequence[str]) -> Floats:
         ids = self._word_pieces(words)
-        table = (
-            _base_of(self._network())
-            .get_input_embeddings()
-            .weight[[i for word in ids for i in word]]
-        )
-        return pooled(table, Ranges.packed(list(map(len, ids))), "mean")
+        table = _base_of(self._network()).get_input_embeddings().weight
+        vectors = table[[piece for word in ids for piece in word]]
+        return pooled(vectors, Ranges.packed(list(map(len, ids))), "mean")
 
     def obstacles(self, sentences: Sequence[Sentence]) -> list[str | None]:
         found: list[str | None] = []

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from seqaudit.core.words import Floats, Word, Words
+from seqaudit.models.blackbox.spelling import Spelling
 from seqaudit.models.capabilities.gradients import Gradients
 from seqaudit.models.compute.tapping import slopes_at
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.transformer.runner import TextRunner
-from seqaudit.models.transformer.spelling import Spelling
 
 
 def text_gradients(runner: TextRunner, spelling: Spelling, card: ModelCard) -> Gradients | None:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from seqaudit.core.errors import InputError
+
 NO_LIMIT = 10**6
 """Far more than any text has. A tokenizer that states no limit gives a still greater number."""
 
@@ -27,6 +29,11 @@ def position_limit(network: Any, tokenizer: Any, decodes: bool = False) -> int:
     # XLNet states -1, and T5 and BLOOM state nothing, as their positions are relative.
     stated = [count for count in counts if isinstance(count, int) and count > 0]
     return int(min(NO_LIMIT, tokenizer.model_max_length, *stated))
+
+
+def require_offsets(tokenizer: Any, source: str) -> None:
+    if not getattr(tokenizer, "is_fast", False):
+        raise InputError(f"{source} needs a fast tokenizer, to align words with pieces.")
 
 
 def token_count(network: Any) -> int | None:

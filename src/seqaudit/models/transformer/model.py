@@ -8,11 +8,13 @@ from typing import Any
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.data.sentence import Sentence
+from seqaudit.models.blackbox.spelling import Spelling
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.model import Capability, Description, Model
 from seqaudit.models.capabilities.scorer import Scorer
 from seqaudit.models.capabilities.sentences import SentenceClassifier
+from seqaudit.models.conventions.alignment import is_spaced
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.request import Request
 from seqaudit.models.formats.borrowing import on_device
@@ -24,7 +26,6 @@ from seqaudit.models.transformer.limits import text_config
 from seqaudit.models.transformer.runner import TextRunner
 from seqaudit.models.transformer.scorer import TransformerScorer
 from seqaudit.models.transformer.sentences import TransformerSentences
-from seqaudit.models.transformer.spelling import spelling_of
 from seqaudit.models.transformer.tagger import TextTagger
 
 
@@ -57,7 +58,7 @@ class TransformerModel(Model):
         is_tagger = self.kind == "tagger"
         allowed = ("accept", "classes", "card", "revision", "split")
         self._allow_only((*allowed, "tagger") if is_tagger else allowed, "model")
-        spelling = spelling_of(self.card, texts, is_tagger)
+        spelling = _spelling(self.card, texts, is_tagger)
         return (TextTagger if is_tagger else TextClassifier)(self, spelling)
 
     def sentence_classifier(self, device: str = "cpu") -> SentenceClassifier:
@@ -169,3 +170,21 @@ def _described(hub: HubModel, origin: Description) -> Description:
             f"It comes with code of its own, but is run by transformers' {hub.config.model_type}."
         )
     return about
+
+
+def _spelling(card: ModelCard, texts: Sequence[str], is_tagger: bool) -> Spelling:
+    """Over the symbols that the user named, or else over those of the texts."""
+    split = card.conventions.split
+    if split not in (None, "words", "characters") or (is_tagger and split == "characters"):
+        choices = "words" if is_tagger else "words or characters"
+        raise InputError(f"This model has its own tokenizer, so --split can only be {choices}.")
+    if len(card.vocabulary):
+        alphabet = card.vocabulary.alphabet
+        if split is None:
+            return Spelling(alphabet, alphabet.separator, skips_spaces=not alphabet.separator)
+        return Spelling(alphabet, " " if split == "words" else "")
+    advice = (
+        "Pick the words that texts are to be made of, with --symbols good,bad,not or with "
+        "--vocab FILE. Or give --examples, whose words are then used."
+    )
+    return Spelling.of_texts(texts, is_tagger or is_spaced(texts, split), advice)

@@ -11,7 +11,7 @@ from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.scorer import WORD_START, Query, Scorer, Tokens
 from seqaudit.models.transformer.batching import described, ordinary_tokens
 from seqaudit.models.transformer.kinds import is_masked
-from seqaudit.models.transformer.limits import position_limit, token_count
+from seqaudit.models.transformer.limits import position_limit, require_offsets, token_count
 from seqaudit.models.transformer.passes import Passes
 
 
@@ -21,8 +21,7 @@ class TransformerScorer(Scorer):
     ) -> None:
         """`start` names a causal model's start token."""
         source, masked = origin.source, is_masked(network.config, origin.source)
-        if not getattr(tokenizer, "is_fast", False):
-            raise InputError(f"{source} needs a fast tokenizer, to align words with pieces.")
+        require_offsets(tokenizer, source)
         if network.get_output_embeddings() is None:
             raise InputError(
                 f"{source} is a {type(network).__name__}, which predicts no tokens. Load it with "

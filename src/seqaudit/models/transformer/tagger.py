@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Ints, Word, Words
+from seqaudit.models.blackbox.spelling import Spelling
 from seqaudit.models.capabilities.tagger import Tagger
 from seqaudit.models.transformer.classifier import TextReader
-from seqaudit.models.transformer.limits import NO_LIMIT
+from seqaudit.models.transformer.limits import NO_LIMIT, require_offsets
 from seqaudit.models.transformer.runner import TOKENIZED_AT_ONCE
-from seqaudit.models.transformer.spelling import Spelling
 
 if TYPE_CHECKING:
     from seqaudit.models.transformer.model import TransformerModel
@@ -24,10 +23,7 @@ class TextTagger(TextReader, Tagger):
         super().__init__(whole, spelling)
         self.capabilities = whole.capabilities
         tokenizer, most = self._runner.tokenizer, self._runner.max_tokens
-        if not tokenizer.is_fast:
-            raise InputError(
-                f"{self.description.source} needs a fast tokenizer, to align words with pieces."
-            )
+        require_offsets(tokenizer, self.description.source)
         tokenizer.truncation_side = "right"
         self.description = self.description.assuming(
             "A word's symbols are joined with spaces, and the model's own tokenizer reads the "

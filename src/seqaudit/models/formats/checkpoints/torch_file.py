@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from seqaudit.core.errors import InputError
+from seqaudit.core.errors import InputError, first_line
 from seqaudit.data.pickles import PERSISTENT, Builders, StandIn, unpickle
 
 _OLD_FORMAT_MARK = 0x1950A86A20F9469CFC6C
@@ -41,7 +41,7 @@ def read_torch_file(path: Path) -> object:
     except InputError:
         raise
     except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise _damaged(path, str(error).partition("\n")[0]) from error
+        raise _damaged(path, first_line(error)) from error
 
 
 def _damaged(source: object, reason: str) -> InputError:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from seqaudit.core.errors import InputError
+from seqaudit.core.errors import InputError, first_line
 from seqaudit.core.extras import import_extra
 
 _MOST_BYTES = 2**31 - 1  # protobuf's own limit
@@ -42,7 +42,7 @@ def start_session(model: Any) -> Any:
 
 
 def unloadable(path: Path, error: Exception) -> InputError:
-    reason = str(error).strip().split("\n")[0]
+    reason = first_line(error)
     return InputError(f"{path} cannot be loaded as ONNX ({reason:.300}). Export it again.")
 
 
