@@ -1,7 +1,6 @@
 """Anything that can be run on token ids, as a black-box classifier."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -32,8 +31,7 @@ def run_tokens(
 
     Sequences of one length go together, so that no padding has to be guessed.
     """
-    if runner.numbers is not None and card.numbers is not None:
-        runner = replace(runner, numbers=(*card.numbers, 0.0))  # the last is a vector of zeros
+    runner = runner.under(card)
     batches, parts = list(by_length(tokens.lengths + 1, _BATCH_SYMBOLS, padding=0)), []
     for batch in batches:
         length = int(tokens.lengths[batch[0]])

@@ -1,6 +1,6 @@
 """A model's conventions as the sentences that a report lists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from seqaudit.core.errors import listing
 from seqaudit.core.options import flag
@@ -17,7 +17,7 @@ _BASES = {
     "verified": "verified on logits",
 }
 
-Statements = Iterator[tuple[str, tuple[str, ...]]]
+Statements = Iterable[tuple[str, tuple[str, ...]]]
 """Sentences, each with the conventions that it rests on."""
 
 
@@ -28,7 +28,7 @@ def card_assumptions(card: ModelCard, outputs: int, runs_itself: bool = False) -
         statements = [(f"The network is fed what {prepare} makes of a text", ("prepare",))]
     if runs_itself:
         statements.append((f"The outputs are {card.conventions.outputs}", ("outputs",)))
-    return (*tagged(iter(statements), card.conventions), *class_assumptions(card, outputs))
+    return (*tagged(statements, card.conventions), *class_assumptions(card, outputs))
 
 
 def class_assumptions(card: ModelCard, outputs: int) -> tuple[str, ...]:
@@ -41,7 +41,7 @@ def class_assumptions(card: ModelCard, outputs: int) -> tuple[str, ...]:
         text = f"A {('low', 'high')[accept]} value of the single output means accept"
     else:
         text = f"The {('first', 'second')[accept]} of the two outputs means accept"
-    return tuple(tagged(iter([(text, ("accept",))]), card.conventions))
+    return tuple(tagged([(text, ("accept",))], card.conventions))
 
 
 def tagged(statements: Statements, conventions: Conventions) -> Iterator[str]:

@@ -3,8 +3,8 @@
 import math
 import shlex
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, get_args
+from dataclasses import dataclass, field, fields, replace
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.options import flag, names_in
@@ -87,45 +87,18 @@ _LENGTH = _such_that(
     f"a whole number up to {MAX_PADDED_LENGTH:,}",
 )
 
-_READERS = {
-    "module": _optional(_TEXT),
-    "prepare": _optional(_TEXT),
-    "case": _one_of(Case),
-    "accents": _one_of(Accents),
-    "delete": _optional(_regex),
-    "split": _optional(_split),
-    "tokenizer": _optional(_TEXT),
-    "unknown": _optional(_TEXT),
-    "entry": _optional(_TEXT),
-    "ignore": _listed(_TEXT),
-    "order": _listed(_TEXT),
-    "embedding_scale": _POSITIVE,
-    "max_norm": _optional(_POSITIVE),
-    "number_offset": _NUMBER,
-    "cell": _optional(_CELL),
-    "bos": _optional(_TEXT),
-    "eos": _optional(_TEXT),
-    "pad": _optional(_TEXT),
-    "pad_to": _optional(_LENGTH),
-    "pad_side": _one_of(Side),
-    "truncate": _one_of(Cut),
-    "truncate_to": _optional(_LENGTH),
-    "conv_padding": _conv_padding,
-    "readout": _one_of(Readout),
-    "directions": _one_of(Directions),
-    "state_activation": _one_of(Activation),
-    "head_activation": _listed(_one_of(Activation)),
-    "output_activation": _one_of(Activation),
-    "outputs": _one_of(Outputs),
-    "accept": _CLASS,
-}
-CONVENTIONS = tuple(_READERS)
+
+_Text = Annotated[str | None, _optional(_TEXT)]
+_Names = Annotated[tuple[str, ...], _listed(_TEXT)]
+_Length = Annotated[int | None, _optional(_LENGTH)]
 
 
 # Not a pydantic model: every checkpoint needs it, and that import would slow every command.
 @dataclass(frozen=True)
 class Conventions:
     """Each field is an option of `seqaudit.load`, a flag, and an entry of a card.
+
+    Its type lists its choices, or is annotated with its reader.
 
     Attributes:
         module, prepare: The Python code that the model was opened with. They are only a record:
@@ -135,36 +108,36 @@ class Conventions:
         bases: How each field is known. One that is missing here is assumed.
     """
 
-    module: str | None = None
-    prepare: str | None = None
+    module: _Text = None
+    prepare: _Text = None
     case: Case = "keep"
     accents: Accents = "keep"
-    delete: str | None = None
-    split: str | None = None
-    tokenizer: str | None = None
-    unknown: str | None = None
-    entry: str | None = None
-    ignore: tuple[str, ...] = ()
-    order: tuple[str, ...] = ()
-    embedding_scale: float = 1.0
-    max_norm: float | None = None
-    number_offset: float = 0.0
-    cell: Cell | None = None
-    bos: str | None = None
-    eos: str | None = None
-    pad: str | None = None
-    pad_to: int | None = None
+    delete: Annotated[str | None, _optional(_regex)] = None
+    split: Annotated[str | None, _optional(_split)] = None
+    tokenizer: _Text = None
+    unknown: _Text = None
+    entry: _Text = None
+    ignore: _Names = ()
+    order: _Names = ()
+    embedding_scale: Annotated[float, _POSITIVE] = 1.0
+    max_norm: Annotated[float | None, _optional(_POSITIVE)] = None
+    number_offset: Annotated[float, _NUMBER] = 0.0
+    cell: Annotated[Cell | None, _optional(_CELL)] = None
+    bos: _Text = None
+    eos: _Text = None
+    pad: _Text = None
+    pad_to: _Length = None
     pad_side: Side = "right"
     truncate: Cut = "none"
-    truncate_to: int | None = None
-    conv_padding: str = "none"
+    truncate_to: _Length = None
+    conv_padding: Annotated[str, _conv_padding] = "none"
     readout: Readout = "last"
     directions: Directions = "concat"
     state_activation: Activation = "none"
-    head_activation: tuple[Activation, ...] = ("relu",)
+    head_activation: Annotated[tuple[Activation, ...], _listed(_one_of(Activation))] = ("relu",)
     output_activation: Activation = "none"
     outputs: Outputs = "logits"
-    accept: int | str = 1
+    accept: Annotated[int | str, _CLASS] = 1
     bases: Mapping[str, Basis] = field(default_factory=dict)
 
     @classmethod
@@ -229,10 +202,10 @@ class Conventions:
 
     def unknown_row(self, vocabulary: Vocabulary) -> int | None:
         """None if unknown symbols are dropped or refused."""
-        if self.unknown in (None, "drop"):
-            return (
-                None if self.unknown else vocabulary.row_of.get(vocabulary.token_for("unk") or "")
-            )
+        if self.unknown == "drop":
+            return None
+        if self.unknown is None:
+            return vocabulary.row_of.get(vocabulary.token_for("unk") or "")
         if self.unknown != "pad":
             return _row(vocabulary, "unknown", self.unknown)
         if (row := self.padding_row(vocabulary)) is None:
@@ -254,6 +227,14 @@ class Conventions:
         if self.pad_to is not None and self.pad_to <= count_ends(bos, eos):
             raise InputError(f"--pad-to {self.pad_to} leaves no room beside --bos and --eos.")
         return Framing(bos, eos, pad, self.pad_to, self.pad_side, self.truncate, self.truncate_to)
+
+
+def _reader_of(kind: Any) -> _Reader:
+    return get_args(kind)[1] if get_origin(kind) is Annotated else _one_of(kind)
+
+
+_READERS = {x.name: _reader_of(x.type) for x in fields(Conventions) if x.name != "bases"}
+CONVENTIONS = tuple(_READERS)
 
 
 def as_flags(values: Mapping[str, Any]) -> str:

@@ -15,8 +15,8 @@ from seqaudit.models.formats.tensors import (
     NOT_A_HEAD,
     Tensors,
     check_values,
-    names_in_use,
-    natural_order,
+    tensors_in_use,
+    wrong_order,
 )
 
 _MAX_REORDERED = 4  # modules of a kind; more are taken in the likeliest order
@@ -72,7 +72,10 @@ def find_layouts(tensors: Tensors, card: ModelCard, checked: bool = False) -> li
         checked: Outputs will tell whether a layout is right. Only then, or if the card gives the
             order, is a place guessed for batch normalisation or for a doubtfully named matrix.
     """
-    used, order = _in_use(tensors, card.conventions.ignore), card.conventions.order
+    used, order = tensors_in_use(tensors, card.conventions.ignore), card.conventions.order
+    for name, tensor in used.items():
+        if not name.endswith("num_batches_tracked"):
+            check_values(name, tensor)
     bold = checked or bool(order)
     layouts: list[Layout] = []
     complaints = []
@@ -85,17 +88,8 @@ def find_layouts(tensors: Tensors, card: ModelCard, checked: bool = False) -> li
         raise complaints[0]
     ordered = [layout for layout in layouts if layout.order == order or not order]
     if not ordered:
-        possible = listing(",".join(layout.order) for layout in layouts)
-        raise InputError(f"--order {','.join(order)} does not fit the shapes, unlike {possible}.")
+        raise wrong_order(order, (layout.order for layout in layouts))
     return ordered
-
-
-def _in_use(tensors: Tensors, ignore: Sequence[str]) -> dict[str, Tensor]:
-    names = names_in_use(tensors, ignore)
-    for name in names:
-        if not name.endswith("num_batches_tracked"):
-            check_values(name, tensors[name])
-    return {name: tensors[name] for name in sorted(names, key=natural_order)}
 
 
 def _modules(tensors: Tensors, *dimensions: int) -> list[str]:

@@ -71,6 +71,12 @@ class Runner:
         parts = [self._run(part) for part in np.split(filled, len(filled) // size)]
         return np.concatenate(parts)[: len(ids)]
 
+    def under(self, card: ModelCard) -> "Runner":
+        """One that is fed numbers takes the card's, and then a zero for a vector of zeros."""
+        if self.numbers is None or card.numbers is None:
+            return self
+        return replace(self, numbers=(*card.numbers, 0.0))
+
     def arrange(self, ids: Ints) -> Any:
         x: Any = ids
         if self.numbers is not None:

@@ -1,7 +1,6 @@
 """A network that does one step at a time, as a `Stepper`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -34,8 +33,7 @@ class LoopStepper(Stepper):
     recurrent = True
 
     def __init__(self, cell: "OneStep", form: Runner, card: ModelCard) -> None:
-        if form.numbers is not None and card.numbers is not None:
-            form = replace(form, numbers=(*card.numbers, 0.0))  # the last is a vector of zeros
+        form = form.under(card)
         self._cell, self._form, self._card = cell, form, card
         self._rows = np.array(card.symbols.rows)
         self._chunk = _CHUNK_OF_SINGLE_WORDS if cell.axis is None else _CHUNK
@@ -107,15 +105,8 @@ class LoopStepper(Stepper):
             for at in range(0, len(rows), _CHUNK):
                 x = torch.from_numpy(self._form.arrange(rows[at : at + _CHUNK, None])[:, 0])
                 outputs, new = self._cell.advance(x, states[at : at + _CHUNK, : self._width])
-                parts.append(
-                    torch.cat(
-                        [
-                            new,
-                            torch.from_numpy(as_logits(outputs.numpy(), self._card, "The model")),
-                        ],
-                        1,
-                    )
-                )
+                logits = as_logits(outputs.numpy(), self._card, "The model")
+                parts.append(torch.cat([new, torch.from_numpy(logits)], 1))
         return torch.cat(parts)
 
     def _logits(self, states: Tensor) -> Tensor:

@@ -61,14 +61,28 @@ _MAX_TENSORS = 1000
 NOT_A_HEAD = re.compile(r"emb|att(n|ention)|(^|[._])(att|query|key|value|gate)|highway|resid", re.I)
 
 
-def names_in_use(tensors: Mapping[str, Tensor], ignore: Sequence[str]) -> list[str]:
-    """Those that no pattern of `ignore` matches. A pattern that matches nothing is an error."""
-    if len(tensors) > _MAX_TENSORS:
-        raise InputError(f"There are over {_MAX_TENSORS:,} tensors. {AS_PYTHON}")
+def is_ignored(name: str, ignore: Sequence[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in ignore)
+
+
+def check_ignored(tensors: Tensors, ignore: Sequence[str]) -> None:
     for pattern in ignore:
         if not any(fnmatchcase(name, pattern) for name in tensors):
             raise InputError(f"--ignore {pattern!r} matches none of {listing(sorted(tensors))}.")
-    return [name for name in tensors if not any(fnmatchcase(name, pattern) for pattern in ignore)]
+
+
+def tensors_in_use(tensors: Tensors, ignore: Sequence[str]) -> dict[str, Tensor]:
+    """Those that no pattern of `ignore` matches, with `fc.2` before `fc.10`."""
+    if len(tensors) > _MAX_TENSORS:
+        raise InputError(f"There are over {_MAX_TENSORS:,} tensors. {AS_PYTHON}")
+    check_ignored(tensors, ignore)
+    names = sorted(tensors, key=_natural_order)
+    return {name: tensors[name] for name in names if not is_ignored(name, ignore)}
+
+
+def wrong_order(order: Sequence[str], possible: Iterable[Sequence[str]]) -> InputError:
+    others = listing(map(",".join, possible))
+    return InputError(f"--order {','.join(order)} does not fit the shapes, unlike {others}.")
 
 
 def check_values(name: str, tensor: Tensor) -> None:
@@ -81,7 +95,7 @@ def check_values(name: str, tensor: Tensor) -> None:
         raise InputError(f"The tensor {name!r} holds {kind} weights. Did training diverge?")
 
 
-def natural_order(name: str) -> list[str]:
+def _natural_order(name: str) -> list[str]:
     return [part.zfill(9) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
 
 

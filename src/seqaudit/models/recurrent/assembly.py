@@ -14,7 +14,7 @@ from seqaudit.models.compute.head import Dense, Readout, build_head
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import ALWAYS_STATED, Conventions
 from seqaudit.models.conventions.vocabularies import WrongVocabulary
-from seqaudit.models.formats.tensors import AS_PYTHON, MAX_ONE_HOT
+from seqaudit.models.formats.tensors import AS_PYTHON, MAX_ONE_HOT, wrong_order
 from seqaudit.models.recurrent.layout import Layout, find_layouts, no_recurrent_layer
 from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
 
@@ -70,8 +70,7 @@ def fitting_layouts(
     layouts = find_layouts(tensors, card.conventions.ignore, trust_names and not order)
     ordered = [layout for layout in layouts if layout.order == order or not order]
     if not ordered:
-        possible = listing(",".join(layout.order) for layout in layouts)
-        raise InputError(f"--order {','.join(order)} does not fit the shapes, unlike {possible}.")
+        raise wrong_order(order, (layout.order for layout in layouts))
     sized = [
         each
         for each in ordered

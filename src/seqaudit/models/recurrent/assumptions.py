@@ -17,7 +17,7 @@ from seqaudit.models.conventions.assumptions import (
     tagged,
 )
 from seqaudit.models.conventions.conventions import Conventions
-from seqaudit.models.formats.tensors import names_in_use
+from seqaudit.models.formats.tensors import tensors_in_use
 from seqaudit.models.recurrent.assembly import StoredNetwork, takes_numbers
 from seqaudit.models.recurrent.layer_keys import undropped
 from seqaudit.models.recurrent.weights import RecurrentWeights
@@ -76,11 +76,11 @@ def _about_keys(network: StoredNetwork) -> Iterator[str]:
         if cell.joining:
             first, second = cell.joining.split("+")
             text += f", which reads the {first} and then the {second}"
-        yield from tagged(iter([(text, ("order",))]), conventions)
+        yield from tagged([(text, ("order",))], conventions)
     if layout.is_joined:
         sums = len(network.tensors[layout.head[0][0]])
         yield f"The head's {sums} sums are kept as further units at the end of the state."
-    used = {k: network.tensors[k] for k in names_in_use(network.tensors, conventions.ignore)}
+    used = tensors_in_use(network.tensors, conventions.ignore)
     if raw := sorted(used.keys() - undropped(used).keys()):
         yield f"Weight dropout is off, as in evaluation: {listing(raw)} is used."
 

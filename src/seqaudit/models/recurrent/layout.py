@@ -17,8 +17,7 @@ from seqaudit.models.formats.tensors import (
     bias_name,
     check_values,
     matrices,
-    names_in_use,
-    natural_order,
+    tensors_in_use,
 )
 from seqaudit.models.recurrent.layer_keys import (
     Stack,
@@ -101,8 +100,8 @@ def find_layouts(
 
     A tensor left over is an error: it could be layer norm or attention.
     """
-    names = names_in_use(tensors, ignore)
-    unused = undropped({name: tensors[name] for name in sorted(names, key=natural_order)})
+    used = tensors_in_use(tensors, ignore)
+    unused = undropped(used)
     modules = take_recurrent_modules(unused)
     bodies = [(stack, dict(unused)) for stack in stacks(modules)]
     if not modules:
@@ -118,13 +117,13 @@ def find_layouts(
                 elif not layout.has_unnamed_cell:
                     leftovers.append(left)
     if layouts and trust_names and layouts[0].has_unnamed_cell:
-        raise no_recurrent_layer(names, layouts[0])
+        raise no_recurrent_layer(used, layouts[0])
     if not layouts:
         if not modules and not leftovers:
-            raise no_recurrent_layer(names)
+            raise no_recurrent_layer(used)
         raise _no_layout(unused, min(leftovers, key=len, default=[]), modules)
-    for name in names:
-        check_values(name, tensors[name])
+    for name, tensor in used.items():
+        check_values(name, tensor)
     return layouts[:_MAX_LAYOUTS]
 
 

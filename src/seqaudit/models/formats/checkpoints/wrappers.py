@@ -4,7 +4,6 @@ import glob
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from functools import partial
 
 import torch
@@ -21,7 +20,13 @@ from seqaudit.models.formats.checkpoints.tables import Table, tables_in
 from seqaudit.models.formats.contents import StoredTensors
 from seqaudit.models.formats.detection import MAX_CHECKPOINT_BYTES
 from seqaudit.models.formats.modules.idle_tensors import averaged_copies, of_training
-from seqaudit.models.formats.tensors import Tensors, is_recurrent, possible_outputs, possible_rows
+from seqaudit.models.formats.tensors import (
+    Tensors,
+    is_ignored,
+    is_recurrent,
+    possible_outputs,
+    possible_rows,
+)
 
 _QUANTISED = re.compile(r"_packed_params|_all_weight_values")
 _TAGGING_HEAD = re.compile(r"(.*\.)?\w*(2|to_?)tags?\.weight", re.I)
@@ -51,12 +56,8 @@ def unwrap(content: object, card: ModelCard, source: object) -> Found:
     return _with_layers(stored, card, layers) if layers else stored, card
 
 
-def _is_ignored(name: str, patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns)
-
-
 def _in_use(stored: StoredTensors, card: ModelCard) -> Tensors:
-    return {k: v for k, v in stored.tensors.items() if not _is_ignored(k, card.conventions.ignore)}
+    return {k: v for k, v in stored.tensors.items() if not is_ignored(k, card.conventions.ignore)}
 
 
 def _tensors(parts: Mapping[str, Entry], ignore: Sequence[str], source: object) -> Tensors:
@@ -68,7 +69,7 @@ def _tensors(parts: Mapping[str, Entry], ignore: Sequence[str], source: object) 
             name = f"{prefix}.{key}".lstrip(".")
             is_odd = isinstance(value, StandIn) and "._rebuild_" in value.name
             if is_odd or _QUANTISED.search(key):
-                if not _is_ignored(name, ignore):
+                if not is_ignored(name, ignore):
                     raise InputError(
                         f"{name!r} in {source} is quantised, sparse or without values. Save the "
                         "model with dense floating-point weights."
@@ -109,7 +110,7 @@ def _with_layers(stored: StoredTensors, card: ModelCard, layers: Layers) -> Stor
     owners = {name.rpartition(".")[0] for name in ignored}
     owners -= {name.rpartition(".")[0] for name in stored.tensors.keys() - ignored}
     whole = [pattern for pattern in card.conventions.ignore if pattern.endswith("*")]
-    used = {k: v for k, v in layers.items() if k not in owners and not _is_ignored(f"{k}.", whole)}
+    used = {k: v for k, v in layers.items() if k not in owners and not is_ignored(f"{k}.", whole)}
     stored = replace(stored, statement=partial(pickled_module.stated, used))
     note = (
         f"The file is a pickled {next(iter(layers.values())).name}. Its layers were read, but its "

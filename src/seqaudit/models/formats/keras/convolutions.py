@@ -52,7 +52,7 @@ def pooled_banks(
         if not values.keys() >= set(layer.reads):
             raise InputError(f"its layer {layer.name!r} is shared, or reads a mask")
         given = [values[name] for name in layer.reads] or [_Value("input")]
-        _require_plain(layer)
+        require_plain(layer.config, _PLAIN_SETTINGS)
         if (value := _after(layer, given, length, bool(tables))) is None:
             raise no_counterpart(layer)
         values[layer.name] = value
@@ -133,7 +133,7 @@ def _pools_everything(kind: str, config: dict[str, Any], bank: Bank, length: int
     return kind in ("GlobalMaxPooling1D", "GlobalMaxPooling2D")
 
 
-def _require_plain(layer: KerasLayer) -> None:
-    for name, plain in _PLAIN_SETTINGS.items():
-        if layer.config.get(name, plain) != plain:
-            raise InputError(f"its layer {layer.name!r} has {name}={layer.config[name]!r}")
+def require_plain(config: dict[str, Any], settings: dict[str, Any]) -> None:
+    for name, plain in settings.items():
+        if config.get(name, plain) != plain:
+            raise InputError(f"its layer {config.get('name')!r} has {name}={config[name]!r}")

@@ -53,9 +53,9 @@ def read_keras_file(path: Path, zipped: bool) -> KerasFile:
     h5py = import_extra("h5py", "keras", "Reading a Keras file")
     try:
         return _read_zip(path, h5py) if zipped else _read_hdf5(path, h5py)
-    except InputError as error:
-        if isinstance(error, CarriesCode):
-            raise InputError(f"{path} {error}. {AS_FUNCTION}") from None
+    except CarriesCode as error:
+        raise InputError(f"{path} {error}. {AS_FUNCTION}") from None
+    except InputError:
         raise
     except TooLarge:
         raise InputError(

@@ -220,8 +220,7 @@ def with_links(data: Any, change: Any) -> Any:
         return {name: with_links(value, change) for name, value in data.items()}
     if isinstance(data, list | tuple):
         parts = [with_links(part, change) for part in data]
-        is_list = isinstance(data, list)
-        return parts if is_list else tuple(parts)
+        return parts if isinstance(data, list) else tuple(parts)
     return change(data) if isinstance(data, Link) else data
 
 

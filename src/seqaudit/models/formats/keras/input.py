@@ -7,6 +7,7 @@ from seqaudit.core.errors import InputError
 from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import MAX_PADDED_LENGTH, ZEROS, Basis, Conventions
+from seqaudit.models.conventions.framing import count_ends
 from seqaudit.models.conventions.settling.choices import InputKind
 from seqaudit.models.conventions.vocabularies import WrongVocabulary
 from seqaudit.models.formats.calling import Runner, first_that_works
@@ -141,7 +142,7 @@ class KerasInput:
         conventions = conventions.completed("assumed", {"truncate": "left"})
         if conventions.truncate == "none":
             return conventions
-        room = length - len([token for token in (conventions.bos, conventions.eos) if token])
+        room = length - count_ends(conventions.bos, conventions.eos)
         # While its side is a guess the cut is left open, so that --logits can settle it.
         basis = "inferred" if conventions.is_open("truncate") else basis
         if conventions.basis("truncate_to") == "given":

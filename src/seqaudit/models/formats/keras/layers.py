@@ -14,7 +14,12 @@ from seqaudit.core.words import Floats
 from seqaudit.models.compute.cells import Cell
 from seqaudit.models.formats.converted import ConvertedLayers
 from seqaudit.models.formats.keras.builtins import IDLE_WHEN_PREDICTING, MASK_OPERATIONS, RECURRENT
-from seqaudit.models.formats.keras.convolutions import Bank, no_counterpart, pooled_banks
+from seqaudit.models.formats.keras.convolutions import (
+    Bank,
+    no_counterpart,
+    pooled_banks,
+    require_plain,
+)
 from seqaudit.models.formats.keras.graph import KerasLayer, Link
 from seqaudit.models.formats.tensors import Tensors
 
@@ -132,7 +137,7 @@ class _Chain:
             self._activations[-1] = config.get("activation", kind.lower())
         else:
             raise no_counterpart(layer)
-        _require_plain(config)
+        require_plain(config, _PLAIN_SETTINGS)
 
     def add_convolutions(self, embedding: Floats | None, banks: list[Bank]) -> None:
         if embedding is not None:
@@ -187,7 +192,7 @@ class _Chain:
 
 
 def _cell(kind: str, config: dict[str, Any]) -> Cell:
-    _require_plain(config)
+    require_plain(config, _PLAIN_SETTINGS)
     if kind == "SimpleRNN" and config["activation"] == "relu":
         return "relu"
     if config["activation"] != "tanh":
@@ -202,9 +207,3 @@ def _direction(arrays: list[Floats]) -> list[Floats]:
     kernel, recurrent, *bias = arrays
     zeros = np.zeros_like(kernel[0])
     return [kernel.T, recurrent.T, *[*np.reshape(bias, (-1, len(zeros))), zeros, zeros][:2]]
-
-
-def _require_plain(config: dict[str, Any]) -> None:
-    for name, plain in _PLAIN_SETTINGS.items():
-        if config.get(name, plain) != plain:
-            raise InputError(f"its layer {config.get('name')!r} has {name}={config[name]!r}")

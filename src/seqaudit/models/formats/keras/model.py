@@ -94,11 +94,9 @@ def _input_of(file: KerasFile, source: str) -> tuple[KerasInput, tuple[int, ...]
     if len(shapes) > 1 or (len(starts) > 1 and len(set(sizes)) > 1):
         raise InputError(f"{source} has {len(starts)} inputs of different kinds. {AS_FUNCTION}")
     shape = shapes.pop() or ((None, None) if tables else ())
-    if len(shape) < 2 or None in shape[2:] or (len(shape) > 2 and tables):
-        raise InputError(f"{source} takes {list(shape)}, and not a run of tokens. {AS_FUNCTION}")
     step = tuple(size for size in shape[2:] if size)
     widths = [size for size in step if size > 1]
-    if len(widths) > 1:
+    if len(shape) < 2 or None in shape[2:] or (len(shape) > 2 and tables) or len(widths) > 1:
         raise InputError(f"{source} takes {list(shape)}, and not a run of tokens. {AS_FUNCTION}")
     kind: InputKind = "ids" if tables else "one-hot" if widths else "numbers"
     masked = any(x.kind == "Masking" and not tables for x in model.walk()) or any(

@@ -75,15 +75,8 @@ def keras_program(
 
     def start(card: ModelCard) -> QueriedProgram:
         runner = fed.runner(call, card, ends_linear=closing is not None, safe_length=safe_length)
-        return QueriedProgram(
-            "Keras",
-            _SUMMARY,
-            runner,
-            has_windows,
-            assumptions + fed.assumptions,
-            caveats,
-            converted,
-        )
+        assumed = assumptions + fed.assumptions
+        return QueriedProgram("Keras", _SUMMARY, runner, has_windows, assumed, caveats, converted)
 
     facts = {} if closing is None else {"outputs": "logits"}
     return Program(_SUMMARY, start, fed.sizes, partial(fed.stated, facts=facts))

@@ -172,9 +172,8 @@ class _Builder:
         if layer.kind.startswith("ops."):
             modules = (import_module(f"keras.src.ops.{name}") for name in _OPERATION_MODULES)
             name = layer.kind.removeprefix("ops.")
-            return next(getattr(each, name) for each in modules if hasattr(each, name))(
-                **layer.config
-            )
+            operation = next(getattr(each, name) for each in modules if hasattr(each, name))
+            return operation(**layer.config)
         if layer.kind == "Model":  # within TimeDistributed, which gives it one step at a time
             step = keras.Input(x.shape[2:], dtype=x.dtype, name="step")
             return keras.Model(step, self.outputs(layer, [step])[0], name="each_step")

@@ -2,14 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from seqaudit.core.errors import InputError, listing
-from seqaudit.models.formats.tensors import Tensors, check_values
+from seqaudit.models.formats.tensors import Tensors, check_ignored, check_values, is_ignored
 
 _WRAPPERS = ("module", "_orig_mod")  # what DataParallel and torch.compile add to a name
 _LEARNED_BUFFERS = ("running_mean", "running_var", "weight_u", "weight_v")
@@ -31,10 +30,8 @@ def load_weights(
 ) -> Loaded:
     """`name` is that of the module's class, and `source` that of the tensors' file."""
     own = {k: v for k, v in module.state_dict(keep_vars=True).items() if isinstance(v, Tensor)}
-    for pattern in ignore:
-        if not any(fnmatchcase(key, pattern) for key in tensors):
-            raise InputError(f"--ignore {pattern!r} matches none of {listing(sorted(tensors))}.")
-    ignored = {k: v for k, v in tensors.items() if any(fnmatchcase(k, each) for each in ignore)}
+    check_ignored(tensors, ignore)
+    ignored = {key: tensor for key, tensor in tensors.items() if is_ignored(key, ignore)}
     stored_as = _stored_names(own, [key for key in tensors if key not in ignored])
     given = {key: tensors[stored] for key, stored in stored_as.items()}
     _check_fit(own, given, name, source)

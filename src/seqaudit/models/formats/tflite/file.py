@@ -86,10 +86,8 @@ class _Interpreted:
             self._invoke({index: values[at : at + size] for index, values in feeds.items()})
             for at in range(0, len(ids), size)
         ]
-        outputs, (scale, zero) = (
-            np.concatenate(parts).astype(np.float32),
-            self.output["quantization"],
-        )
+        outputs = np.concatenate(parts).astype(np.float32)
+        scale, zero = self.output["quantization"]
         return (outputs - zero) * scale if scale else outputs
 
     def assumptions(self) -> tuple[str, ...]:
