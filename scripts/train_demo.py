@@ -13,8 +13,9 @@ import numpy as np
 
 import seqaudit
 from seqaudit.automata.languages import builtin_language
+from seqaudit.core.files import write_atomically
 from seqaudit.core.words import Words, among
-from seqaudit.models.folder import write_model_folder
+from seqaudit.models.folder import model_files
 from seqaudit.training.samples import dataset_from_spec
 
 TEST_WORDS = 1_000
@@ -28,6 +29,7 @@ def write_table(path, language, words):
 
 
 def main(folder):
+    folder.mkdir(parents=True)  # never over another model
     language = builtin_language("email")
     drawn = dataset_from_spec(language, np.random.default_rng(0), count=40_000, max_length=LONGEST)
     test = drawn.test.words[drawn.test.words.lengths > 0][:TEST_WORDS]
@@ -50,7 +52,8 @@ def main(folder):
             print(f"seed {seed}: {wrong} of {len(test)} test words wrong", flush=True)
             if not wrong:
                 break
-    write_model_folder(folder, model.tensors, model.card)
+    for name, content in model_files(model.tensors, model.card).items():
+        write_atomically(folder / name, content)
     write_table(folder / "test.tsv", language, test)
 
 

@@ -1,6 +1,7 @@
 """Ground truth for tests: automata, networks that run them exactly, and planted faults."""
 
 import itertools
+from pathlib import Path
 
 import numpy as np
 from hypothesis import settings, strategies as st
@@ -12,8 +13,10 @@ from seqaudit.automata.formats.dot import to_dot
 from seqaudit.automata.formats.json_table import from_dict, to_json
 from seqaudit.automata.from_regex import automaton_from_regex
 from seqaudit.core.alphabet import Alphabet
-from seqaudit.models.folder import write_model_folder
+from seqaudit.core.files import write_atomically
+from seqaudit.models.folder import model_files
 from seqaudit.models.recurrent.compile.machines import compile_machine
+from seqaudit.models.sources import WEIGHTS_FILE
 
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 
@@ -35,6 +38,13 @@ def regex(pattern, symbols="01"):
 def network(pattern, symbols="01", cell="lstm"):
     """A network that accepts exactly the words of a regex."""
     return compile_machine(regex(pattern, symbols), cell)
+
+
+def write_model_folder(folder, tensors, card):
+    """Returns the path of the weights."""
+    for name, content in model_files(tensors, card).items():
+        write_atomically(Path(folder) / name, content)
+    return Path(folder) / WEIGHTS_FILE
 
 
 def saved(model, folder):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hiding import hide_among
 from hypothesis import given, settings, strategies as st
+from machines import write_model_folder
 
 from seqaudit import InputError, load
 from seqaudit.automata.counter import CounterMachine
@@ -14,7 +15,6 @@ from seqaudit.automata.languages import builtin_language
 from seqaudit.automata.sampling import random_automaton, uniform_words
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
-from seqaudit.models.folder import write_model_folder
 from seqaudit.models.recurrent.compile.machines import compile_machine
 
 ABC = Alphabet.of("abc")

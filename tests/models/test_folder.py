@@ -1,15 +1,14 @@
 """Model folders, and the way from weights back to a checkpoint's own keys."""
 
-import pytest
 import torch
+from machines import write_model_folder
 from models.sources import Network, assert_same_logits, some_words, source_logits
 from safetensors.torch import load_file
 
-from seqaudit import InputError, load
+from seqaudit import load
 from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import Conventions
-from seqaudit.models.folder import write_model_folder
 
 ABC = Vocabulary(tuple("abc"))
 
@@ -24,12 +23,6 @@ def test_a_folder_opens_with_no_options_and_nothing_assumed(tmp_path):
         assert_same_logits(model, some_words(), source_logits(network, some_words()))
         assert model.labels == ("x", "y", "z")
         assert not any("assumed" in line for line in model.description.assumptions)
-
-
-def test_a_model_is_never_overwritten(tmp_path):
-    write_model_folder(tmp_path, Network().state_dict(), ModelCard(ABC))
-    with pytest.raises(InputError, match="already holds a model"):
-        write_model_folder(tmp_path, Network(seed=1).state_dict(), ModelCard(ABC))
 
 
 def test_changed_weights_go_back_under_the_inputs_keys_and_types(tmp_path):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from machines import write_model_folder
 from models.sources import Network, assert_same_logits, some_words, source_logits
 from torch import nn
 
@@ -12,7 +13,6 @@ from seqaudit.core.budget import Budget
 from seqaudit.core.words import Words
 from seqaudit.instruments.counting.network import Network as CountingNetwork
 from seqaudit.instruments.proof.statement import provable
-from seqaudit.models.folder import write_model_folder
 from seqaudit.models.recurrent.forward import OrdinaryForward
 
 WORDS = some_words()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings, strategies as st
+from machines import write_model_folder
 
 import seqaudit
 from seqaudit.automata.languages import builtin_language
@@ -12,7 +13,6 @@ from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget, progress_to
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Words
-from seqaudit.models.folder import write_model_folder
 from seqaudit.training.cross_entropy import CrossEntropy
 from seqaudit.training.dataset import Dataset
 from seqaudit.training.fitting import fit, resume

@@ -9,8 +9,6 @@ from pathlib import Path
 from safetensors.torch import save
 from torch import Tensor
 
-from seqaudit.core.errors import InputError
-from seqaudit.core.files import PathLike, write_atomically
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.conventions.card import ModelCard, card_beside
 from seqaudit.models.convolution.classifier import ConvolutionClassifier
@@ -35,16 +33,6 @@ def rebuilder(model: RecurrentClassifier) -> Callable[[], RecurrentClassifier]:
     """It can be pickled, which the packed weights inside the model cannot."""
     origin = Description(model.description.source, "")
     return partial(RecurrentClassifier.of, model.tensors, model.card, origin)
-
-
-def write_model_folder(folder: PathLike, tensors: Mapping[str, Tensor], card: ModelCard) -> Path:
-    """Save a model, never over another, and return the path of its weights."""
-    path = Path(folder) / WEIGHTS_FILE
-    if path.exists():
-        raise InputError(f"{folder} already holds a model. Choose another folder, or delete it.")
-    for name, content in model_files(tensors, card).items():
-        write_atomically(path.with_name(name), content)
-    return path
 
 
 def _completed(tensors: Mapping[str, Tensor], card: ModelCard) -> ModelCard:
