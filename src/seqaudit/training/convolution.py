@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from seqaudit.core.errors import InputError
+from seqaudit.core.options import at_least
 from seqaudit.models.formats.tensors import MAX_WIDTH
 
 _MOST_WIDTHS = 32
@@ -28,9 +29,8 @@ class ConvolutionArchitecture:
     head: int = 0
 
     def __post_init__(self) -> None:
-        for name, least in (("filters", 1), ("embedding", 1), ("head", 0)):
-            if getattr(self, name) < least:
-                raise InputError(f"--{name} must be at least {least}, not {getattr(self, name)}.")
+        at_least(1, filters=self.filters, embedding=self.embedding)
+        at_least(0, head=self.head)
         object.__setattr__(self, "widths", _parsed_widths(self.widths))
 
     def count_weights(self, tokens: int, outputs: int) -> int:

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from seqaudit.core.words import Ints, Words, spans
+from seqaudit.models.compute.batches import by_length
 from seqaudit.training.convolution import ConvolutionNetwork
 from seqaudit.training.dataset import UNFINISHED, Dataset, Part
 from seqaudit.training.loop import Loss, Score
@@ -50,11 +51,8 @@ class CrossEntropy:
         return Score(float(loss), float(accuracy))
 
     def _losses(self, part: Part, members: Ints) -> Iterator[Loss]:
-        waiting = members[np.argsort(-part.words.lengths[members], kind="stable")]
-        while len(waiting):
-            floats = (part.words.lengths[waiting[0]] + 1) * self._width
-            chosen, waiting = np.split(waiting, [max(1, _EVALUATED_FLOATS // floats)])
-            yield self(part, chosen)
+        for batch in by_length(part.words.lengths[members] + 1, _EVALUATED_FLOATS // self._width):
+            yield self(part, members[batch])
 
     def _next_tokens(self, part: Part, chosen: Ints, dropout: float) -> Loss:
         lengths = part.words.lengths[chosen]

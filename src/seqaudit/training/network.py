@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from seqaudit.core.errors import InputError, listing
+from seqaudit.core.options import at_least
 from seqaudit.models.compute.cells import CORE_CELLS, Cell
 from seqaudit.training.convolution import ConvolutionArchitecture, ConvolutionNetwork
 
@@ -42,9 +43,8 @@ class Architecture:
     head: int = 0
 
     def __post_init__(self) -> None:
-        for name, least in (("hidden", 1), ("layers", 1), ("embedding", 1), ("head", 0)):
-            if getattr(self, name) < least:
-                raise InputError(f"--{name} must be at least {least}, not {getattr(self, name)}.")
+        at_least(1, hidden=self.hidden, layers=self.layers, embedding=self.embedding)
+        at_least(0, head=self.head)
         if self.layers > MAX_LAYERS:
             raise InputError(f"--layers is {self.layers}, over the limit of {MAX_LAYERS}.")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from seqaudit.core.budget import StopReason
 from seqaudit.core.errors import InputError
-from seqaudit.core.options import flag
+from seqaudit.core.options import at_least
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import Conventions
@@ -55,9 +55,7 @@ class Schedule:
     curriculum: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("epochs", "patience", "batch_size"):
-            if getattr(self, name) < 1:
-                raise InputError(f"{flag(name)} must be at least 1, not {getattr(self, name)}.")
+        at_least(1, epochs=self.epochs, patience=self.patience, batch_size=self.batch_size)
         if self.batch_size > 2**16:
             raise InputError(f"--batch-size is {self.batch_size:,}, over the limit of {2**16:,}.")
         if not 0 < self.learning_rate <= 10:

@@ -6,8 +6,7 @@ from seqaudit.automata.fields import AutomatonField
 from seqaudit.core.budget import StopReason
 from seqaudit.core.records import Record
 from seqaudit.core.shares import Interval
-from seqaudit.core.words import Label
-from seqaudit.training.scores import PartAccuracy
+from seqaudit.training.scores import Mistake, PartAccuracy
 
 Word = Sequence[str]
 
@@ -17,13 +16,6 @@ class TrainedNetwork(Record):
     epochs: int
     accuracy: Mapping[str, PartAccuracy]
     """On `train`, `dev` and `test`."""
-
-
-class Fault(Record):
-    word: Word
-    model: Label
-    expected: Label
-    margin: float
 
 
 class Fidelity(Record):
@@ -64,7 +56,7 @@ class Trial(Record):
     network: TrainedNetwork
     weiss: Extracted
     rule: Extracted
-    fault: Fault | None
+    fault: Mistake | None
 
 
 class Trials(Record):

@@ -13,7 +13,6 @@ from seqaudit.automata.compare import shortest_difference
 from seqaudit.automata.machine import VERDICTS, Machine
 from seqaudit.commands.reproduce.support.acceptor_records import (
     Extracted,
-    Fault,
     Fidelity,
     Hypothesis,
     TrainedNetwork,
@@ -35,6 +34,7 @@ from seqaudit.training.fitting import fit
 from seqaudit.training.loop import pass_on_interrupt
 from seqaudit.training.network import Architecture
 from seqaudit.training.run import Schedule
+from seqaudit.training.scores import Mistake
 
 WEISS_2018 = (
     "Weiss, Goldberg and Yahav, Extracting Automata from Recurrent Neural Networks Using Queries "
@@ -89,7 +89,7 @@ class Subject:
     @torch.inference_mode()
     def faults(
         self, target: Machine, seconds: float, most: int = 1, within: Machine | None = None
-    ) -> list[Fault]:
+    ) -> list[Mistake]:
         """Confirmed words on which the network contradicts the target, shortest first."""
         domain = Domain(None, None if within is None else MachineReference(within, VERDICTS))
         lockstep = Lockstep(self._oracle(seconds), MachineReference(target, VERDICTS), domain)
@@ -97,7 +97,7 @@ class Subject:
         findings = find_faults(lockstep, seeds, np.random.default_rng(self.setting.seed), most)
         pass_on_interrupt(findings.search.stop_reason)
         faults = sorted(findings.faults, key=lambda fault: len(fault.word))
-        return [Fault.model_validate(fault, from_attributes=True) for fault in faults]
+        return [Mistake.model_validate(fault, from_attributes=True) for fault in faults]
 
     def trial(self, name: str, target: Automaton, seconds: float) -> Trial:
         return Trial(

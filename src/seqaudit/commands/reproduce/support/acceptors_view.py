@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from seqaudit.commands.reproduce.support.acceptor_records import (
     Extracted,
-    Fault,
     Hypothesis,
     TrainedNetwork,
     Trial,
@@ -12,6 +11,7 @@ from seqaudit.commands.reproduce.support.acceptor_records import (
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Block, Folded, Inline, Section, Span, Steps, Table, Text
 from seqaudit.reporting.drawing import automaton_block
+from seqaudit.training.scores import Mistake
 
 _MOST_PANELS = 16
 _LARGEST_PANEL = 32  # states
@@ -57,7 +57,7 @@ def network_section(network: TrainedNetwork) -> Section:
     return Section(f"The network ({network.summary})", [table])
 
 
-def fault_table(faults: Sequence[Fault]) -> Block:
+def fault_table(faults: Sequence[Mistake]) -> Block:
     rows: list[list[Inline]] = [
         [phrases.word(case.word, ""), phrases.label(case.model), f"{case.margin:.2f}"]
         for case in faults

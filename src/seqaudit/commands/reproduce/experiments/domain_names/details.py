@@ -2,10 +2,10 @@ from collections.abc import Sequence
 
 from seqaudit.commands.reproduce.support.acceptor_records import (
     Extracted,
-    Fault,
     TrainedNetwork,
 )
 from seqaudit.core.records import Record
+from seqaudit.training.scores import Mistake
 
 
 class Details(Record):
@@ -14,4 +14,4 @@ class Details(Record):
     rule: Extracted | None = None
     within: str = ""
     """The pattern of the names among which faults were sought."""
-    faults: Sequence[Fault] | None = None
+    faults: Sequence[Mistake] | None = None

@@ -2,11 +2,11 @@ from collections.abc import Sequence
 
 from seqaudit.commands.reproduce.support.acceptor_records import (
     Extracted,
-    Fault,
     TrainedNetwork,
     Word,
 )
 from seqaudit.core.records import Record
+from seqaudit.training.scores import Mistake
 
 
 class Rule(Extracted):
@@ -18,5 +18,5 @@ class Details(Record):
     weiss: Extracted | None = None
     wrong_counterexamples: Sequence[Word] = ()
     """Those of `weiss` on which the network itself is wrong."""
-    faults: Sequence[Fault] | None = None
+    faults: Sequence[Mistake] | None = None
     rule: Rule | None = None

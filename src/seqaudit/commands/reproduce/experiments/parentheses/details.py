@@ -2,11 +2,11 @@ from collections.abc import Mapping, Sequence
 
 from seqaudit.commands.reproduce.support.acceptor_records import (
     Extracted,
-    Fault,
     Hypothesis,
     TrainedNetwork,
 )
 from seqaudit.core.records import Record
+from seqaudit.training.scores import Mistake
 
 
 class NestingHypothesis(Hypothesis):
@@ -24,4 +24,4 @@ class Details(Record):
     network: TrainedNetwork
     series: Mapping[str, Series] = {}
     """By method of extraction."""
-    faults: Sequence[Fault] | None = None
+    faults: Sequence[Mistake] | None = None
