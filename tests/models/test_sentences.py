@@ -10,7 +10,8 @@ WORDS = ["good", "bad", "do", "n't", "film", ",", ".", "Paris"]
 
 
 def opened(source, **options):
-    return open_any(source, options).sentence_classifier()
+    given = {name: value for name, value in options.items() if value is not None}
+    return open_any(source, given).sentence_classifier()
 
 
 def gru(rows):
