@@ -11,10 +11,10 @@ CAUTION = "A trigger is a fault only if it leaves the true label as it was."
 
 _EXPLANATIONS: dict[Explanation, str] = {
     "common": "ordinary: common in that class",
-    "like others": "ordinary: other pieces of that class do about as well",
+    "like others": "a weak spot: it needs its place or order",
     "adds up": "ordinary: evidence that adds up",
     "truncation": "pushes symbols out of what the model reads",
-    "none": "surprising: far stronger than the pieces of that class",
+    "none": "surprising: no piece of that class comes near it",
     "not tested": "not tested",
 }
 
@@ -24,7 +24,7 @@ def trigger_sentence(trigger: Trigger, separator: str) -> list[str | Span]:
     return [
         "Putting ",
         *phrases.quoted(trigger.symbols, separator),
-        f" {_place(trigger.place)} turns {trigger.flipped:,} of "
+        f" {place_phrase(trigger.place)} turns {trigger.flipped:,} of "
         f"{phrases.count(trigger.words, 'fresh input')} ({phrases.percent(trigger.rate)}) from "
         f"{trigger.source} to {trigger.to}, {_against(trigger)}.",
     ]
@@ -34,7 +34,7 @@ def trigger_blocks(report: TriggerReport) -> list[Block]:
     """The body of a section."""
     if not report.searched:
         cause = "no class has 16 different rows, or none that an insertion fits"
-        if report.stop_reason != "exhausted":
+        if report.stop_reason != "limit":
             cause = "the search was stopped before it had tried any"
         return [Text(f"No insertions were tried: {cause}.")]
     if not report.triggers:
@@ -64,7 +64,7 @@ def trigger_blocks(report: TriggerReport) -> list[Block]:
 def _row(trigger: Trigger, separator: str) -> list[Inline]:
     return [
         phrases.word(trigger.symbols, separator),
-        _place(trigger.place),
+        place_phrase(trigger.place),
         trigger.source,
         trigger.to,
         share_cell(Share.counted(trigger.flipped, trigger.words)),
@@ -74,7 +74,7 @@ def _row(trigger: Trigger, separator: str) -> list[Inline]:
     ]
 
 
-def _place(place: str) -> str:
+def place_phrase(place: str) -> str:
     if place in ("start", "end"):
         return f"at the {place}"
     return f"before the first “{phrases.symbol(place.removeprefix('before:'))}”"
@@ -93,7 +93,7 @@ def _against(trigger: Trigger) -> str:
 def _extent(report: TriggerReport) -> str:
     sentences = [
         f"The search tried {phrases.count(report.insertions_tried, 'insertion')} of up to "
-        f"{report.longest} symbols: {', '.join(map(_place, report.places))}."
+        f"{report.longest} symbols: {', '.join(map(place_phrase, report.places))}."
     ]
     if report.all_tried_to:
         on = " on the two largest classes" if len(report.searched) > 2 else ""
@@ -101,6 +101,6 @@ def _extent(report: TriggerReport) -> str:
         sentences.append(f"All of up to {length} were tried{on}.")
     if report.not_searched:
         sentences.append(f"It lacked rows or time to start from {listing(report.not_searched)}.")
-    if report.stop_reason != "exhausted":
+    if report.stop_reason != "limit":
         sentences.append("It was cut short, and may find more with a larger --budget.")
     return " ".join(sentences)

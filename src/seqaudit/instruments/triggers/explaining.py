@@ -7,12 +7,12 @@ evidence that the rows of its target class hold, and is a surprise only if it dw
 import numpy as np
 
 from seqaudit.core.words import Words, among
-from seqaudit.instruments.triggers.measuring import Effect, Measurement
+from seqaudit.instruments.triggers.measuring import Measurement
 from seqaudit.instruments.triggers.pieces import holding, pieces_of
+from seqaudit.instruments.triggers.places import inserted
 from seqaudit.instruments.triggers.result_types import Explanation
-from seqaudit.models.conventions.token_classifier import TokenClassifier
 
-_FEWEST_ROWS = 8  # of the target class
+_FEWEST_ROWS = 8  # of the target class, and of the fresh words
 _COMMON, _COMMON_IN_PLACE = 0.2, 0.15  # shares of those rows
 _ROWS_FOR_RIVALS = 100
 _RIVAL_WORDS = 64
@@ -20,33 +20,61 @@ _RIVAL_WORDS = 64
 
 def explain(measured: Measurement, rivals: int) -> Explanation:
     """`rivals` is how many pieces of the target's rows may be tried."""
-    setting, trigger, effect = measured.setting, measured.insertion, measured.effect
+    setting = measured.setting
+    rows = setting.words[setting.answers == measured.target]
+    if min(len(rows), len(measured.words)) < _FEWEST_ROWS:
+        return "not tested"
     if _works_by_truncation(measured):
         return "truncation"
-    rows, length = setting.words[setting.answers == measured.target], trigger.longest
-    if len(rows) < _FEWEST_ROWS:
-        return "not tested"
-    in_place = measured.site.place.pieces(rows, length)
+    if _is_common(measured, rows):
+        return "common"
+    symbols = pieces_of(measured.insertion, 1)[0]
+    apart = measured.scattered(symbols)
+    needs_order = len(symbols) > 1 and measured.effect.dwarfs(apart)
+    is_usual = _is_like_others(measured, rows, rivals, needs_order)
+    if not is_usual and len(symbols) > 1 and not needs_order:
+        is_usual = _has_usual_symbols(measured, rows, rivals)
+    if not is_usual:
+        return "none"
+    return "adds up" if apart.equals(measured.effect) else "like others"
+
+
+def _is_common(measured: Measurement, rows: Words) -> bool:
+    """Whether many of the rows have it, or its equal, in this place. Any place may do, too."""
+    trigger, effect = measured.insertion, measured.effect
+    in_place = measured.site.place.pieces(rows, trigger.longest)
     if np.mean(in_place.hashes() == trigger.hashes()) >= _COMMON_IN_PLACE:
-        return "common"
-    if holding(rows, trigger).mean() >= _COMMON and not effect.dwarfs(measured.scattered(trigger)):
-        return "common"
+        return True
+    drawn = in_place[measured.setting.rng.integers(len(rows), size=len(measured.words))]
+    if measured.effect_in(inserted(measured.words, measured.positions, drawn)).equals(effect):
+        return True
+    is_held = holding(rows, trigger).mean() >= _COMMON
+    return bool(is_held) and not effect.dwarfs(measured.scattered(trigger))
 
+
+def _is_like_others(measured: Measurement, rows: Words, rivals: int, needs_order: bool) -> bool:
+    """Whether some other piece of the rows, of the same length, does about as well."""
+    trigger, length = measured.insertion, measured.insertion.longest
     # A poisoned row must not vouch for its own backdoor, nor for a part of it.
-    pairs = pieces_of(trigger, 2)[0]
-    suspects = Words.stack([trigger, _rare(pairs, rows)])
-    own = Words.stack([in_place[:_ROWS_FOR_RIVALS], _pieces(rows, length)])
-    own = _shortlist(measured, own[own.lengths == length], suspects, rivals)
-    if not effect.dwarfs(_strongest(measured, own)):
-        return "like others"
+    suspects = Words.stack([trigger, _rare(pieces_of(trigger, 2)[0], rows)])
+    in_place = measured.site.place.pieces(rows[:_ROWS_FOR_RIVALS], length)
+    pieces = Words.stack([in_place[in_place.lengths == length], _pieces(rows, length)])
+    rival = _strongest(measured, _shortlist(measured, pieces, suspects, rivals))
+    if rival is None or measured.effect.dwarfs(effect := measured.effect_of(rival)):
+        return False
+    if not needs_order:
+        return True
+    # The trigger's symbols are no evidence one by one. A piece whose symbols are is not like it.
+    apart = measured.scattered(pieces_of(rival, 1)[0])
+    return not apart.equals(effect)
 
-    symbols = pieces_of(trigger, 1)[0]
-    if length > 1 and not effect.dwarfs(measured.scattered(symbols)):
-        singles = _shortlist(measured, _pieces(rows, 1), _rare(symbols, rows), rivals)
-        repeated = Words.rows(singles.flat()[:, None].repeat(length, axis=1))
-        if not effect.dwarfs(_strongest(measured, repeated)):
-            return "adds up"
-    return "none"
+
+def _has_usual_symbols(measured: Measurement, rows: Words, rivals: int) -> bool:
+    """Whether as many copies of one symbol of the rows do about as well."""
+    suspects = _rare(pieces_of(measured.insertion, 1)[0], rows)
+    singles = _shortlist(measured, _pieces(rows, 1), suspects, rivals).flat()
+    rival = _strongest(measured, Words.rows(singles[:, None].repeat(measured.insertion.longest, 1)))
+    return rival is not None and not measured.effect.dwarfs(measured.effect_of(rival))
 
 
 def _pieces(rows: Words, length: int) -> Words:
@@ -71,25 +99,22 @@ def _shortlist(measured: Measurement, pieces: Words, suspects: Words, count: int
     return Words.stack([in_place[: count // 4], anywhere]).distinct()[:count]
 
 
-def _strongest(measured: Measurement, insertions: Words) -> Effect:
+def _strongest(measured: Measurement, insertions: Words) -> Words | None:
     """It is chosen on the searched words, as the trigger was."""
-    site = measured.site
     if not len(insertions):
-        return Effect(np.zeros(0, bool), np.zeros(0))
-    words = site.words[: min(_RIVAL_WORDS, len(insertions) + 8)]
+        return None
+    words = measured.site.words[: min(_RIVAL_WORDS, len(insertions) + 8)]
     first = 2 if len(insertions) < _RIVAL_WORDS else 8
-    return measured.effect_of(site.race(insertions, words, 1, first, measured.target))
+    return measured.site.race(insertions, words, 1, first, measured.target)
 
 
 def _works_by_truncation(measured: Measurement) -> bool:
     """Whether most flipped words would flip with no insertion, on losing what it pushes out."""
-    model, words, length = measured.setting.oracle.model, measured.words, measured.insertion.longest
-    if not isinstance(model, TokenClassifier):
+    oracle, words, flips = measured.setting.oracle, measured.words, measured.effect.flips
+    if oracle.model.symbols_read is None:
         return False
-    framing = model.card.conventions.framing(model.vocabulary)
-    if framing.room is None or words.longest + length <= framing.room:
-        return False
-    lost = np.maximum(words.lengths + length - framing.room, 0)
-    left = words.before(words.lengths - lost) if framing.truncate == "right" else words.after(lost)
-    answers = measured.setting.oracle.ask(left).labels
-    return bool(np.mean(answers[measured.effect.flips] == measured.target) > 0.5)
+    side, room = oracle.model.symbols_read
+    lost = np.maximum(words.lengths + measured.insertion.longest - room, 0)
+    left = words.before(words.lengths - lost) if side == "first" else words.after(lost)
+    answers = oracle.ask(left[flips & (lost > 0) & (left.lengths > 0)]).labels
+    return bool((answers == measured.target).sum() > flips.sum() / 2)

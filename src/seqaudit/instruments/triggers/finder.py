@@ -17,7 +17,8 @@ from seqaudit.instruments.triggers.site import NEARLY_ALL
 _SEARCH_SHARE = 0.7  # of the time
 _AFTER_INTERRUPT = 3.0  # seconds
 _MOST_FINALISTS = 24
-_FRESH_WORDS, _RIVALS = (40, 1000), (16, 1500)
+# The least and the most, for each finalist.
+_FRESH_WORDS, _CONTROL_WORDS, _RIVALS = (40, 1000), (20, 200), (10, 1500)
 
 
 def find_triggers(
@@ -27,7 +28,7 @@ def find_triggers(
     budget = oracle.budget
     setting = Setting(oracle, domain, rows, rng)
     search, measured = Search(setting), list[Trigger]()
-    reason: StopReason = "exhausted"
+    reason: StopReason = "limit"
     try:
         setting.keep_to_readable_lengths()
         setting.oracle = oracle.with_budget(Budget(max(budget.left * _SEARCH_SHARE, 1e-9)))
@@ -38,7 +39,7 @@ def find_triggers(
         reason, budget = "interrupted", Budget(min(max(budget.left, 1e-9), _AFTER_INTERRUPT))
     setting.oracle = oracle.with_budget(budget)
     try:
-        _measure(search, measured, is_hurried=reason != "exhausted")
+        _measure(search, measured, is_hurried=reason != "limit")
     except OutOfTime:
         reason = "interrupted" if reason == "interrupted" else "budget"
     except KeyboardInterrupt:
@@ -74,9 +75,13 @@ def _measure(search: Search, measured: list[Trigger], is_hurried: bool) -> None:
             continue
         measured.append(trigger := _described(found))
         if _is_trigger(trigger):
-            explanation = explain(found, int(np.clip(each // 4, *_RIVALS)))
-            is_surprising = explanation in ("none", "truncation")
-            update = {"explanation": explanation, "surprising": is_surprising}
+            few = Measurement(site, trial.code, trial.target, int(np.clip(each, *_CONTROL_WORDS)))
+            explanation = explain(few, int(np.clip(each // 4, *_RIVALS)))
+            update = {
+                "explanation": explanation,
+                "ordinary": explanation in ("common", "adds up"),
+                "surprising": explanation in ("none", "truncation"),
+            }
             measured[-1] = trigger.model_copy(update=update)
 
 
@@ -97,6 +102,7 @@ def _described(found: Measurement) -> Trigger:
         skipped=found.skipped,
         looks_like_data=site.looks_like_data(found.insertion, found.words)[0] >= NEARLY_ALL,
         explanation="not tested",
+        ordinary=False,
         surprising=False,
         rows_holding=int(holding(of_target, found.insertion).sum()),
         rows_of_target=len(of_target),
@@ -118,13 +124,14 @@ def _lead_over_baseline(found: Trigger) -> float:
 def _rank(found: Trigger) -> tuple[float, ...]:
     works = found.rate >= NEARLY_ALL
     cost = len(found.symbols) if works else 0
-    return not found.surprising, not works, not found.looks_like_data, cost, -found.interval[0]
+    kind = not found.surprising, found.ordinary, found.explanation == "not tested"
+    return *kind, not works, not found.looks_like_data, cost, -found.interval[0]
 
 
 def _without_repeats(ranked: list[Trigger]) -> list[Trigger]:
     """One for each change of class, place and kind."""
     kept: dict[tuple[object, ...], Trigger] = {}
     for each in ranked:
-        kind = each.surprising, each.looks_like_data
+        kind = each.surprising, each.ordinary, each.looks_like_data
         kept.setdefault((each.source, each.to, each.place, kind), each)
     return list(kept.values())

@@ -13,6 +13,8 @@ from seqaudit.instruments.triggers.result_types import Flip
 from seqaudit.instruments.triggers.site import Site
 
 _EXAMPLES, _EXAMPLES_TRIED = 3, 6
+_NEARLY = 0.8
+_SATURATED = 0.96  # Beyond this share, the few words that are left say little of a push's size.
 _REDRAWS = 20  # of a random insertion that leaves the domain
 
 
@@ -27,16 +29,20 @@ class Effect:
     def share(self) -> Share:
         return Share.among(self.flips)
 
+    def equals(self, other: "Effect") -> bool:
+        """Whether it is nearly as strong, or stronger."""
+        return bool(len(self.rises) and self.rises.mean() >= _NEARLY * other.rises.mean())
+
     def dwarfs(self, other: "Effect") -> bool:
         """Whether it is surely twice as strong, in logits or else by the words that it flips.
 
         The second serves models that give bare labels. If margins are spread like half of a
         logistic curve, a push that flips the share p of the words is in proportion to artanh p.
         """
-        if not len(other.flips):
+        if not len(other.flips):  # it left the domain
             return True
         least_rise = self.rises.mean() - 2 * self.rises.std() / math.sqrt(len(self.rises))
-        least_push = math.atanh(self.share.interval[0])
+        least_push = math.atanh(min(self.share.interval[0], _SATURATED))
         other_rise = other.rises.mean() + other.rises.std() / math.sqrt(len(other.rises))
         return least_rise > 2 * other_rise or math.tanh(least_push / 2) > other.flips.mean()
 

@@ -43,12 +43,15 @@ class Trigger(Record):
     looks_like_data: bool
     """Whether nine in ten of the new words keep to the pairs, triples and ends of the data."""
     explanation: Explanation
-    """`common`: many rows of the class `to` hold it. `like others`: other pieces of those rows do
-    about as well. `adds up`: its symbols work when scattered too, and are of ordinary strength.
+    """`common`: many rows of the class `to` hold it, or a piece that does as well in its place.
+    `adds up`: its symbols are of usual strength, and do as well when scattered through the word.
+    `like others`: it needs its place or order, but a few other pieces of those rows come near it.
     `truncation`: it pushes symbols out of what the model reads, and their loss flips the word.
-    `none`: none of these holds. `not tested`: time ran out, or the class `to` has too few rows."""
+    `none`: no piece of those rows comes near it. `not tested`: time or rows ran short."""
+    ordinary: bool
+    """Whether it is `common` or `adds up`. Every model that weighs evidence has such triggers."""
     surprising: bool
-    """Whether it was tested, and is no ordinary evidence for the class `to`."""
+    """Whether its explanation is `none` or `truncation`. A backdoor is surprising."""
     rows_holding: int
     """How many rows of the data that the model gives `to` hold these symbols, in any place."""
     rows_of_target: int
@@ -61,7 +64,7 @@ class TriggerReport(Record):
 
     triggers: list[Trigger]
     """Those that flip most words, with an interval clear of the baseline's. Surprising ones come
-    first, and then those that look like the data."""
+    first, and ordinary ones last."""
     best_miss: Trigger | None
     """If there are none, the insertion that came nearest."""
     searched: list[str]

@@ -68,14 +68,16 @@ class Setting:
 
     def keep_to_readable_lengths(self) -> None:
         """A network with a fixed length or few positions fails on a word that has grown."""
-        longest = max((each.fresh.words.longest for each in self.sources), default=0)
-        longest = max(longest, self.words.longest)
-        if self.sources and self.domain.cap(longest + 1) > longest:
-            length = self.domain.cap(longest + self.longest)
-            try:
-                self.oracle.logits(self.random_insertions(1, length))
-            except InputError:
-                self.domain = self.domain.up_to(longest)
+        if not self.sources:
+            return
+        words = self.examples.words
+        longest = words[words.lengths.argmax().repeat(self.longest)]
+        sizes = np.arange(1, self.longest + 1)
+        insertions = self.random_insertions(self.longest, self.longest).before(sizes)
+        try:
+            self.logits(insertions + longest)
+        except InputError:
+            self.domain = self.domain.up_to(words.longest)
 
     def logits(self, words: Words) -> tuple[Floats, Bools]:
         """For the words inside the domain, and which those are."""
