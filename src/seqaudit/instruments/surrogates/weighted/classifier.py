@@ -56,7 +56,9 @@ def fit_weighted(
     """
     check_size(max_states or 1, oracle.symbols)
     model, window = oracle.model, window_of(oracle.model)
-    lessons, learned = _learn(oracle, domain, examples, window, max_states, rng)
+    # Examples that differ only where the model does not read must not be both taught and held back.
+    read = window.of(examples) if window and domain.within is None else examples
+    lessons, learned = _learn(oracle, domain, read, window, max_states, rng)
 
     rule = replace(learned.best, window=window)
     real = typical(rule, lessons.learned.words[: lessons.examples or None])

@@ -26,6 +26,7 @@ _RATE, _WARM_UP = 0.025, 0.05
 _USUAL_LENGTH = 20
 NEGLIGIBLE = 5e-4  # nats
 _AS_GOOD = 1.02
+_TOO_HURRIED = 0.5  # of the steps that were planned
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ def learn(
     spare, series, losses = 0.1 * budget.left, [], []
     trainer.interrupted = interrupted
     for size, share in plan.items():
+        if trainer.share_done < _TOO_HURRIED and size < max_states:
+            continue  # the time is better spent on the largest
         report_progress(f"fitting a weighted automaton of {size} states")
         seconds = (budget.left - spare) * share / sum(x for n, x in plan.items() if n >= size)
         weights = trainer.fit(size, max(_FEWEST_STEPS, int(share * steps)), seconds)
@@ -96,6 +99,7 @@ def learn(
 class _Trainer:
     """Attributes:
     was_hurried: Whether the clock, and not the count of steps, set the pace of the last fit.
+    share_done: How much of its planned steps that fit took.
     """
 
     def __init__(self, course: Course, symbols: int, labels: int, rng: np.random.Generator) -> None:
@@ -107,6 +111,7 @@ class _Trainer:
         self._gentleness = min(1.0, math.sqrt(_USUAL_LENGTH / length))
         self._decay = float(np.clip(3_000 / len(course.targets), 0.02, 1))
         self.interrupted = self.was_hurried = False
+        self.share_done = 1.0
 
     def fit(self, states: int, steps: int, seconds: float) -> Weights:
         spread = 0.03 * self._gentleness * min(1.0, math.sqrt(8 / states))
@@ -125,6 +130,7 @@ class _Trainer:
             # The clock lags a little, so that a passing delay does not change the result.
             by_clock = (clock.elapsed / max(seconds, 1e-9) - 0.2) / 0.8
             self.was_hurried |= by_clock > step / steps
+            self.share_done = step / steps
             if (done := max(step / steps, by_clock)) >= 1:
                 return
             yield _RATE * self._gentleness * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
