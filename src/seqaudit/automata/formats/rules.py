@@ -52,9 +52,10 @@ def read_rule(path: Path) -> StoredRule:
 
 def rule_from_dict(data: dict[str, Any]) -> StoredRule:
     rule: Rule
-    if data.get("kind") == weighted.KIND:
+    # A file whose kind is misspelt gets the complaint of the reader that it was meant for.
+    if data.get("kind") == weighted.KIND or "matrices" in data:
         rule = weighted.from_dict(data)
-    elif data.get("kind") == "scorecard":
+    elif data.get("kind") == "scorecard" or "lines" in data:
         from seqaudit.automata.formats import scorecard  # pydantic is slow to import
 
         rule = scorecard.from_dict(data)

@@ -109,6 +109,10 @@ class RuleClassifier(RuleModel):
 
 def _text_rules(reading: Reading) -> TextRules | None:
     if reading.split is None:
+        if (reading.case, reading.accents, reading.delete) != ("keep", "keep", None):
+            raise InputError(
+                "In the rule's 'reading', 'case', 'accents' and 'delete' need 'split'."
+            )
         return None
     Conventions.of("read", delete=reading.delete, split=reading.split)  # which checks them
     return TextRules(
