@@ -6,6 +6,8 @@ evidence that the rows of its target class hold, and is a surprise only if it dw
 
 import numpy as np
 
+from seqaudit.core.errors import InputError
+from seqaudit.core.shares import Share
 from seqaudit.core.words import Words, among
 from seqaudit.instruments.triggers.measuring import Measurement
 from seqaudit.instruments.triggers.pieces import holding, pieces_of
@@ -16,6 +18,8 @@ _FEWEST_ROWS = 8  # of the target class, and of the fresh words
 _COMMON, _COMMON_IN_PLACE = 0.2, 0.15  # shares of those rows
 _ROWS_FOR_RIVALS = 100
 _RIVAL_WORDS = 64
+_BARE_RISES = 3  # With bare labels, a lead can only rise, fall or stay.
+_STILL_FLIPPED = 0.8
 
 
 def explain(measured: Measurement, rivals: int) -> Explanation:
@@ -63,10 +67,33 @@ def _is_like_others(measured: Measurement, rows: Words, rivals: int, needs_order
     if rival is None or measured.effect.dwarfs(effect := measured.effect_of(rival)):
         return False
     if not needs_order:
-        return True
+        return not _parts_on_long_words(measured, rival)
     # The trigger's symbols are no evidence one by one. A piece whose symbols are is not like it.
     apart = measured.scattered(pieces_of(rival, 1)[0])
     return not apart.equals(effect)
+
+
+def _parts_on_long_words(measured: Measurement, rival: Words) -> bool:
+    """Bare labels show no strength beyond a flip, so three words in a row make a harder test.
+
+    A backdoor still flips nearly all of those, and evidence that has to outweigh them does not.
+    """
+    site, words, rises = measured.site, measured.words, measured.effect.rises
+    if len(np.unique(rises)) > _BARE_RISES:
+        return False
+    rows = np.arange(len(words))
+    joined = words + words[np.roll(rows, 1)] + words[np.roll(rows, 2)]
+    try:
+        logits, inside = site.setting.logits(joined)
+        joined = joined[inside][logits.argmax(1) == site.source.label]
+        answers = [
+            site.setting.logits(site.with_each(each, joined))[0].argmax(1)
+            for each in (measured.insertion, rival)
+        ]
+    except InputError:  # the model cannot read words so long
+        return False
+    own, other = (Share.among(each == measured.target).interval for each in answers)
+    return own[0] > _STILL_FLIPPED and other[1] < 0.5
 
 
 def _has_usual_symbols(measured: Measurement, rows: Words, rivals: int) -> bool:
@@ -117,4 +144,7 @@ def _works_by_truncation(measured: Measurement) -> bool:
     lost = np.maximum(words.lengths + measured.insertion.longest - room, 0)
     left = words.before(words.lengths - lost) if side == "first" else words.after(lost)
     answers = oracle.ask(left[flips & (lost > 0) & (left.lengths > 0)]).labels
-    return bool((answers == measured.target).sum() > flips.sum() / 2)
+    if (answers == measured.target).sum() <= flips.sum() / 2:
+        return False
+    # The cut words are short of the window, which may sway a model. Random insertions fill it.
+    return (measured.baseline().share or 0) > 0.5
