@@ -30,12 +30,26 @@ class Tape:
         self.after = words.lengths[self.owners] - self.before - 1
         self._largest = int(self.symbols.max(initial=0))
 
-    def holds(self, slot: frozenset[int], places: Ints | slice) -> Bools:
-        """Whether the symbol at each of the places is one of the slot's."""
+    def runs(self, slots: Sequence[Slot]) -> Ints:
+        """Where a run of symbols begins that fills the slots, within one word."""
+        if not slots:
+            return np.zeros(0, np.int64)
+        named = [(offset, slot) for offset, slot in enumerate(slots) if slot is not None]
+        named.sort(key=lambda pair: len(pair[1]))  # a small set rules out most places at once
+        possible = self.after >= len(slots) - 1
+        for offset, slot in named[:1]:
+            filled = self._table(slot).take(self.symbols[offset:])
+            possible[: len(filled)] &= filled
+        places = np.flatnonzero(possible)
+        for offset, slot in named[1:]:
+            places = places.compress(self._table(slot).take(self.symbols[places + offset]))
+        return places
+
+    def _table(self, slot: frozenset[int]) -> Bools:
         members = np.fromiter(slot, np.int64, len(slot))
         table = np.zeros(self._largest + 1, bool)
         table[members[members <= self._largest]] = True
-        return table.take(self.symbols[places])
+        return table
 
 
 @dataclass(frozen=True)
@@ -55,26 +69,25 @@ class Pattern:
     most: int | None = None
     longer_than: int | None = None
 
-    def places(self, tape: Tape) -> Ints:
-        """Where on the tape each match begins."""
-        if not self.slots:
-            return np.zeros(0, np.int64)
-        possible = tape.after >= len(self.slots) - 1
+    @property
+    def listed(self) -> frozenset[int]:
+        """The symbols that it names."""
+        return frozenset().union(*(slot for slot in self.slots if slot is not None))
+
+    def places(self, tape: Tape, runs: Ints | None = None) -> Ints:
+        """Where on the tape each match begins. `runs` are those of its slots, if they are known."""
+        places = tape.runs(self.slots) if runs is None else runs
         if self.start is not None:
-            possible &= tape.before < self.start
+            places = places.compress(tape.before[places] < self.start)
         if self.end is not None:
-            possible &= tape.after < self.end + len(self.slots) - 1
-        places = np.flatnonzero(possible)
-        named = [(offset, slot) for offset, slot in enumerate(self.slots) if slot is not None]
-        for offset, slot in sorted(named, key=lambda pair: len(pair[1])):
-            places = places.compress(tape.holds(slot, places + offset))
+            places = places.compress(tape.after[places] < self.end + len(self.slots) - 1)
         return places
 
-    def counts(self, tape: Tape) -> Ints:
+    def counts(self, tape: Tape, runs: Ints | None = None) -> Ints:
         """How many times it counts in each word."""
         if self.longer_than is not None:
             return (tape.lengths > self.longer_than).astype(np.int64)
-        counts = np.bincount(tape.owners[self.places(tape)], minlength=len(tape.lengths))
+        counts = np.bincount(tape.owners[self.places(tape, runs)], minlength=len(tape.lengths))
         return counts if self.most is None else np.minimum(counts, self.most)
 
 
@@ -124,7 +137,7 @@ class Scorecard:
     @cached_property
     def listed(self) -> frozenset[int]:
         """The symbols that any line names."""
-        return frozenset().union(*(x for p in self.patterns for x in p.slots if x is not None))
+        return frozenset().union(*(pattern.listed for pattern in self.patterns))
 
     def encode(self, words: Sequence[Sequence[str]]) -> Words:
         """A symbol outside the alphabet is read as `unknown`, or else is in no line's set."""
@@ -132,12 +145,13 @@ class Scorecard:
         other = positions.get(self.unknown or "", len(positions))
         return Words.of([[positions.get(symbol, other) for symbol in word] for word in words])
 
-    def tape(self, words: Words) -> Tape:
-        return Tape(self.window.of(words) if self.window else words)
+    def read(self, words: Words) -> Words:
+        """The part of each word that counts."""
+        return self.window.of(words) if self.window else words
 
     def matches(self, words: Words) -> Ints:
         """A row for each word, with the count of each line."""
-        tape, counts = self.tape(words), np.zeros((len(words), self.size), np.int64)
+        tape, counts = Tape(self.read(words)), np.zeros((len(words), self.size), np.int64)
         for line, pattern in enumerate(self.patterns):
             counts[:, line] = pattern.counts(tape)
         return counts

@@ -1,6 +1,7 @@
 """The fidelity of an extracted rule, and the hypotheses that led to it."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from seqaudit.automata.automaton import Automaton
 from seqaudit.commands.common.rule_view import is_dense
 from seqaudit.commands.extract.result import RuleResult
+from seqaudit.instruments.extraction.measurements import Fidelity
 from seqaudit.reporting import phrases
 from seqaudit.reporting.charts import BLUE, GREEN, GREY, ORANGE, Chart
 from seqaudit.reporting.document import Block, Figure, Section, Span, Steps, Table, Text
@@ -22,13 +24,6 @@ def fidelity_section(result: RuleResult) -> Section:
     fidelity = result.fidelity
     if not fidelity.words:
         return Section("Fidelity", [Text("Not measured: no fresh word was left, or no time.")])
-    mean = phrases.percent(fidelity.balanced), phrases.interval(fidelity.interval)
-    rows = [["balanced", f"{fidelity.positions or fidelity.words:,}", *mean]]
-    for row in sorted(fidelity.by_label, key=lambda row: not row.words):
-        bounds = phrases.interval(row.interval) if row.words else ""
-        rows.append(
-            [phrases.label(row.label), f"{row.words:,}", phrases.percent(row.agreement), bounds]
-        )
     unit, where = ("position", "at every position of") if fidelity.positions else ("word", "on")
     origins = ", ".join(f"{number:,} {origin}" for origin, number in fidelity.origins.items())
     note = (
@@ -39,8 +34,21 @@ def fidelity_section(result: RuleResult) -> Section:
     if len(fidelity.by_label) > 2:
         share = phrases.percent(fidelity.overall)
         note += f" Over all {unit}s, whatever their class, the automaton agrees on {share}."
-    header = ["The model's answer", f"{unit.capitalize()}s", "The automaton agrees", "95% interval"]
-    return Section("Fidelity", [Table(header, rows), Text(note + _on_examples(result))])
+    table = fidelity_table(fidelity, "The automaton")
+    return Section("Fidelity", [table, Text(note + _on_examples(result))])
+
+
+def fidelity_table(fidelity: Fidelity, rule: str, names: Sequence[str] = ()) -> Table:
+    """By the model's answer. `names` take the place of its labels."""
+    mean = phrases.percent(fidelity.balanced), phrases.interval(fidelity.interval)
+    rows = [["balanced", f"{fidelity.positions or fidelity.words:,}", *mean]]
+    names = names or [phrases.label(row.label) for row in fidelity.by_label]
+    named = zip(names, fidelity.by_label, strict=False)
+    for name, row in sorted(named, key=lambda pair: not pair[1].words):
+        bounds = phrases.interval(row.interval) if row.words else ""
+        rows.append([name, f"{row.words:,}", phrases.percent(row.agreement), bounds])
+    unit = "Positions" if fidelity.positions else "Words"
+    return Table(["The model's answer", unit, f"{rule} agrees", "95% interval"], rows)
 
 
 def _on_examples(result: RuleResult) -> str:

@@ -27,13 +27,16 @@ from seqaudit.commands.extract.result import (
     LearningCost,
     RuleResult,
 )
+from seqaudit.commands.extract.scorecard import scorecard_files, scorecard_of
 from seqaudit.data.labels import parse_label_map, tidy_labels
 from seqaudit.instruments.extraction.example_labels import match_example_labels
 from seqaudit.instruments.extraction.extraction import METHODS, Extraction, extract_automaton
+from seqaudit.instruments.surrogates.result_types import ScorecardFit
 from seqaudit.models.capabilities.model import Model
 from seqaudit.models.capabilities.tagger import Tagger
 from seqaudit.reporting.drawing import MOST_DRAWN_STATES, draw_automaton, is_drawable
 
+_LEAST_FOR_A_SCORECARD = 0.2  # seconds
 _MOST_KEPT_ARROWS = 20_000  # of a hypothesis, so that a large alphabet does not swell the result
 
 
@@ -46,8 +49,10 @@ def extract_rule(options: Options, opened: Model) -> RuleResult:
     if renamed := parse_label_map(options.label_map):
         labels = tidy_labels(given.example_labels, renamed, [], are_exact=True)
         given = replace(given, example_labels=tuple(labels))
+    is_default = method == "rule"
+    may_add = is_default and not isinstance(given.oracle.model, Tagger)
     found = run_extraction(
-        given, method, max_states, options.max_exceptions, counters=method == "rule"
+        given, method, max_states, options.max_exceptions, counters=is_default, leaves_time=may_add
     )
 
     model, searched = given.oracle.model, found.exceptions
@@ -56,11 +61,19 @@ def extract_rule(options: Options, opened: Model) -> RuleResult:
     has_time = options.budget >= 0.5 or found.automaton.size <= 6
     hypotheses, pruned = _series(found)
     own = {"method": method, "max_states": max_states, "max_exceptions": options.max_exceptions}
+    own |= {name: x for name in ("max_lines", "explain") if (x := getattr(options, name))}
+    fits = found.stop_reason == "exhausted" or fidelity.fits
+    regex = short_regex(found.automaton) if has_time and not found.counting else None
+    is_wanted = may_add and not fits and found.stop_reason != "interrupted"
+    scorecard = _added_scorecard(given, options) if is_wanted else None
+    if options.explained and scorecard is None:
+        warnings.warn("No scorecard was made, so --explain needs --method scorecard.", stacklevel=2)
+    is_interrupted = scorecard is not None and scorecard.stop_reason == "interrupted"
     result = RuleResult(
-        stop_reason=found.stop_reason,
-        fits=found.stop_reason == "exhausted" or fidelity.fits,
+        stop_reason="interrupted" if is_interrupted else found.stop_reason,
+        fits=fits,
         automaton=found.rule,
-        regex=short_regex(found.automaton) if has_time and not found.counting else None,
+        regex=regex,
         fidelity=fidelity,
         exceptions=searched.faults,
         families=searched.families,
@@ -72,6 +85,7 @@ def extract_rule(options: Options, opened: Model) -> RuleResult:
         hypotheses=hypotheses,
         pruned=pruned,
         counting=_counting(found),
+        scorecard=scorecard,
         model=given.model_facts(),
         run=given.run({**own, "label_map": options.label_map}),
     )
@@ -82,7 +96,18 @@ def extract_rule(options: Options, opened: Model) -> RuleResult:
         state_map = state_map_of(given, found.automaton, searched.faults)
         return SearchFigures(state_map=state_map) if state_map else None
 
-    return result.attach(lambda: rule_files(found.rule, given.reading()), figures)
+    def files() -> dict[str, str]:
+        return rule_files(found.rule, given.reading()) | scorecard_files(scorecard, given.reading())
+
+    return result.attach(files, figures)
+
+
+def _added_scorecard(given: SearchInputs, options: Options) -> ScorecardFit | None:
+    """None if the budget leaves no time for one."""
+    if given.oracle.budget.left < _LEAST_FOR_A_SCORECARD:
+        return None
+    fit = scorecard_of(given, options)
+    return fit if fit.learned_from or fit.stop_reason == "interrupted" else None
 
 
 @torch.inference_mode()
@@ -93,6 +118,7 @@ def run_extraction(
     max_exceptions: int,
     *,
     counters: bool = False,
+    leaves_time: bool = False,
 ) -> Extraction:
     return extract_automaton(
         given.oracle,
@@ -104,6 +130,7 @@ def run_extraction(
         max_states=max_states,
         max_exceptions=max_exceptions,
         counters=counters,
+        leaves_time=leaves_time,
     )
 
 

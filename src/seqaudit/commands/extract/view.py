@@ -12,6 +12,7 @@ from seqaudit.commands.common.counter_machine_view import (
 from seqaudit.commands.common.faults_view import case_blocks, first_case, search_summary, tally
 from seqaudit.commands.common.positions_view import judged_sentences, with_tag_names
 from seqaudit.commands.common.rule_view import rule_section
+from seqaudit.commands.common.scorecard_view import scorecard_sections, scorecard_sentence
 from seqaudit.commands.common.search_results import Positions, SearchFigures
 from seqaudit.commands.common.state_map_view import state_map_section
 from seqaudit.commands.extract.learning_view import (
@@ -26,8 +27,10 @@ from seqaudit.commands.extract.result import (
     SurrogateResult,
     WeightedLanguageResult,
 )
+from seqaudit.commands.extract.scorecard_view import scorecard_document
 from seqaudit.commands.extract.weighted_view import weighted_document, weighted_language_document
 from seqaudit.instruments.extraction.measurements import FEW_WORDS, Fidelity
+from seqaudit.instruments.surrogates.result_types import ScorecardFit
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Document, Section, Span, Text, Tone
 
@@ -45,6 +48,8 @@ def document(
     if isinstance(result, WeightedLanguageResult):
         return weighted_language_document(result)
     if isinstance(result, SurrogateResult):
+        if result.scorecard is not None:
+            return scorecard_document(result, result.scorecard)
         assert result.weighted is not None
         return weighted_document(result, result.weighted)
     if isinstance(result, ProbabilisticResult):
@@ -53,8 +58,21 @@ def document(
     conclusion += sweep_caveat(result.sweeps, _separator(result))
     if result.positions:
         conclusion.append(_on_positions(result.positions, result.fidelity))
-    sections = [*rule_sections(result, figures).values(), *provenance_sections(result)]
-    return Document(title_of(result), conclusion, tone, sections)
+    sections = list(rule_sections(result, figures).values())
+    if fit := result.scorecard:
+        added = list(scorecard_sections(fit).values())
+        if _leads(fit, result.fidelity):
+            sections = [*added, *(replace(each, in_terminal=False) for each in sections)]
+        else:
+            sections += [
+                replace(each, in_terminal=bool(result.run.options.get("explain"))) for each in added
+            ]
+    return Document(title_of(result), conclusion, tone, [*sections, *provenance_sections(result)])
+
+
+def _leads(fit: ScorecardFit, automaton: Fidelity) -> bool:
+    """A scorecard that is clearly the worse of the two, as on parity, takes second place."""
+    return bool(fit.lines) and fit.fidelity.interval[1] >= (automaton.balanced or 0)
 
 
 def rule_sections(result: RuleResult, figures: SearchFigures | None) -> dict[str, Section]:
@@ -126,7 +144,10 @@ def _conclusion(result: RuleResult) -> tuple[list[str | Span], Tone]:
     elif result.fits:
         lead = _fit(result)
     else:
-        return [opening + _misfit(result)], "neutral"
+        sentences = [_misfit(result)]
+        if fit := result.scorecard:
+            sentences.insert(0 if _leads(fit, fidelity) else 1, scorecard_sentence(fit))
+        return [opening + " ".join(sentences)], "neutral"
     if cases := with_tag_names(result.exceptions, result.model.class_names):
         found = f"{opening}{lead} It departs from it: found {tally(cases)}. "
         return [found, *first_case(cases, _separator(result), _noun(result))], "bad"
@@ -167,7 +188,7 @@ def _misfit(result: RuleResult) -> str:
     text = f"{verdict}: the best has {size_phrase(result.automaton)} and {_agreement(fidelity)}"
     if not fidelity.whole_domain:
         text += f", where chance is {phrases.percent(fidelity.baseline)}"
-    text += f".{_ENDINGS.get(stop, '')}"
+    text += "." if result.scorecard and stop == "limit" else f".{_ENDINGS.get(stop, '')}"
     if not result.examples.given and not fidelity.whole_domain:
         text += " With --examples it would be learned and measured on realistic words."
     return text

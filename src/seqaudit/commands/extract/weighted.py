@@ -26,10 +26,9 @@ def weighted_files(rule: WeightedAutomaton, reading: Reading) -> dict[str, str]:
 
 
 def extract_weighted(options: Options, opened: Model) -> SurrogateResult | WeightedLanguageResult:
-    if options.max_lines is not None or options.label_map is not None:
+    if options.label_map is not None:
         raise InputError(
-            "--method weighted takes neither --max-lines nor --label-map. Its size is set by "
-            "--max-states, and it learns from the model's answers alone."
+            "--method weighted learns from the model's answers alone. Drop --label-map."
         )
     at_least(2, max_states=options.max_states)
     if isinstance(opened, LanguageAcceptor) and options.threshold is None:

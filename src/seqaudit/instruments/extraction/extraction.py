@@ -48,6 +48,7 @@ _GRACE = 0.02  # seconds past the budget in which a first batch of fresh words m
 _CENSUS_WORDS = 100_000
 _SEARCH_STEPS = 500_000
 _AFTER_INTERRUPT = 1.0
+_MISFIT_SHARE = 0.05  # of the budget, for the exceptions to an automaton that does not fit
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,9 @@ def extract_automaton(
     max_states: int,
     max_exceptions: int,
     counters: bool = False,
+    leaves_time: bool = False,
 ) -> Extraction:
+    """With `leaves_time`, a model that no automaton fits is not given the whole budget."""
     budget, chosen = oracle.budget, METHODS[method]
     split = ExampleSplit(examples, np.zeros(len(examples), bool), examples[:0], 0, 0)
     is_tagger = isinstance(oracle.model, Tagger)
@@ -115,6 +118,7 @@ def extract_automaton(
     # A rule must answer at every position, and so is learned from the beginnings of words too.
     learned_on = domain.of_prefixes() if is_tagger else domain
     learning = Learning(oracle, learned_on, split.learned, rng, split.doubtful)
+    learning.leaves_time = leaves_time
     stop_reason: StopReason
     counting = simplest = None
     try:
@@ -145,10 +149,14 @@ def extract_automaton(
     source = learning.source
     if is_tagger and (len(examples) or domain.within):
         source = WordSource(oracle.symbols, domain, examples, rng)
-    share, grace = (0, seconds + _AFTER_INTERRUPT) if stop_reason == "interrupted" else (1, 0.0)
+    share, grace = (0.0, seconds + _AFTER_INTERRUPT) if stop_reason == "interrupted" else (1, 0)
+    if leaves_time and learning.is_hopeless:
+        share = min(share, seconds / budget.seconds + 2 * _MISFIT_SHARE)
     with budget.until(share, grace + _GRACE):
         report_progress("measuring fidelity on fresh words")
         fresh = draw_fresh(learning, source, automaton, split.held_back)
+    if leaves_time and not fresh.fidelity(rule, oracle.model.labels).fits:
+        share = min(share, budget.elapsed / budget.seconds + _MISFIT_SHARE)
     with budget.until(0 if fresh.interrupted else share, grace):
         suspects = Words.stack([fresh.suspects(rule), examples[:2_000]])
         if is_tagger:

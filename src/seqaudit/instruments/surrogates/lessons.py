@@ -19,7 +19,10 @@ _HELD_BACK_SHARE = 0.2
 _MOST_HELD_BACK = 2_000
 _FIRST_BATCH, _LARGEST_BATCH = 8, 2_048  # words
 _MOST_DRAWS = 4
-_SPLICED_SHARE = 0.8
+_SPLICED_SHARE = 0.9
+_ALIKE_SHARE = 0.9
+_STIRRED_SHARES = (0.0, 0.0, 0.1, 0.2)  # of a word's symbols
+_FROM_ALPHABET = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,25 +88,26 @@ def draw_lessons(
     source = WordSource(oracle.symbols, domain, seeds, rng)
     wanted = min(most_words, max(200, most_symbols // source.mean_length))
     shown = seeds[: wanted * 2 // 3]
+    asker, seconds, clock = Asker(oracle), share * oracle.budget.left, Budget()
+    held_back = asker.ask(held, _HELD_BACK_SHARE * seconds)
+    real = asker.ask(shown, seconds - clock.elapsed)
+
     made = Words.of([])
-    with suppress(OutOfTime):
-        made = _made_up(source, domain, examples, wanted - len(shown), rng)
-    made = _readable(oracle, made)
+    if len(real) == len(shown):
+        with suppress(OutOfTime):
+            made = _made_up(oracle, source, domain, real, examples, wanted - len(shown), rng)
     if not cut:
         cut = min(int(_HELD_BACK_SHARE * len(made)), _MOST_HELD_BACK)
-        held, made = made[:cut], made[cut:]
-        origin = "variations of the examples" if len(examples) else "random words"
-
-    asker, seconds = Asker(oracle), share * oracle.budget.left
-    clock = Budget()
-    held_back = asker.ask(held, _HELD_BACK_SHARE * seconds)
-    learned = asker.ask(Words.stack([shown, made]), seconds - clock.elapsed)
+        held_back = asker.ask(made[:cut], _HELD_BACK_SHARE * seconds)
+        made, origin = made[cut:], "variations of the examples" if len(seeds) else "random words"
+    invented = asker.ask(made, seconds - clock.elapsed)
+    width = len(oracle.model.labels)
     return Lessons(
-        learned=learned,
-        examples=min(len(shown), len(learned)),
-        held_back=Answered.joined([held_back], learned.logits.shape[1]),
+        learned=Answered.joined([real, invented], width),
+        examples=len(real),
+        held_back=Answered.joined([held_back], width),
         origin=origin,
-        is_short=len(learned) < len(shown) + len(made),
+        is_short=len(real) + len(invented) < len(shown) + len(made),
         interrupted=asker.interrupted,
     )
 
@@ -138,17 +142,46 @@ def _readable(oracle: Oracle, words: Words) -> Words:
 
 
 def _made_up(
-    source: WordSource, domain: Domain, examples: Words, count: int, rng: np.random.Generator
+    oracle: Oracle,
+    source: WordSource,
+    domain: Domain,
+    real: Answered,
+    examples: Words,
+    count: int,
+    rng: np.random.Generator,
 ) -> Words:
     """Mostly splices, which are the most like real words. None is an example."""
     words = Words.of([])
     for _ in range(_MOST_DRAWS):
         if (missing := count - len(words)) <= count // 10:
             break
-        splices = int(_SPLICED_SHARE * missing) if len(source.seeds) >= 20 else 0
+        splices = int(_SPLICED_SHARE * missing) if len(real) >= 20 else 0
         drawn = [words, source.natural(missing - splices)]
         if splices:
-            drawn.append(domain.restrict(spliced(source.seeds, splices, rng)))
-        words = Words.stack(drawn).distinct()
+            varied = _stirred(_splices(real, splices, rng), oracle.symbols, rng)
+            drawn.append(domain.restrict(varied))
+        words = _readable(oracle, Words.stack(drawn).distinct())
         words = words[~among(words.hashes(), examples.hashes())]
     return words[rng.permutation(len(words))]
+
+
+def _splices(real: Answered, count: int, rng: np.random.Generator) -> Words:
+    """Most are of two words that get the same answer: real words are seldom half and half."""
+    alike = int(_ALIKE_SHARE * count)
+    parts = [spliced(real.words, count - alike, rng)]
+    for label in np.unique(real.answers):
+        words = real.words[real.answers == label]
+        parts.append(spliced(words, alike * len(words) // len(real), rng))
+    return Words.stack(parts)
+
+
+def _stirred(words: Words, symbols: int, rng: np.random.Generator) -> Words:
+    """With some symbols replaced, most of them by one from elsewhere in the words.
+
+    Splices alone repeat the examples' own stretches so often that a surrogate learns them by heart.
+    """
+    flat = words.flat()
+    shares = rng.choice(_STIRRED_SHARES, len(words)).repeat(words.lengths)
+    any_symbols = rng.integers(symbols, size=len(flat))
+    others = np.where(rng.random(len(flat)) < _FROM_ALPHABET, any_symbols, rng.permutation(flat))
+    return Words.packed(np.where(rng.random(len(flat)) < shares, others, flat), words.lengths)

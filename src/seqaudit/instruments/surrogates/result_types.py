@@ -50,7 +50,9 @@ class LineFacts(Record):
     """One line of a scorecard, for a reader."""
 
     pattern: str
-    """In words. A long set is cut to its commonest members."""
+    """As a regex, or with sets of words in braces. A long set is cut to its commonest members."""
+    conditions: str
+    """Where it must match and how often it counts, or the length that the line asks for."""
     symbols: int
     """How many symbols it lists."""
     coverage: Share
@@ -114,3 +116,10 @@ class ScorecardFit(SurrogateFit):
     """The words that were asked for, or else a few held-back ones."""
     glue: str
     """What stands between the symbols of a text."""
+
+    def explain(self, word: str | Sequence[str]) -> Explanation:
+        """Score a word line by line, with no model. Give its symbols as the model reads them."""
+        from seqaudit.instruments.surrogates.scorecard.explaining import explained
+
+        symbols = tuple(word.split() if isinstance(word, str) and self.glue else word)
+        return explained(self.rule, self.glue.join(symbols), symbols)

@@ -27,7 +27,11 @@ _MOST_AT_ONCE = 10_000
 
 
 class Learning:
-    """One run of a method: the model, where words come from, and the hypotheses so far."""
+    """One run of a method: the model, where words come from, and the hypotheses so far.
+
+    Attributes:
+        leaves_time: Whether to stop early, for another kind of rule, once it `is_hopeless`.
+    """
 
     def __init__(
         self,
@@ -48,6 +52,8 @@ class Learning:
         self.affordable_words = _affordable_words(oracle, domain)
         self.source = WordSource(oracle.symbols, domain, examples, rng, self._drawn_length())
         self.series = Series(oracle.budget)
+        self.leaves_time = False
+        self.is_hopeless = False
 
     def share_of(self, words: int) -> int:
         """As many words, or for a slow model no more than a twentieth of what it can answer."""

@@ -1,5 +1,8 @@
 """`--method rule`: the small automaton that explains most of a sample at the least cost."""
 
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
@@ -18,6 +21,9 @@ _FIRST_CAP = 6
 _MOST_STAGES = 12
 _MOST_TESTS = 2
 _WORTH_TESTING = 0.1  # share of errors
+_HOPELESS = 0.05  # share of errors
+_HOPELESS_SHARE = 0.25  # of the budget
+_GLANCE = 300  # words
 _POOR = 0.004
 _NOTICEABLE = 0.001  # in cost, where a state is 0.02
 
@@ -47,7 +53,8 @@ class _RuleSearch:
         cap, steady = _FIRST_CAP, 0
         for _ in range(_MOST_STAGES):
             earlier = self._rule.size
-            self._choose(self._grow(cap))
+            with self._stage_deadline():
+                self._choose(self._grow(cap))
             stood = self._error_share(self._rule) >= _WORTH_TESTING or self._test()
             self._learning.series.best = self._rule
             steady = steady + 1 if self._rule.size == earlier else 0
@@ -57,6 +64,25 @@ class _RuleSearch:
                 return "limit"
             cap = min(max(cap, 2 * self._hypothesis.size), _OVERSHOOT * self._max_states)
         return "limit"
+
+    def _stage_deadline(self) -> AbstractContextManager[None]:
+        learning = self._learning
+        learning.is_hopeless = (
+            learning.leaves_time
+            and self._hypothesis.size >= _FIRST_CAP
+            and self._error_share(self._rule) >= _HOPELESS
+            and self._weighs_evidence
+        )
+        if learning.is_hopeless:
+            return learning.oracle.budget.until(_HOPELESS_SHARE)
+        return nullcontext()
+
+    @cached_property
+    def _weighs_evidence(self) -> bool:
+        """Whether many words are close calls. A model that runs an automaton is sure of most."""
+        margins = self._learning.oracle.ask(self._evidence.sample.words[:_GLANCE]).margins
+        close, typical = np.quantile(margins, [0.1, 0.5])
+        return bool(close < 0.4 * typical)
 
     def _gather(self) -> None:
         learning, evidence = self._learning, self._evidence

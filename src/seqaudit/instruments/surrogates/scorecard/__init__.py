@@ -1,0 +1,1 @@
+"""Learning a scorecard from a model's answers alone. `fit.py` is the way in."""
