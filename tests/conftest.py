@@ -1,6 +1,8 @@
+import gc
 import json
 import shutil
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,14 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 # A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# The libraries make millions of lasting objects, which the collector would go through again and
+# again. It runs less often, and not over what is there once the tests have been imported.
+gc.set_threshold(100_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
 
 @pytest.fixture(scope="session")
 def shared():
@@ -19,6 +29,42 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs ../shared")
     return SHARED
+
+
+@pytest.fixture
+def brief_search(monkeypatch):
+    """Cuts short the searches for a last flaw, which in a flawless network take most of the time.
+
+    They look for exceptions to a rule, and for where a counter fails or saturates.
+    """
+    from seqaudit.instruments.counting import motion
+    from seqaudit.instruments.extraction.extraction import METHODS
+    from seqaudit.instruments.extraction.faults import finder
+    from seqaudit.instruments.extraction.learning import exact
+
+    for name, method in METHODS.items():
+        monkeypatch.setitem(METHODS, name, replace(method, rounds=2))
+    monkeypatch.setattr(exact, "_QUIET_ROUNDS", 3)
+    monkeypatch.setattr(finder, "LARGEST_N", 2_000)
+    monkeypatch.setattr(motion, "LONGEST_RUN", 500)
+
+
+@pytest.fixture
+def brief_training(monkeypatch):
+    """Short epochs and a short warm-up, for tests that do not ask how well a network learns."""
+    monkeypatch.setattr("seqaudit.training.fitting._LEAST_BATCHES", 5)
+    monkeypatch.setattr("seqaudit.training.fitting._WARM_UP_ROUNDS", 1)
+
+
+@pytest.fixture(autouse=True)
+def charts_without_layout(request, monkeypatch):
+    """Fitting a chart's parts together doubles its cost, so that is done only where one looks.
+
+    That is in a browser, in the tests of views, and for the stored result of each command.
+    """
+    is_of_views = request.path.parent.name == "views" or request.path.name == "test_stored.py"
+    if not is_of_views and "open_report" not in request.fixturenames:
+        monkeypatch.setattr("seqaudit.reporting.charts._LAYOUT", None)
 
 
 class Run:

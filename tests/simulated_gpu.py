@@ -6,7 +6,6 @@ It shows that tensors are where they should be, and says nothing of speed or of 
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_leaves
 
 CUDA = torch.device("cuda", 99)  # not the number of a real card, whose tensors may be cached
 
@@ -17,6 +16,16 @@ _WAITS = {"cpu", "item", "tolist", "nonzero", "unique", "__bool__", "__float__",
 
 def on_gpu(tensor):
     return tensor.__dict__.get("simulated", False)
+
+
+def tensors_in(values):
+    found = []
+    for value in values:
+        if isinstance(value, Tensor):
+            found.append(value)
+        elif isinstance(value, (list, tuple)):
+            found += tensors_in(value)
+    return found
 
 
 def fused_lstm(driven, prepared, memory):
@@ -55,7 +64,7 @@ class SimulatedGpu(TorchFunctionMode):
             return function(*arguments, **keywords)
         if name in ("to", "cpu", "cuda"):
             return self._moved(name, *arguments, **keywords)
-        tensors = [x for x in tree_leaves((arguments, keywords)) if isinstance(x, Tensor)]
+        tensors = tensors_in([*arguments, *keywords.values()])
         there = any(map(on_gpu, tensors))
         if there:
             self._check(name, tensors)
@@ -104,8 +113,8 @@ class SimulatedGpu(TorchFunctionMode):
             raise RuntimeError(f"{name} got tensors on both the CPU and the device")
 
     def _place(self, name, result, inputs):
-        for tensor in tree_leaves(result):
-            if isinstance(tensor, Tensor) and not any(tensor is given for given in inputs):
+        for tensor in tensors_in([result]):
+            if not any(tensor is given for given in inputs):
                 tensor.simulated = True
                 is_work = name in ("addmm", "linear", "matmul")
                 if is_work and self.most_floats and tensor.numel() > self.most_floats:

@@ -16,6 +16,8 @@ from seqaudit.core.budget import Budget, progress_to
 from seqaudit.instruments.extraction.variation import all_words
 from seqaudit.models.recurrent.compile.machines import compile_machine
 
+pytestmark = pytest.mark.usefixtures("brief_search")
+
 
 @pytest.fixture(params=["simulated", "real"])
 def gpu(request):

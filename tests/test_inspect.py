@@ -15,6 +15,7 @@ def commands(result):
     return {each["command"]: each for each in result["commands"]}
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_every_line_that_is_offered_runs(cli, tmp_path, open_report, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SEQAUDIT_CACHE", str(tmp_path / "cache"))

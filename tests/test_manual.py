@@ -36,14 +36,15 @@ def name_of(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_command_line_is_valid(page):
-    app = build_app(command_names())
     for _, _, block in BLOCK.findall(page.read_text()):
         for arguments, _ in command_lines(block):
+            app = build_app(arguments[:1])
             command, *_ = app.parse_args(arguments, exit_on_error=False, print_error=False)
             assert command.__name__ == arguments[0]
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if "<!-- run -->" in p.read_text()], ids=name_of)
+@pytest.mark.usefixtures("brief_search", "brief_training")
 def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SEQAUDIT_CACHE", str(tmp_path / "cache"))

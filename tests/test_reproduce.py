@@ -52,6 +52,7 @@ def test_an_untrained_network_is_not_reported_as_a_success(name, hurried, cli):
     )
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_tomita_recovers_its_first_language_and_keeps_it_when_interrupted(tmp_path, open_report):
     searched = False
 
@@ -98,6 +99,7 @@ def test_an_automaton_that_miscounts_letters_has_no_exact_depth():
     assert exact_depth(automaton_from_regex(r"(\(\))*x{0,40}", BRACKETS)) is None
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_counting_keeps_its_first_network_when_interrupted(monkeypatch, tmp_path):
     monkeypatch.setattr(counting, "fit", partial(counting.fit, budget=Budget(1e-9)))
 

@@ -34,6 +34,7 @@ def test_a_trained_folder_is_a_model_for_other_commands(cli, open_report):
     assert cli("check", trained.folder, "--spec", "tomita4", "--max-length", 7).status == 0
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_the_function_writes_nothing_until_asked_and_never_overwrites(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     trained = seqaudit.train("regex:a+", alphabet="ab", words=100, max_length=8, hidden=3, epochs=1)

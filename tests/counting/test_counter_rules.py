@@ -28,10 +28,11 @@ def assert_same_language(rule, machine, length):
         assert np.array_equal(rule.output(rule.trace(words)), machine.output(machine.trace(words)))
 
 
-@pytest.mark.parametrize(("cell", "counters"), [("relu", 1), ("lstm", 2)])
-def test_a_planted_machine_is_recovered_for_far_longer_words(cell, counters):
+@pytest.mark.parametrize(("cell", "states", "counters"), [("relu", 3, 1), ("lstm", 2, 2)])
+@pytest.mark.usefixtures("brief_search")
+def test_a_planted_machine_is_recovered_for_far_longer_words(cell, states, counters):
     rng = np.random.default_rng(counters)
-    machine = random_counter_machine(3, counters, Alphabet.of("abc"), rng)
+    machine = random_counter_machine(states, counters, Alphabet.of("abc"), rng)
     result = seqaudit.extract(hide_among(compile_machine(machine, cell), 16, rng).model, **QUICK)
     found = result.to_dict()
     rule = machine_from_dict(found["automaton"])
@@ -39,6 +40,7 @@ def test_a_planted_machine_is_recovered_for_far_longer_words(cell, counters):
     assert_same_language(rule, machine, 10 * found["counting"]["longest_learned"])
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_saved_rule_is_drawn_and_serves_as_a_specification(cli, open_report):
     model = cli("compile", "parens", "--alphabet", "(<&)").folder
     run = cli("extract", model, "--budget", 120)
@@ -47,6 +49,7 @@ def test_a_saved_rule_is_drawn_and_serves_as_a_specification(cli, open_report):
     assert cli("check", model, "--spec", run.folder / "rule.json", "--max-length", 6).status == 0
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_unused_counters_do_not_displace_a_finite_rule():
     compiled = compile_machine(builtin_language("tomita6"), "lstm")
     model = hide_among(compiled, 16, np.random.default_rng(0)).model

@@ -16,6 +16,7 @@ PATIENT = {"budget": 120}
 
 
 @pytest.mark.parametrize(("cell", "counters"), [("lstm", 2), ("relu", 1), ("relu", 2)])
+@pytest.mark.usefixtures("brief_search")
 def test_the_planted_counters_are_found_and_no_decoy(cell, counters):
     rng = np.random.default_rng(counters)
     machine = random_counter_machine(3, counters, Alphabet.of("abc"), rng)
@@ -54,6 +55,7 @@ def test_steps_leak_and_saturation_are_measured():
     assert counter["saturation"]["a"]["halved_after"] == pytest.approx(693, rel=0.15)
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_cell_that_leaks_fast_is_only_an_imitation():
     result = seqaudit.counters(majority_lstm(0.95), **PATIENT)
     assert not result.to_dict()["counters"]
@@ -61,6 +63,7 @@ def test_a_cell_that_leaks_fast_is_only_an_imitation():
     assert "No counter was found, only units that track a bounded depth" in result.conclusion
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_reset_is_told_from_a_step():
     steps, resets = np.array([[1], [-1], [0]]), np.array([[False], [False], [True]])
     table, outputs = np.zeros((1, 2, 3), np.int64), np.array([[0, 1]])
@@ -73,6 +76,7 @@ def test_a_reset_is_told_from_a_step():
 
 
 @pytest.mark.parametrize("language", ["tomita5", "tomita6"])
+@pytest.mark.usefixtures("brief_search")
 def test_counting_modulo_a_number_among_unused_counters_is_not_counting(language):
     compiled = compile_machine(builtin_language(language), "lstm")
     result = seqaudit.counters(hide_among(compiled, 16, np.random.default_rng(0)).model, **PATIENT)

@@ -67,6 +67,7 @@ def test_check_tells_a_near_tie_from_a_clear_failure(lead, expected):
 
 
 @pytest.mark.parametrize(("lead", "expected"), ONSETS)
+@pytest.mark.usefixtures("brief_search")
 def test_counters_tells_a_near_tie_from_a_clear_failure(lead, expected):
     result = seqaudit.counters(drifting(lead, 41), budget=120)  # b^40 a^41 has the same counts
     (counter,) = result.to_dict()["counters"]

@@ -24,6 +24,7 @@ def extract(*arguments, **options):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(("cell", "states"), [("lstm", 12), ("gru", 7)])
+@pytest.mark.usefixtures("brief_search")
 def test_every_method_recovers_a_compiled_automaton(method, cell, states):
     target = random_automaton(states, Alphabet.of("abc"), np.random.default_rng(states))
     result = extract(compile_machine(target, cell), method=method)
@@ -51,6 +52,7 @@ def test_a_quirk_is_an_exception_to_the_rule_and_part_of_the_exact_automaton():
     assert is_language(extract(network(quirky), method="exact"), regex(quirky))
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_examples_reveal_a_language_that_random_words_never_meet():
     target = regex("(19|20)[0-9]{2}-(0[1-9]|1[0-2])", "0123456789-")
     drawn = LanguageSampler(target, 1, 7).draw(np.full(60, 7), np.random.default_rng(0))
@@ -61,6 +63,7 @@ def test_examples_reveal_a_language_that_random_words_never_meet():
         assert result["fidelity"]["accepted"] == result["fidelity"]["rejected"] == 1
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_fidelity_is_measured_on_words_that_were_never_asked_before():
     asked = []
 
@@ -97,18 +100,21 @@ def test_a_thin_language_fits_although_its_fresh_accepted_words_are_exceptions()
     assert result["fits"] and is_language(result, regex("1*"))
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_constant_model_is_not_said_to_follow_a_rule():
     result = seqaudit.extract(lambda word: False, alphabet="ab", budget=120)
     assert result.to_dict()["fidelity"]["accepted"] is None
     assert "--examples" in result.conclusion
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_words_outside_the_domain_do_not_shape_the_rule():
     model = network("1*|[01]*00[01]*")
     assert is_language(extract(model, within="regex:(0?1)*0?"), regex("1*"))
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.usefixtures("brief_search")
 def test_more_than_two_classes_give_a_moore_machine(method):
     target = random_automaton(8, Alphabet.of("ab"), np.random.default_rng(2), classes=4)
     target = replace(target, labels=tuple("wxyz"))
@@ -127,6 +133,7 @@ def test_an_abstraction_that_settles_too_early_is_not_said_to_fit():
     assert result["exceptions"] and not result["fits"]
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_hundreds_of_symbols_are_learned_as_a_few_classes():
     symbols = [f"w{number}" for number in range(300)]
     small = random_automaton(6, Alphabet.of("abc"), np.random.default_rng(2))
@@ -135,6 +142,7 @@ def test_hundreds_of_symbols_are_learned_as_a_few_classes():
     assert is_language(extract(compile_machine(target, "gru"), method="exact"), target)
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_black_box_is_learned_exactly_and_refused_by_weiss():
     target = random_automaton(60, Alphabet.of("ab"), np.random.default_rng(3))
     table = seqaudit.batched(lambda words: target.classify(target.alphabet.encode(words)) == 1)
@@ -182,6 +190,7 @@ def test_a_black_box_that_fails_on_empty_and_overlong_words():
     assert result["exceptions"] == []
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_seed_fixes_the_result():
     model = network("(1|01)*|0{20}")
     first, again = extract(model, seed=5), extract(model, seed=5)

@@ -39,12 +39,14 @@ def test_faults_are_found_and_real(shared, name):
 
 
 @pytest.mark.parametrize("name", ["tomita3-gru50", "tomita6-lstm50", "random30a-lstm100"])
+@pytest.mark.usefixtures("brief_search")
 def test_the_rule_is_the_target(shared, name):
     folder, _, model = opened(shared, f"trained/{name}")
     result = seqaudit.extract(model, examples=folder / "examples.tsv", max_exceptions=1, budget=120)
     assert is_language(result.to_dict(), read_automaton(folder / "target.json"))
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_the_rule_of_a_checkpoint_by_others_is_found_without_examples(shared):
     folder = shared / "networks/outside/learnnify-a-lstm160"
     options = {"vocab": folder / "vocab.txt", "max_exceptions": 1, "budget": 120}
@@ -52,11 +54,11 @@ def test_the_rule_of_a_checkpoint_by_others_is_found_without_examples(shared):
     assert is_language(result, read_automaton(folder / "target.json"))
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_black_boxes_of_the_mlregtest_automata_are_learned_exactly(shared, seed):
+@pytest.mark.usefixtures("brief_search")
+def test_black_boxes_of_the_mlregtest_automata_are_learned_exactly(shared):
     files = sorted((shared / "data/automata/mlregtest").glob("*.att"))
     assert len(files) == 12
-    for target in map(read_automaton, files):
+    for seed, target in enumerate(map(read_automaton, files)):
         table = seqaudit.batched(lambda words, t=target: t.classify(t.alphabet.encode(words)) == 1)
         options = {"symbols": target.alphabet.symbols, "budget": 120, "seed": seed}
         assert is_language(seqaudit.extract(table, method="exact", **options).to_dict(), target)

@@ -109,9 +109,10 @@ def test_a_settled_card_is_saved_and_obeyed(tmp_path):
 
 def test_padding_that_the_model_reads_is_settled():
     network = TextCnn()
-    expected = logits_of(network, [(ids + [0] * 16)[:16] for ids in IDS])
+    expected = logits_of(network, [(ids + [0] * 8)[:8] for ids in IDS])
     known = {" ".join(word): row.tolist() for word, row in zip(WORDS, expected, strict=True)}
-    assert_reads_as(load(network.state_dict(), vocab=TOKENS, logits=known), expected)
+    layers = {"state_activation": "relu", "output_activation": "none"}  # settled in another test
+    assert_reads_as(load(network.state_dict(), vocab=TOKENS, logits=known, **layers), expected)
 
 
 def test_a_short_text_is_filled_up_and_a_long_neighbour_changes_nothing():

@@ -1,5 +1,6 @@
 """One network, however it is saved, has the same logits and the same automaton."""
 
+import pytest
 import torch
 from models.forms import every_form
 from models.sources import assert_same_logits, some_words, source_logits
@@ -22,6 +23,7 @@ def no_two_ones_in_a_row():
     return {name: value + 0.005 * torch.randn_like(value) for name, value in tensors.items()}
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_every_form_gives_the_same_logits_and_the_same_automaton(tmp_path):
     words, forms = some_words("01"), []
     for form, saved, options, source in every_form(no_two_ones_in_a_row(), "01", tmp_path):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final
 
 from seqaudit.automata.notation import visible_lines
 
@@ -27,6 +27,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "legend.frameon": False,
 }
+_LAYOUT: Final = "constrained"
 _serial = itertools.count()
 
 
@@ -42,7 +43,7 @@ class Chart:
         from matplotlib.figure import Figure as Canvas
 
         with _styled():
-            canvas = Canvas((self.width, self.height), layout="constrained")
+            canvas = Canvas((self.width, self.height), layout=_LAYOUT)
             self.paint(canvas)
             _make_text_plain(canvas)
         return canvas
