@@ -7,6 +7,8 @@ fitted to the network's answers on the same words, made from the examples. The f
 agreement with the network on the test file, with the balanced agreement in brackets. A tree's size
 is its number of tests, and a regression's its number of n-grams. A scorecard's line may hold a
 whole set of symbols, so the symbols that it lists are counted too.
+
+A second table gives weighted automata, measured in the same way.
 """
 
 import sys
@@ -24,8 +26,10 @@ from seqaudit.commands.common.search_options import SearchOptions
 from seqaudit.data.examples import read_examples
 from seqaudit.instruments.surrogates.scorecard.fit import lessons_for
 from seqaudit.instruments.surrogates.scorecard.learning import learn_scorecard
+from seqaudit.instruments.surrogates.weighted.classifier import fit_weighted
 
 SIZES = (15, 20, 60)
+STATES = (4, 8, 16)
 BUDGET = 50  # seconds
 MOST_GRAMS = 20_000
 
@@ -52,15 +56,33 @@ def agreement(found, answers):
     return f"{(found == answers).mean():.1%} ({balanced:.1%})"
 
 
-def compare(folder, size):
-    given = open_search(SearchOptions(folder, examples=folder / "examples.tsv", budget=BUDGET))
-    lessons = lessons_for(given.oracle, given.domain, given.examples, given.rng)
-    card = learn_scorecard(given.oracle, lessons, size, given.rng).card
-    seconds, reader = given.oracle.budget.elapsed, given.reader
+def opened(folder):
+    return open_search(SearchOptions(folder, examples=folder / "examples.tsv", budget=BUDGET))
 
+
+def answered_test(folder, reader):
     texts = read_examples(folder / "test.tsv", reader.alphabet)
     model, words = reader.covering([each.symbols(reader.split) for each in texts])
-    test, answers = list(map(model.alphabet.decode, words)), model.scores(words).argmax(1)
+    return list(map(model.alphabet.decode, words)), model.scores(words).argmax(1)
+
+
+def weigh(folder, states):
+    given = opened(folder)
+    fit = fit_weighted(given.oracle, given.domain, given.examples, given.rng, max_states=states)
+    seconds = given.oracle.budget.elapsed
+    test, answers = answered_test(folder, given.reader)
+    known = fit.rule.alphabet.positions
+    words = fit.rule.alphabet.encode([[x for x in word if x in known] for word in test])
+    found = fit.rule.scores(words).argmax(1)
+    print_row(folder.name, states, agreement(found, answers), fit.states, f"{seconds:.0f}")
+
+
+def compare(folder, size):
+    given = opened(folder)
+    lessons = lessons_for(given.oracle, given.domain, given.examples, given.rng)
+    card = learn_scorecard(given.oracle, lessons, size, given.rng).card
+    seconds = given.oracle.budget.elapsed
+    test, answers = answered_test(folder, given.reader)
 
     counter = CountVectorizer(analyzer=grams, max_features=MOST_GRAMS, dtype=np.float32)
     counts = counter.fit_transform(map(card.alphabet.decode, lessons.learned.words))
@@ -86,3 +108,7 @@ if __name__ == "__main__":
     for folder in map(Path, sys.argv[1:]):
         for size in SIZES:
             compare(folder, size)
+    print_header("Network", "Most states", "Weighted automaton", "States", "Seconds")
+    for folder in map(Path, sys.argv[1:]):
+        for states in STATES:
+            weigh(folder, states)

@@ -5,9 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from seqaudit.core.shares import Share
+from seqaudit.commands.common.surrogate_view import (
+    agreement_sentence,
+    exception_blocks,
+    measured_on,
+    typed_text,
+)
 from seqaudit.instruments.surrogates.result_types import (
-    Disagreement,
     Explanation,
     LineFacts,
     Match,
@@ -21,28 +25,17 @@ from seqaudit.reporting.shares import plot_shares, share_cell
 _MANY_LISTED = 100  # symbols
 _NAMED_LABELS = 3  # of a line's weights
 _CONTEXT = {"": 12, " ": 2}  # symbols on each side of a match, by what stands between them
-_LONGEST_TEXT = 160  # characters
 
 
 def scorecard_sentence(fit: ScorecardFit) -> str:
     """Its size and fidelity, with the limits of the claim."""
     fidelity, card = fit.fidelity, f"A scorecard of {phrases.count(fit.lines, 'line')}"
-    if not fidelity.words:
-        return f"{card} was found. No fresh word was left, or no time, to measure it on."
-    counts = [row.words for row in fidelity.by_label]
-    words = f"{fidelity.words:,} {' and '.join(fidelity.origins)}"
-    if max(counts) == fidelity.words and not fit.lines:
+    text = agreement_sentence(card, fidelity)
+    if not fit.lines and any(0 < row.words == fidelity.words for row in fidelity.by_label):
         return (
-            f"The model gave one answer to all {words}, so no scorecard could be seen. Give "
-            "--examples with words that get another answer."
+            f"The model gave one answer to all {measured_on(fidelity)}, so no scorecard could be "
+            "seen. Give --examples with words that get another answer."
         )
-    agreement = Share.counted(round(fidelity.overall * fidelity.words), fidelity.words)
-    text = (
-        f"{card} agrees with the model on {phrases.percent(agreement.share)} of {words} "
-        f"(95% interval: {phrases.interval(agreement.interval)}; balanced: "
-        f"{phrases.percent(fidelity.balanced)}), where one answer for all would get "
-        f"{phrases.percent(max(counts) / fidelity.words)}."
-    )
     if fit.symbols_listed > _MANY_LISTED:
         text += f" Its lines list {fit.symbols_listed:,} different symbols, so it is no short read."
     return text
@@ -59,16 +52,6 @@ def scorecard_sections(fit: ScorecardFit) -> dict[str, Section]:
             "Exceptions to the scorecard", exception_blocks(fit.exceptions, "The scorecard")
         ),
     }
-
-
-def exception_blocks(exceptions: Sequence[Disagreement], rule: str) -> list[Block]:
-    if not exceptions:
-        return [Text("None was found among the words that were tried, which proves nothing more.")]
-    rows: list[list[Inline]] = [
-        [_text(each.text), each.model, each.expected, f"{each.margin:.1f}"] for each in exceptions
-    ]
-    note = "The model is surest of these. The margin is the logit by which it prefers its answer."
-    return [Table(["Word", "The model", rule, "Margin"], rows, 5), Text(note)]
 
 
 def _lines(fit: ScorecardFit) -> list[Block]:
@@ -138,12 +121,6 @@ def _listed(items: Sequence[Sequence[Span]]) -> list[str | Span]:
     return parts[:-1]
 
 
-def _text(text: str) -> list[Span]:
-    if len(text) > _LONGEST_TEXT:
-        return [Span(text[:_LONGEST_TEXT]), Span("… (in full in result.json)", "faint")]
-    return [Span(text) if text else Span("the empty word", "faint")]
-
-
 def _by_size(fit: ScorecardFit) -> list[Block]:
     steps = fit.by_size
     if len(steps) < 2 or not fit.fidelity.words:
@@ -183,7 +160,7 @@ def _explanation(fit: ScorecardFit, worked: Explanation) -> list[Block]:
         rows.append([str(term.line), _pattern(facts), matches, f"{term.points:+.2f}"])
     score = "" if worked.model_score is None else f" ({worked.model_score:+.2f})"
     summary: Inline = [
-        *_text(worked.text),
+        *typed_text(worked.text),
         f": the scorecard says {worked.answer} ({worked.total:+.2f}), and the model says "
         f"{worked.model}{score}. Points are for {worked.toward} against {worked.against}.",
     ]

@@ -1,7 +1,9 @@
 """The report of `extract --method weighted`."""
 
 from seqaudit.commands.base.provenance_view import provenance_sections, title_of
+from seqaudit.commands.common.surrogate_view import agreement_sentence, exception_blocks
 from seqaudit.commands.common.weighted_view import weighted_sections
+from seqaudit.commands.extract.learning_view import fidelity_table
 from seqaudit.commands.extract.probabilistic_view import (
     departures_section,
     scores_section,
@@ -10,33 +12,25 @@ from seqaudit.commands.extract.probabilistic_view import (
 from seqaudit.commands.extract.result import SurrogateResult, WeightedLanguageResult
 from seqaudit.instruments.surrogates.weighted.result_types import WeightedFit
 from seqaudit.reporting import phrases
-from seqaudit.reporting.document import Document, Inline, Section, Span, Table, Text
+from seqaudit.reporting.document import Document, Section
 
 _ENDINGS = {
     "budget": " Learning was short of time, so a larger --budget may do better.",
+    "limit": " A larger --max-states may do better.",
     "interrupted": " Learning was interrupted.",
 }
 
 
 def weighted_document(result: SurrogateResult, fit: WeightedFit) -> Document:
-    fidelity, states = fit.fidelity, phrases.count(fit.states, "state")
-    conclusion = f"A weighted automaton of {states} was fitted, but no word was left to measure it."
-    if fidelity.words:
-        conclusion = (
-            f"A weighted automaton of {states} agrees with the model on "
-            f"{phrases.percent(fidelity.overall)} of {fidelity.words:,} "
-            f"{' and '.join(fidelity.origins)}."
-        )
-    rows: list[list[Inline]] = [
-        [Span(case.text), case.model, case.expected, f"{case.margin:.2f}"]
-        for case in fit.exceptions
-    ]
-    table = Table(["Word", "The model", "The automaton", "Margin"], rows, 5)
-    sections = [
-        *weighted_sections(fit),
-        Section("Exceptions", [table] if rows else [Text("None.")]),
-    ]
-    conclusion += _ENDINGS.get(fit.stop_reason, "")
+    rule = f"A weighted automaton of {phrases.count(fit.states, 'state')}"
+    conclusion = agreement_sentence(rule, fit.fidelity) + _ENDINGS.get(fit.stop_reason, "")
+    if "random words" in fit.fidelity.origins:
+        conclusion += " With --examples it would be learned and measured on realistic words."
+    sections = weighted_sections(fit)
+    sections.append(Section("Exceptions", exception_blocks(fit.exceptions, "The automaton")))
+    if fit.fidelity.words:
+        by_class = fidelity_table(fit.fidelity, "The automaton", fit.rule.labels)
+        sections.append(Section("Fidelity by class", [by_class], in_terminal=False))
     return Document(title_of(result), conclusion, "neutral", sections + provenance_sections(result))
 
 
