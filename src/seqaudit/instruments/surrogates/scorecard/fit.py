@@ -31,6 +31,7 @@ DEFAULT_LINES = (20, 40)
 _WORDS = ((40, 60_000), (8, 24_000), (0, 10_000))  # from so many seconds of budget
 _FEW_WORDS, _WORDS_AN_EXAMPLE = 6_000, 30  # beyond which variations teach little
 _SYMBOLS_A_WORD = 20
+_ASKING_SHARE = 0.5  # of the time, which only a slow model uses up
 _EXAMPLES = 3  # for each line
 _SEARCHED_FOR_EXAMPLES = 4_000  # words
 _EXPLAINED = 2
@@ -83,8 +84,9 @@ def lessons_for(
 ) -> Lessons:
     words = next(words for seconds, words in _WORDS if oracle.budget.seconds >= seconds)
     words = min(words, _FEW_WORDS + _WORDS_AN_EXAMPLE * len(examples))
+    symbols = _SYMBOLS_A_WORD * words
     return draw_lessons(
-        oracle, domain, examples, rng, most_words=words, most_symbols=_SYMBOLS_A_WORD * words
+        oracle, domain, examples, rng, share=_ASKING_SHARE, most_words=words, most_symbols=symbols
     )
 
 

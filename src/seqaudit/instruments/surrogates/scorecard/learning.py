@@ -19,7 +19,7 @@ from seqaudit.instruments.surrogates.scorecard.symbols import classes_of
 from seqaudit.instruments.surrogates.scorecard.window import find_window
 
 _SHORTER = (0, 1, 2, 3, 5, 10, 15, 20, 30, 40, 60, 100, 200, 500)  # lines
-_GUESSED_FROM = 150_000  # symbols
+_GUESSED_FROM = 150_000  # symbols, or half of all if that is more
 _LEAST_MARGIN = 3.0  # logits, of the median word
 _EXAMPLE_IMPORTANCE = 1.5
 _BALANCE = 0.3  # 0 counts all words alike, and 1 all labels
@@ -55,7 +55,8 @@ def learn_scorecard(
             classes = classes_of(asker, read, oracle.symbols, _PROBE_SHARE * budget.left, rng)
         if not lessons.interrupted and not asker.interrupted:
             clock = Budget(max(_SEARCH_SHARE * budget.left, 1e-3))
-            some = read.words[read.words.lengths.cumsum() <= _GUESSED_FROM]
+            ends = read.words.lengths.cumsum()
+            some = read.words[ends <= max(_GUESSED_FROM, ends[-1] // 2)]
             levels = [np.arange(oracle.symbols), *classes.levels]
             guesses = Guesses(Tape(some), levels, len(blank.labels), clock)
             shaper = Shaper(Tape(read.words), classes, clock)
