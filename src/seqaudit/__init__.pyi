@@ -1,4 +1,5 @@
 # The public names. A name with a folder under commands/ is a command, for every part of seqaudit.
+from .commands.audit.run import AuditResult as AuditResult, audit as audit
 from .commands.base.result import Result as Result
 from .commands.card.run import CardResult as CardResult, card as card
 from .commands.check.assertion import assert_conforms as assert_conforms

@@ -2,6 +2,8 @@
 
 import html
 import json
+import os
+import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
@@ -23,6 +25,9 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 
+FOLDER = "FOLDER"
+"""In a suggested command, it stands for the folder into which the result is saved."""
+
 Headline = bool | int | float | str | None
 
 
@@ -40,6 +45,7 @@ class Result(Record):
     _make_files: Callable[[], Mapping[str, Content]] = PrivateAttr(dict)
     _make_figure_data: Callable[[], Record | None] | None = PrivateAttr(None)
     _figure_data: Record | None = PrivateAttr(None)
+    _folder: str = PrivateAttr(FOLDER)
 
     # What a command's own result says of itself.
 
@@ -116,6 +122,7 @@ class Result(Record):
 
     def save(self, directory: PathLike) -> Path:
         """Write `result.json`, `report.html` and the command's other files. Gives the folder."""
+        self._folder = os.fspath(directory)
         files = {"result.json": self.json_content(), **self._make_files()}
         if (data := self.figure_data()) is not None:
             files["figures.json"] = as_json({"format": FORMAT, **data.model_dump(mode="json")})
@@ -156,6 +163,18 @@ class Result(Record):
         return replace(
             document, conclusion=[*spans_of(document.conclusion), " ", " ".join(caveats)]
         )
+
+    def with_folder(self, line: str) -> str:
+        """A suggested command with its real folder, once the result has been saved."""
+        words = shlex.split(line)
+        return shlex.join(
+            self._folder + word.removeprefix(FOLDER) if word.split("/")[0] == FOLDER else word
+            for word in words
+        )
+
+    def other_files(self) -> Mapping[str, Content]:
+        """Those beside `result.json` and the report, by name, as `save` would write them."""
+        return self._make_files()
 
     def figure_data(self) -> Record | None:
         if self._make_figure_data is not None:

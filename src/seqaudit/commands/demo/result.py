@@ -1,6 +1,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
+from seqaudit.commands.audit.result import AuditResult
 from seqaudit.commands.base.result import Headline
 from seqaudit.commands.extract.result import RuleResult
 from seqaudit.core.records import OMITTED_IF_NONE, Record
@@ -18,6 +19,8 @@ class DemoResult(RuleResult):
     """The rule of the bundled network, as `extract` gives it, and its faults."""
 
     command: str = "demo"
+    audit: Annotated[AuditResult | None, OMITTED_IF_NONE] = None
+    """What `audit` finds from the network's test set alone."""
     faults: Sequence[Fault] = ()
     """Words on which it contradicts what it was trained to accept."""
     check: Annotated[DemoCheck | None, OMITTED_IF_NONE] = None

@@ -1,4 +1,4 @@
-"""`demo`: the main job on the e-mail validator that comes with the package."""
+"""`demo`: an audit and a check of the e-mail validator that comes with the package."""
 
 from copy import copy
 from dataclasses import replace
@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from seqaudit.automata.languages import EMAIL
+from seqaudit.commands.audit.options import Options as AuditOptions
+from seqaudit.commands.audit.run import audit_with_rule
 from seqaudit.commands.base.declaring import command
 from seqaudit.commands.check.run import check
 from seqaudit.commands.common.load import load
 from seqaudit.commands.demo.options import Options
 from seqaudit.commands.demo.result import DemoCheck, DemoResult
-from seqaudit.commands.extract.options import Options as ExtractOptions
-from seqaudit.commands.extract.rule import extract_rule, rule_files
 from seqaudit.core.budget import Budget
 from seqaudit.models.compute.batches import full_precision
 
@@ -25,15 +25,14 @@ _LONGEST = 24  # about the longest word that it was trained on
 def demo(options: Options) -> DemoResult:
     clock, model = Budget(), copy(load(_FOLDER))
     model.description = replace(model.description, source="the bundled e-mail validator")
-    shared: dict[str, Any] = {
-        "examples": _FOLDER / "test.tsv",
-        "max_length": _LONGEST,
-        "seed": options.seed,
-    }
-    rule = extract_rule(ExtractOptions(model, budget=8, **shared), model)
-    fields: dict[str, Any] = dict(rule) | {"command": "demo"}
-    if rule.stop_reason != "interrupted":
-        checked = check(model, "email", max_faults=12, budget=4, **shared)
+    data = _FOLDER / "test.tsv"
+    shared: dict[str, Any] = {"max_length": _LONGEST, "seed": options.seed}
+    audited, rule = audit_with_rule(AuditOptions(_FOLDER, data=data, budget=20, **shared), model)
+    if rule is None:  # which only Ctrl-C brings about
+        raise KeyboardInterrupt
+    fields: dict[str, Any] = dict(rule) | {"command": "demo", "audit": audited}
+    if audited.stop_reason != "interrupted":
+        checked = check(model, "email", examples=data, max_faults=12, budget=4, **shared)
         fields["faults"] = checked.faults
         fields["check"] = DemoCheck(spec=EMAIL, families=checked.families, search=checked.search)
         if checked.stop_reason == "interrupted":
@@ -42,4 +41,4 @@ def demo(options: Options) -> DemoResult:
     fields["run"] = rule.run.model_copy(
         update={"options": recorded, "seconds": round(clock.elapsed, 4)}
     )
-    return DemoResult(**fields).attach(lambda: rule_files(rule.automaton), rule.figure_data)
+    return DemoResult(**fields).attach(audited.other_files, rule.figure_data)

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+from seqaudit.commands.audit.view import finding_sections, search_sections
 from seqaudit.commands.base.provenance_view import provenance_sections, title_of
 from seqaudit.commands.common.faults_view import case_blocks, search_summary
 from seqaudit.commands.common.search_results import SearchFigures
@@ -9,7 +10,7 @@ from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Document, Listing, Section, Span, Text
 
 _OWN_TURN = """\
-seqaudit extract model.pt --vocab vocab.txt --examples test.tsv
+seqaudit audit model.pt --vocab vocab.txt --data test.tsv
 seqaudit check model.pt --vocab vocab.txt --spec 'regex:PATTERN'"""
 
 
@@ -25,11 +26,14 @@ def document(result: DemoResult, figures: SearchFigures | None) -> Document:
         ],
     )
     extracted = extract.rule_sections(result, figures)
-    rule = replace(extracted.pop("rule"), in_terminal=True)
+    rule = extracted.pop("rule")
     extracted["exceptions"] = replace(extracted["exceptions"], in_terminal=False)
     closing = [replace(section, in_terminal=False) for section in provenance_sections(result)]
     own_turn = Section("Now with your own model", [Listing(_OWN_TURN)])
-    sections = [rule, faults, *extracted.values(), own_turn, *closing]
+    findings = finding_sections(result.audit.findings, result) if result.audit else []
+    searches = search_sections(result.audit) if result.audit else []
+    rule = replace(rule, in_terminal=not findings)
+    sections = [*findings, rule, faults, *extracted.values(), *searches, own_turn, *closing]
     return Document(title_of(result), _conclusion(result), "bad", sections)
 
 

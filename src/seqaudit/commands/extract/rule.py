@@ -41,14 +41,19 @@ _MOST_KEPT_ARROWS = 20_000  # of a hypothesis, so that a large alphabet does not
 
 
 def extract_rule(options: Options, opened: Model) -> RuleResult:
-    method = options.method
-    max_states = options.max_states or METHODS[method].max_states
-    if method == "weiss":
+    if options.method == "weiss":
         import_module("sklearn.svm")  # takes a second, which should not come out of the budget
     given = open_search(options, opened)
     if renamed := parse_label_map(options.label_map):
         labels = tidy_labels(given.example_labels, renamed, [], are_exact=True)
         given = replace(given, example_labels=tuple(labels))
+    return learned_rule(given, options)
+
+
+def learned_rule(given: SearchInputs, options: Options) -> RuleResult:
+    """Of the options, only those that `extract` adds to every search are read."""
+    method = options.method
+    max_states = options.max_states or METHODS[method].max_states
     is_default = method == "rule"
     may_add = is_default and not isinstance(given.oracle.model, Tagger)
     found = run_extraction(
@@ -58,7 +63,7 @@ def extract_rule(options: Options, opened: Model) -> RuleResult:
     model, searched = given.oracle.model, found.exceptions
     fidelity = found.fresh.fidelity(found.rule, model.labels, found.census)
     # A regex can take 50 ms, which a very short budget does not have.
-    has_time = options.budget >= 0.5 or found.automaton.size <= 6
+    has_time = given.oracle.budget.seconds >= 0.5 or found.automaton.size <= 6
     hypotheses, pruned = _series(found)
     own = {"method": method, "max_states": max_states, "max_exceptions": options.max_exceptions}
     own |= {name: x for name in ("max_lines", "explain") if (x := getattr(options, name))}

@@ -1,8 +1,7 @@
 """`inspect`: what a model is, and which commands apply to it."""
 
-import os
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +9,12 @@ from seqaudit.commands.base.catalogue import command_names, options_of
 from seqaudit.commands.base.declaring import command
 from seqaudit.commands.base.options import Use
 from seqaudit.commands.base.provenance import ModelFacts, Run
+from seqaudit.commands.common.command_lines import as_flags, source_of
 from seqaudit.commands.common.load import request_of
 from seqaudit.commands.inspect.options import NAMING_SYMBOLS, Options
 from seqaudit.commands.inspect.result import CommandLine, InspectResult, Symbols, Unavailable
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
-from seqaudit.core.options import flag
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Description, Model, NoSymbols
 from seqaudit.models.open import Opened, open_model
@@ -27,15 +26,14 @@ _SHOWN_SYMBOLS = 40
 def inspect(options: Options) -> InspectResult:
     model, model_options = options.model, options.of_model()
     clock = Budget()
-    source = os.fspath(model) if isinstance(model, str | os.PathLike) else "MODEL"
+    source = source_of(model)
     opened = _open(model, source, model_options)
     found = opened.model
     lacks_symbols = found.lacks_symbols or opened.has_stand_ins
     if "classifier" in found.capabilities and not lacks_symbols and found.kind == Classifier.kind:
         found = found.classifier()  # a function shows its classes by being called
     vocab = opened.vocabulary_file or model_options.get("vocab")
-    is_mapping = isinstance(vocab, Mapping)  # which a command line can only name as a file
-    start = [source, *_flags({**model_options, "vocab": "VOCAB" if is_mapping else vocab})]
+    start = [source, *as_flags({**model_options, "vocab": vocab})]
     uses = {name: use for name in command_names() if (use := options_of(name).USE)}
     if found.kind == "unopened":
         uses = {"inspect": NAMING_SYMBOLS}
@@ -113,14 +111,3 @@ def _line(name: str, use: Use, opened: Opened, start: list[str]) -> CommandLine:
     holes += [word for word in added if word.isupper()]
     line = shlex.join(["seqaudit", name, *start, *added])
     return CommandLine(command=name, line=line, placeholders=holes)
-
-
-def _flags(options: Mapping[str, Any]) -> Iterator[str]:
-    for name, value in options.items():
-        if value is True:
-            yield flag(name)
-        elif value is not None and value is not False:
-            text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-            if isinstance(value, list | tuple) and name in ("alphabet", "vocab"):
-                name = "symbols"
-            yield from [f"{flag(name)}={text}"] if text.startswith("-") else [flag(name), text]

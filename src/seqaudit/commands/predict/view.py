@@ -1,13 +1,17 @@
 from collections.abc import Sequence
 
 from seqaudit.commands.base.provenance_view import provenance_sections, title_of
+from seqaudit.commands.common.accuracy_view import (
+    accuracy_sentence,
+    confusion_blocks,
+    label_blocks,
+    shortened,
+)
 from seqaudit.commands.predict.result import PredictResult
 from seqaudit.instruments.prediction.outcome import (
-    Accuracy,
     Agreement,
     Answer,
     EventScore,
-    TextOrPair,
 )
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import (
@@ -23,15 +27,14 @@ from seqaudit.reporting.document import (
 )
 from seqaudit.reporting.shares import share_cell
 
-_SHOWN_CHARACTERS = 70
 _SHOWN_SYMBOLS = 14
 
 
 def document(result: PredictResult) -> Document:
     sections = [
         Section("Answers", _first_answers(result)),
-        Section("By label", _by_label(result)),
-        Section("Commonest mistakes", _confusions(result.accuracy)),
+        Section("By label", label_blocks(result.accuracy, result.answers)),
+        Section("Commonest mistakes", confusion_blocks(result.accuracy)),
         Section("Traces", _traces(result.next_events)),
         Section("Notes", [Bullets(result.notes)] if result.notes else []),
         *provenance_sections(result),
@@ -54,13 +57,7 @@ def _conclusion(result: PredictResult) -> str:
     if comparison := result.comparison:
         sentences.append(_comparison(comparison))
     if accuracy := result.accuracy:
-        unit = "tag" if result.per_symbol else "label"
-        sentences.append(
-            f"It gets {phrases.percent(accuracy.share)} of "
-            f"{phrases.count(accuracy.of, unit)} right (95% interval: "
-            f"{phrases.interval(accuracy.interval)}), where always giving the commonest would "
-            f"get {phrases.percent(accuracy.majority)}."
-        )
+        sentences.append(accuracy_sentence(accuracy, "tag" if result.per_symbol else "label"))
     if (events := result.next_events) and (expected := events.expected).of:
         rank = "its likeliest" if events.top == 1 else f"among its {events.top} likeliest"
         sentences.append(
@@ -85,7 +82,7 @@ def _comparison(comparison: Agreement) -> str:
         return f"Its probabilities are those of the data on all {rows:,}, within {largest:.0e}."
     return (
         f"Its probabilities differ from the data's by over 0.0001 on {comparison.differing:,} "
-        f"of {rows:,}, and by {largest:.2g} on “{_short(comparison.worst)}”. So it is not run "
+        f"of {rows:,}, and by {largest:.2g} on “{shortened(comparison.worst)}”. So it is not run "
         "as the data's author ran it: give that file as --logits, to find out why."
     )
 
@@ -96,12 +93,12 @@ def _first_answers(result: PredictResult) -> list[Block]:
     rows: list[list[Inline]]
     if result.next_events:
         columns = ["Trace", "Expected next", "Surprises at"]
-        rows = [[Span(_short(row.word)), *_next_event(row)] for row in shown]
+        rows = [[Span(shortened(row.word)), *_next_event(row)] for row in shown]
     elif result.per_symbol:
         columns, rows, has_labels = ["Tags"], [[_tagged(row)] for row in shown], False
     else:
         columns = ["Text", "Answer", "Probability"]
-        rows = [[Span(_short(row.word)), *_answer(row, result.labels)] for row in shown]
+        rows = [[Span(shortened(row.word)), *_answer(row, result.labels)] for row in shown]
     if has_labels:
         columns.append("In the data")
         rows = [[*cells, row.expected or ""] for cells, row in zip(rows, shown, strict=True)]
@@ -118,35 +115,16 @@ def _answer(row: Answer, labels: Sequence[str]) -> list[Inline]:
 def _next_event(row: Answer) -> list[Inline]:
     if row.label is None:
         return [Span("not read", "faint"), ""]
-    return [row.label[-1] or "", _short(", ".join(map(str, row.surprises)))]
+    return [row.label[-1] or "", shortened(", ".join(map(str, row.surprises)))]
 
 
 def _tagged(row: Answer) -> Inline:
     if row.label is None:
-        return [Span(_short(row.word)), Span(" not read", "faint")]
+        return [Span(shortened(row.word)), Span(" not read", "faint")]
     parts: list[str | Span] = []
     for symbol, tag in list(zip(row.symbols, row.label, strict=True))[:_SHOWN_SYMBOLS]:
         parts += [Span(symbol), Span(f"/{tag or ''} ", "faint")]
     return [*parts, "…"] if len(row.symbols) > _SHOWN_SYMBOLS else parts
-
-
-def _by_label(result: PredictResult) -> list[Block]:
-    """The data's labels with the accuracy on each, or else how often each answer was given."""
-    rows: list[list[Inline]]
-    if accuracy := result.accuracy:
-        labels = accuracy.by_label.items()
-        rows = [[label, f"{found.of:,}", share_cell(found)] for label, found in labels]
-        return [Table(["In the data", "Count", "Right (95% interval)"], rows)]
-    given = sorted(result.answers.items(), key=lambda item: -item[1])
-    return [Table(["Answer", "Times given"], [[label, f"{n:,}"] for label, n in given if n][:100])]
-
-
-def _confusions(accuracy: Accuracy | None) -> list[Block]:
-    rows: list[list[Inline]] = [
-        [each.expected, each.label, f"{each.count:,}", Span(_short(each.example))]
-        for each in (accuracy.confusions if accuracy else ())
-    ]
-    return [Table(["In the data", "Answer", "Count", "First in"], rows, 5)] if rows else []
 
 
 def _traces(events: EventScore | None) -> list[Block]:
@@ -161,8 +139,3 @@ def _traces(events: EventScore | None) -> list[Block]:
         "judged."
     )
     return [Table(["In the data", "Traces", "With a surprise"], rows), Text(rule)]
-
-
-def _short(text: TextOrPair) -> str:
-    whole = text if isinstance(text, str) else " | ".join(text)
-    return whole if len(whole) <= _SHOWN_CHARACTERS else f"{whole[: _SHOWN_CHARACTERS - 1]}…"

@@ -44,6 +44,13 @@ class Accuracy(Share):
     by_label: Mapping[str, Share]
     confusions: Sequence[Confusion]
 
+    @classmethod
+    def tallied(cls, by_label: Mapping[str, Share], confusions: Sequence[Confusion]) -> "Accuracy":
+        sizes = [share.of for share in by_label.values()]
+        whole = Share.counted(sum(share.count for share in by_label.values()), sum(sizes))
+        majority = max(sizes) / sum(sizes)
+        return cls(**dict(whole), majority=majority, by_label=by_label, confusions=confusions)
+
 
 class Agreement(Record):
     """With the probabilities that the data has."""

@@ -182,12 +182,8 @@ class Prediction:
                 confusions.append(
                     Confusion(expected=label, label=labels[answer], count=count, example=example)
                 )
-        return Accuracy(
-            **dict(Share.counted(hits.total(), sizes.total())),
-            majority=max(sizes.values()) / sizes.total(),
-            by_label={label: Share.counted(hits[label], sizes[label]) for label in classes},
-            confusions=confusions,
-        )
+        by_label = {label: Share.counted(hits[label], sizes[label]) for label in classes}
+        return Accuracy.tallied(by_label, confusions)
 
     def _note(self, sentence: str) -> None:
         self._notes[sentence] = None

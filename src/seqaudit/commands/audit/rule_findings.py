@@ -1,0 +1,41 @@
+"""An audit's rule in plain words."""
+
+from seqaudit.commands.common.counter_machine_view import size_phrase
+from seqaudit.commands.common.faults_view import first_case, tally
+from seqaudit.commands.common.positions_view import with_tag_names
+from seqaudit.commands.common.scorecard_view import scorecard_sentence
+from seqaudit.commands.extract.result import RuleResult
+from seqaudit.instruments.extraction.measurements import Fidelity
+from seqaudit.reporting import phrases
+from seqaudit.reporting.document import plain_text
+
+
+def rule_sentence(rule: RuleResult) -> str:
+    size = size_phrase(rule.automaton)
+    if scorecard := rule.scorecard:
+        text = f"No small automaton was found to fit. {scorecard_sentence(scorecard)}"
+        return f"{text} The model is surest against it on these." if scorecard.exceptions else text
+    if not rule.fits:
+        return f"No small rule was found to fit. The best, of {size}, {_agrees(rule.fidelity)}."
+    regex = f" As a regex: {rule.regex}" if rule.regex else ""
+    return f"The model follows a rule of {size}, which {_agrees(rule.fidelity)}.{regex}"
+
+
+def exceptions_sentence(rule: RuleResult) -> str:
+    cases = with_tag_names(rule.exceptions, rule.model.class_names)
+    first = plain_text(first_case(cases, phrases.separator_of(rule.model.alphabet), "the rule"))
+    return f"The model departs from its own rule: found {tally(cases)}. {first}"
+
+
+def _agrees(fidelity: Fidelity) -> str:
+    if whole := fidelity.whole_domain:
+        return f"agrees with it on {whole.agreeing:,} of all {whole.words:,} inputs of the domain"
+    if not fidelity.words:
+        return "could not be measured in the time"
+    what = "the positions of " if fidelity.positions else ""
+    return (
+        f"agrees with it on {phrases.percent(fidelity.overall)} of {what}"
+        f"{phrases.count(fidelity.words, 'fresh input')} of up to {fidelity.longest:,} symbols "
+        f"({phrases.percent(fidelity.balanced)} with each answer counted equally, where chance is "
+        f"{phrases.percent(fidelity.baseline)})"
+    )
