@@ -80,7 +80,8 @@ class _RuleSearch:
     @cached_property
     def _weighs_evidence(self) -> bool:
         """Whether many words are close calls. A model that runs an automaton is sure of most."""
-        margins = self._learning.oracle.ask(self._evidence.sample.words[:_GLANCE]).margins
+        words = self._evidence.sample.words[self._evidence.origins != Origin.PROBE]
+        margins = self._learning.oracle.ask(words[:: 1 + len(words) // _GLANCE]).margins
         close, typical = np.quantile(margins, [0.1, 0.5])
         return bool(close < 0.4 * typical)
 

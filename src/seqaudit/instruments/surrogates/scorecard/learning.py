@@ -23,7 +23,7 @@ _GUESSED_FROM = 150_000  # symbols, or half of all if that is more
 _LEAST_MARGIN = 3.0  # logits, of the median word
 _EXAMPLE_IMPORTANCE = 1.5
 _BALANCE = 0.3  # 0 counts all words alike, and 1 all labels
-_WINDOW_SHARE, _PROBE_SHARE, _SEARCH_SHARE = 0.1, 0.3, 0.9  # each of the time that is left
+_WINDOW_SHARE, _PROBE_SHARE, _SEARCH_SHARE = 0.1, 0.3, 0.85  # each of the time that is left
 
 
 @dataclass(frozen=True, eq=False)
