@@ -12,6 +12,7 @@ nav:
       - An audit from end to end: walkthrough.md
   - How-to:
       - how-to/model.md
+      - how-to/audit.md
       - how-to/rules.md
       - how-to/proof.md
       - how-to/counting.md
@@ -28,11 +29,14 @@ nav:
       - reference/models.md
       - reference/data.md
       - reference/specs.md
+      - reference/rule-files.md
       - reference/formats.md
       - reference/limits.md
       - reference/gpu.md
   - Methods and measurements:
+      - methods/audit.md
       - methods/rules.md
+      - methods/surrogates.md
       - methods/proof.md
       - methods/counting.md
       - methods/probing.md
