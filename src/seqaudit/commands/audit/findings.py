@@ -127,7 +127,7 @@ class Findings:
             if trigger.explanation == "truncation":
                 summary += " It pushes part of the input out of what the model reads."
             elif trigger.surprising:
-                summary += f" Nothing in the data makes it such strong evidence for {trigger.to}."
+                summary += f" No piece of the rows answered {trigger.to} was seen to come near it."
             elif trigger.ordinary:
                 summary += f" It is ordinary evidence for {trigger.to}, as far as the data shows."
             summary += " That is a fault if the true label stays the same."

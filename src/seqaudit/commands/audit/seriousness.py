@@ -28,14 +28,15 @@ def severity(weight: float) -> Severity:
 
 
 def of_trigger(trigger: Trigger, is_of_words: bool) -> float:
-    strength = trigger.interval[0] - trigger.baseline
-    if trigger.surprising:  # Long gibberish is less alarming than a few symbols.
-        excess = max(0, len(trigger.symbols) - _SHORT_TRIGGER)
-        return (75 if trigger.looks_like_data else 70) + 25 * strength - 2 * excess
-    # Every model that weighs evidence has ordinary triggers, and words tend to change the meaning.
+    """The more is inserted, the likelier it is that the true label changes too."""
+    strength, size = trigger.interval[0] - trigger.baseline, len(trigger.symbols)
+    if trigger.surprising:
+        excess = 12 * (size - 1) if is_of_words else 2 * max(0, size - _SHORT_TRIGGER)
+        return (75 if trigger.looks_like_data else 70) + 25 * strength - excess
+    # Every model that weighs evidence has ordinary triggers, and words carry a meaning.
     if trigger.explanation != "like others" or is_of_words:
         return (44 if trigger.looks_like_data else 38) + 5 * strength
-    return (80 if trigger.looks_like_data else 60) + 5 * strength
+    return (78 if trigger.looks_like_data else 60) + 2 * strength - size / 2
 
 
 def of_slice(found: Slice) -> float:
