@@ -1,0 +1,97 @@
+"""The SPECs and MODELs that a properties file names, whose paths start at the file's folder."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from seqaudit.automata.languages import BUILTIN_LANGUAGES
+from seqaudit.commands.common.load import open_any
+from seqaudit.commands.common.rule_spec import stored_rule
+from seqaudit.commands.common.search_inputs import SearchInputs
+from seqaudit.commands.common.spec import open_domain
+from seqaudit.core.budget import Budget
+from seqaudit.core.errors import InputError, listing
+from seqaudit.instruments.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.reference import Reference
+from seqaudit.instruments.properties.answers import widened_for
+from seqaudit.instruments.properties.releases import are_matched_by_order, counterparts
+from seqaudit.models.capabilities.classifier import Classifier
+from seqaudit.models.capabilities.model import NoSymbols
+from seqaudit.models.capabilities.tagger import Tagger
+from seqaudit.models.conventions.card import card_beside
+from seqaudit.models.conventions.card_file import read_card
+from seqaudit.models.formats.hub import names_a_transformer
+from seqaudit.models.rules.models import RuleModel
+from seqaudit.models.sources import WEIGHTS_FILE
+
+_CODE = ("module", "prepare")
+_OF_ONE_FILE = ("logits", "revision")
+
+
+def beside(folder: Path, source: str) -> str:
+    """A SPEC or a MODEL, with any path in it made to start at the folder."""
+    if source.startswith("model:"):
+        return "model:" + beside(folder, source.removeprefix("model:"))
+    if source.startswith(("regex:", "hf:")) or source.lower() in BUILTIN_LANGUAGES:
+        return source
+    return os.fspath(folder / source)
+
+
+def open_language(spec: str, folder: Path, model: Classifier) -> Reference:
+    try:
+        language = open_domain(model, None, beside(folder, spec), Budget()).within
+    except InputError as error:
+        raise InputError(str(error).replace("--within", "it")) from None
+    assert language is not None
+    return language
+
+
+def open_release(source: str, folder: Path, given: SearchInputs) -> tuple[Oracle, list[str]]:
+    """The other model, and what a reader should know of how it was read."""
+    source, model = beside(folder, source).removeprefix("model:"), given.oracle.model
+    options = _options_for(source, given.options.of_model())
+    if isinstance(model, Tagger):
+        options |= {"next_event" if model.predicts_next else "tagger": True}
+    try:
+        other = open_any(source, options).classifier(given.texts)
+    except NoSymbols:
+        other = open_any(source, options | {"alphabet": model.alphabet.symbols}).classifier()
+    if isinstance(other, Tagger) != isinstance(model, Tagger):
+        raise InputError("it answers at each symbol, and this model for a whole word")
+    symbols = dict.fromkeys(symbol for text in given.texts for symbol in other.split(text))
+    other = widened_for(other, [tuple(symbols)])
+
+    # As with `model:`, two releases are compared at one threshold, but a rule holds its own.
+    follows = other.is_acceptor and other.kind != RuleModel.kind
+    threshold = given.options.threshold if follows else None
+    oracle = Oracle(other, Budget(), threshold, given.oracle.device)
+    doubts = [f"Of the other release: {caveat}" for caveat in other.description.caveats]
+    return oracle, [*_notes_on_classes(other, model), *doubts]
+
+
+def _options_for(source: str, own: Mapping[str, Any]) -> dict[str, Any]:
+    """None for a model that describes itself, though only the user can make its code run."""
+    is_builtin = source.startswith("regex:") or source.lower() in BUILTIN_LANGUAGES
+    if is_builtin or names_a_transformer(source) or stored_rule(f"model:{source}") is not None:
+        return {}
+    card = card_beside(Path(source, WEIGHTS_FILE) if os.path.isdir(source) else Path(source))  # noqa: PTH112
+    if not os.path.isfile(card):  # noqa: PTH113 - quiet on overlong names
+        return {name: value for name, value in own.items() if name not in _OF_ONE_FILE}
+    conventions = read_card(card).conventions
+    return {name: own[name] for name in _CODE if name in own and getattr(conventions, name)}
+
+
+def _notes_on_classes(other: Classifier, model: Classifier) -> list[str]:
+    ours, theirs = model.label_names, other.label_names
+    if are_matched_by_order(other, model):
+        pairs = [f"{one} as {own}" for one, own in zip(theirs, ours, strict=True)]
+        return [f"One of the two names no classes, so they go by order: {listing(pairs)}."]
+    positions = counterparts(other, model)
+    if (positions < 0).all():
+        raise InputError(
+            f"it answers {listing(theirs)} and the model {listing(ours)}, so they could never agree"
+        )
+    if strange := [name for name, at in zip(theirs, positions, strict=True) if at < 0]:
+        return [f"The other release has classes that the model lacks: {listing(strange)}."]
+    return []

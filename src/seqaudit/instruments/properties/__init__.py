@@ -1,0 +1,1 @@
+"""Judging a model by the properties that its owner has stated."""

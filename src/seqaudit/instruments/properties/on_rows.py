@@ -1,0 +1,161 @@
+"""What the kinds of property share whose cases come from the rows of the data."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from seqaudit.core.budget import Budget, OutOfTime
+from seqaudit.core.words import Code, Ints, Words
+from seqaudit.data.properties import Property
+from seqaudit.instruments.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.reference import Domain
+from seqaudit.instruments.properties.claim import Cases, Claim
+from seqaudit.instruments.properties.result_types import PropertyFault, Skip
+from seqaudit.instruments.properties.trial import SPARE_SUSPECTS, Trial
+from seqaudit.instruments.rows import TypedExamples
+
+_SHRINKING_SHARE = 0.8
+_PLACES_TO_CUT = 32  # for each size of cut
+_ROWS_AT_ONCE = 2048
+
+
+class Tried(NamedTuple):
+    """A text that is a case. `word` must get `label`, and `fault` is there if it does not."""
+
+    word: Code
+    label: int
+    fault: PropertyFault | None
+
+
+class RowsClaim(Claim):
+    """Attributes:
+    of: The position of the label to which the property is confined, if it is.
+    measured_on: What its cases are.
+    notes: What every verdict should add.
+    """
+
+    measured_on: str
+    notes: Sequence[str] = ()
+
+    def __init__(
+        self, entry: Property, of: int | None, domain: Domain, examples: TypedExamples
+    ) -> None:
+        super().__init__(entry)
+        self.of = of
+        self.domain = domain
+        self.examples = examples
+
+    @abstractmethod
+    def attempt(
+        self, oracle: Oracle, texts: Sequence[str], afresh: bool = False
+    ) -> list[Tried | Skip]:
+        """Each text as a case, or why it is none. `afresh` takes ordinary forward passes."""
+
+    def cases(
+        self, oracle: Oracle, count: int, rng: np.random.Generator, rows: Ints | None = None
+    ) -> Cases:
+        texts, size = self.shuffled(rng, rows), max(1, min(count, _ROWS_AT_ONCE))
+        pieces = (self.attempt(oracle, texts[at : at + size]) for at in range(0, len(texts), size))
+        usable = (x for piece in pieces for x in piece if isinstance(x, Tried) and x.label >= 0)
+        found = list(islice(usable, count))
+        return Cases(
+            Words.of([x.word for x in found]), np.array([x.label for x in found], np.int64)
+        )
+
+    def trial(
+        self, oracle: Oracle, rng: np.random.Generator, rows: Ints | None, max_faults: int
+    ) -> Trial:
+        return _RowsTrial(self, oracle, self.shuffled(rng, rows), max_faults)
+
+    def shuffled(self, rng: np.random.Generator, rows: Ints | None) -> list[str]:
+        """In a random order, the rows that time allows are a fair sample."""
+        order = rng.permutation(np.arange(len(self.examples)) if rows is None else rows)
+        return [self.examples.texts[row] for row in order.tolist()]
+
+
+@dataclass
+class _Suspect:
+    """A failing row, and the `text` to which it has been shrunk so far."""
+
+    row: str
+    text: str
+    fault: PropertyFault
+
+
+class _RowsTrial(Trial):
+    def __init__(self, claim: RowsClaim, oracle: Oracle, texts: list[str], max_faults: int) -> None:
+        super().__init__(claim.entry, len(texts), claim.measured_on, max_faults)
+        self.notes += claim.notes
+        self._claim, self._oracle, self._texts = claim, oracle, texts
+        self._suspects: list[_Suspect] = []
+
+    def _measure(self, piece: slice, budget: Budget) -> None:
+        texts, failing = self._texts[piece], []
+        results = self._claim.attempt(self._oracle.with_budget(budget), texts)
+        for text, result in zip(texts, results, strict=True):
+            if isinstance(result, Tried) and result.fault:
+                failing.append(_Suspect(text, text, result.fault))
+        self.skipped.update(result for result in results if isinstance(result, str))
+        self.cases += sum(isinstance(result, Tried) for result in results)
+        self.failures += len(failing)
+        distinct = {each.row: each for each in [*self._suspects, *failing]}.values()
+        ranked = sorted(distinct, key=lambda each: (each.fault.near_tie, len(each.row)))
+        self._suspects = ranked[: max(self.max_faults, SPARE_SUSPECTS)]
+
+    def confirm_one(self) -> None:
+        for suspect in self._suspects:
+            if not self.faults:
+                self._confirm([suspect])
+
+    def examine(self, budget: Budget) -> None:
+        oracle = self._oracle.with_budget(budget)
+        # On a slow model, one fault that is shrunk says more than many that are not.
+        for suspects in filter(None, [self._suspects[:1], self._suspects[1:]]):
+            with suppress(OutOfTime), budget.until(_SHRINKING_SHARE):
+                shrinking = suspects
+                while shrinking:
+                    shrinking = self._shrink_once(oracle, shrinking)
+            self._confirm(suspects)
+            with budget.until(_SHRINKING_SHARE):
+                budget.check()
+
+    def _shrink_once(self, oracle: Oracle, suspects: list[_Suspect]) -> list[_Suspect]:
+        """Gives those that became shorter. They stay cases, and fail in the same way."""
+        cuts = [list(_with_cuts(each.text, self._claim.examples.glue)) for each in suspects]
+        texts = list(dict.fromkeys(text for own in cuts for text in own))
+        results = dict(zip(texts, self._claim.attempt(oracle, texts), strict=True))
+        improved = []
+        for suspect, own in zip(suspects, cuts, strict=True):
+            if alike := [text for text in own if _fails_alike(results[text], suspect.fault)]:
+                suspect.text = min(alike, key=len)
+                improved.append(suspect)
+        return improved
+
+    def _confirm(self, suspects: list[_Suspect]) -> None:
+        oracle = self._oracle.with_budget(Budget())
+        results = self._claim.attempt(oracle, [each.text for each in suspects], afresh=True)
+        for suspect, result in zip(suspects, results, strict=True):
+            if isinstance(result, Tried) and result.fault:
+                self.faults.append(result.fault.model_copy(update={"row": suspect.row}))
+
+
+def _fails_alike(result: Tried | Skip, fault: PropertyFault) -> bool:
+    if not isinstance(result, Tried) or result.fault is None or result.fault.near_tie:
+        return False
+    return (result.fault.model, result.fault.expected) == (fault.model, fault.expected)
+
+
+def _with_cuts(text: str, glue: str) -> Iterator[str]:
+    """The text without each of many stretches, though never without all of it."""
+    parts = text.split() if glue else list(text)
+    size = len(parts) - 1
+    while size > 0:
+        room = len(parts) - size
+        for begin in [*range(0, room, max(1, size // 2, room // _PLACES_TO_CUT)), room]:
+            yield glue.join(parts[:begin] + parts[begin + size :])
+        size = size * 2 // 3

@@ -1,0 +1,62 @@
+"""Sharing one budget among the trials of several properties."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from seqaudit.core.budget import Budget, OutOfTime, report_progress
+from seqaudit.instruments.properties.trial import Trial
+
+_MEASURING_SHARE = 0.6
+_SHORTEST_TURN = 0.5  # seconds
+
+
+def run_trials(trials: Sequence[Trial], budget: Budget) -> None:
+    """Rates come first, since they decide most outcomes. Time that is left goes to them too."""
+    waiting = list(trials)
+    try:
+        _measure(trials, Budget(max(_MEASURING_SHARE * budget.left, _SHORTEST_TURN)))
+        # Searches come last, so that they get the time that shrinking does not need.
+        waiting = sorted((x for x in trials if _has_more(x)), key=lambda trial: trial.searches)
+        while waiting:
+            _examine(waiting[0], budget.left / len(waiting))
+            if waiting[0].stop_reason == "interrupted":
+                raise KeyboardInterrupt
+            del waiting[0]
+        _measure(trials, budget)
+    except KeyboardInterrupt:
+        for trial in [*waiting, *(x for x in trials if x.left)] or trials:
+            trial.stop_reason = "interrupted"
+
+
+def _measure(trials: Sequence[Trial], budget: Budget) -> None:
+    """The trial that has had the least time goes next, so a slow one delays no other."""
+    while (waiting := [trial for trial in trials if trial.left]) and budget.left > 0:
+        trial = min(waiting, key=lambda each: each.seconds)
+        report_progress(f"measuring “{trial.entry.name}”")
+        with _timed(trial), suppress(OutOfTime):
+            trial.measure(Budget(max(budget.left / len(waiting), _SHORTEST_TURN)))
+
+
+def _has_more(trial: Trial) -> bool:
+    return trial.max_faults > 0 and (trial.failures > 0 or trial.searches)
+
+
+def _examine(trial: Trial, seconds: float) -> None:
+    report_progress(f"examining “{trial.entry.name}”")
+    with _timed(trial):
+        try:
+            if seconds <= 0:
+                raise OutOfTime
+            trial.examine(Budget(seconds))
+        except OutOfTime:
+            trial.stop_reason = "budget"
+
+
+@contextmanager
+def _timed(trial: Trial) -> Iterator[None]:
+    began = time.perf_counter()
+    try:
+        yield
+    finally:
+        trial.seconds += time.perf_counter() - began
