@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from torch import nn
+
 from seqaudit.automata.formats.rules import StoredRule
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError
@@ -15,6 +17,7 @@ from seqaudit.models.capabilities.language import PredictorAcceptor
 from seqaudit.models.capabilities.model import Model
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.describing import Network, describe, prepare_of
+from seqaudit.models.conventions.provenance import Provenance
 from seqaudit.models.conventions.request import Request
 from seqaudit.models.conventions.settling.search import Settlement
 from seqaudit.models.conventions.token_classifier import TokenClassifier
@@ -61,7 +64,13 @@ def open_model(given: object, request: Request | None = None) -> Opened:
 
     known = describe(found, card, request, origin, source.path)
 
-    network = found.build(known.card, known.origin)
+    kept = (
+        source.found
+        if isinstance(source.found, nn.Module)
+        else source.path and source.path.absolute()
+    )
+    provenance = Provenance(kept, known.card, getattr(contents, "absent", frozenset()))
+    network = found.build(known.card, replace(known.origin, provenance=provenance))
     return Opened(
         _for_task(_as_users_type(network, request), known.card),
         found.card_of(network, known.card),

@@ -16,7 +16,7 @@ PROVABLE = "the weights of a left-to-right recurrent classifier whose head reads
 @dataclass(frozen=True)
 class ProofOptions(SearchOptions):
     QUESTION = Question.PROOF
-    WRITES = (*MODEL_FILES, *CERTIFICATE_FILES)
+    WRITES: ClassVar[tuple[str, ...]] = (*MODEL_FILES, *CERTIFICATE_FILES)
     KEEPS: ClassVar[tuple[str, ...]] = (WEIGHTS, "certificate.json")
 
     spec: Spec = None

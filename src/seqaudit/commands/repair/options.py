@@ -2,6 +2,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from seqaudit.commands.base.options import Examples, Flag, Seconds, Use
+from seqaudit.commands.common.model_files import IN_OWN_FORMAT
 from seqaudit.commands.common.proof_options import PROVABLE, ProofOptions
 
 
@@ -15,6 +16,8 @@ class Options(ProofOptions):
     """
 
     ORDER = 2
+    WRITES = (*ProofOptions.WRITES, IN_OWN_FORMAT)
+    KEEPS = (*ProofOptions.KEEPS, IN_OWN_FORMAT)
     USE = Use("Can it be made to? (Or add --spec.)", ("classifier",), PROVABLE)
 
     examples: Annotated[

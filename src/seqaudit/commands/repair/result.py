@@ -4,6 +4,7 @@ from seqaudit.commands.base.result import Headline
 from seqaudit.commands.common.proof_result import ProofResult
 from seqaudit.instruments.extraction.faults.report import CountSweep, Family, Fault, SearchExtent
 from seqaudit.instruments.proof.outcome import Agreement, Movement, RepairMethod
+from seqaudit.models.capabilities.written import WrittenFile
 
 
 class RepairResult(ProofResult):
@@ -26,6 +27,8 @@ class RepairResult(ProofResult):
     """Errors before and after, by group of words."""
     movement: Movement
     """How far the weights moved."""
+    written: WrittenFile | None = None
+    """The new weights in the format that came in."""
 
     def headlines(self) -> Mapping[str, Headline]:
         return {**super().headlines(), "moved": self.movement.relative}

@@ -8,7 +8,7 @@ from seqaudit.core.errors import InputError, listing
 from seqaudit.instruments.proof.movement import movement
 from seqaudit.instruments.proof.repair import Repair
 from seqaudit.models.compute.batches import full_precision
-from seqaudit.models.folder import model_files, rebuilder
+from seqaudit.models.folder import rebuilder, saved
 
 
 @command(Options)
@@ -23,6 +23,7 @@ def repair(options: Options) -> RepairResult:
         )
     done = Repair(inputs.network, inputs.lockstep, statement, given.examples, given.rng).run()
     before, repaired = done.before.findings, done.after.model
+    folder = saved(repaired, given.examples)
     result = RepairResult(
         **dict(done.verdict),
         method=done.after.method,
@@ -33,10 +34,11 @@ def repair(options: Options) -> RepairResult:
         search_before=before.search,
         agreement=done.panel.compare(done.before.errors, done.after.errors),
         movement=movement(inputs.network.tensors, repaired.tensors),
+        written=folder.written,
         **inputs.result_fields(),
     )
     result.holding(repaired, rebuilder(repaired)).certify(done.after.proof)
     return result.attach(
-        files=lambda: {**model_files(repaired.tensors, repaired.card), **result.certificate()},
+        files=lambda: {**folder.files, **result.certificate()},
         figure_data=lambda: spec_figures(statement),
     )

@@ -33,6 +33,7 @@ def document(result: RepairResult, figures: SearchFigures | None) -> Document:
         Section("Before and after", _comparison(result, separator)),
         proof.proof_section(result.proof),
         Section("How far the weights moved", _movement(result)),
+        Section("The new file", [Text(result.written.sentence)] if result.written else []),
         Section("Faults after" if result.faults else "Search", after),
         proof.attempt_section(result, separator),
         Section("Faults before", [] if result.method == "unchanged" else before, in_terminal=False),

@@ -4,10 +4,12 @@ A function of the user's makes them, or they are pieces such as overlapping n-gr
 written out as a text and read from there, so every word that is tried is one that can be typed.
 """
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from torch import Tensor
 
 from seqaudit.core.alphabet import Alphabet, UnknownSymbol
 from seqaudit.core.errors import InputError
@@ -17,9 +19,12 @@ from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Capability, Model
 from seqaudit.models.capabilities.sentences import SentenceClassifier
 from seqaudit.models.capabilities.tagger import UNANSWERED, Tagger, scores_at
+from seqaudit.models.capabilities.tuning import Tuning
 from seqaudit.models.conventions.alignment import Alignment, is_spaced
+from seqaudit.models.conventions.framing import as_rows
 from seqaudit.models.conventions.prepare import Prepare
 from seqaudit.models.conventions.token_classifier import TokenClassifier
+from seqaudit.models.conventions.token_tuning import TokenTuning, where_readable
 
 
 class RetypedModel(Model):
@@ -120,6 +125,43 @@ class RetypedClassifier(SpeltClassifier):
         if self._glue:  # the spaces between words may matter too
             return self._model.sentence_classifier(device)
         return super().sentence_classifier(device)
+
+    def tuning(self) -> Tuning:
+        network = self._model.network
+        # Each new number would need a row of its own.
+        tuning = None if network.takes_numbers else network.tuning()
+        return _RetypedTuning(self, tuning) if isinstance(tuning, TokenTuning) else super().tuning()
+
+    def as_fed(self, words: Words) -> tuple[TokenClassifier, Words]:
+        """The network, and these words as it is fed them."""
+        texts = self._texts(words)
+        network, fed = self._model.fed(texts, list(map(self._model.tokenize, texts)))
+        assert isinstance(network, TokenClassifier)
+        return network, fed
+
+    def with_network(self, network: TokenClassifier) -> "RetypedClassifier":
+        """The same, with other weights."""
+        model = copy.copy(self)
+        model._model = copy.copy(self._model)
+        model._model.network = network
+        model.description = replace(self.description, sha256=network.description.sha256)
+        return model
+
+
+class _RetypedTuning(Tuning):
+    def __init__(self, model: RetypedClassifier, network: TokenTuning) -> None:
+        self._model, self._network = model, network
+        self.parameters = network.parameters
+
+    def logits(self, words: Words) -> Tensor:
+        def of_readable(some: Words) -> Tensor:
+            network, fed = self._model.as_fed(some)
+            return self._network.logits_of_rows(as_rows(fed, np.array(network.vocabulary.rows)))
+
+        return where_readable(self._model, words, of_readable)
+
+    def classifier(self) -> Classifier:
+        return self._model.with_network(self._network.classifier())
 
 
 class RetypedTagger(Tagger, RetypedClassifier):

@@ -11,11 +11,12 @@ from seqaudit.automata.machine import are_verdicts
 from seqaudit.core.alphabet import Alphabet, UnknownSymbol
 from seqaudit.core.words import Code, Floats, Ints, Label, Word, Words
 from seqaudit.models.capabilities.gradients import Gradients
-from seqaudit.models.capabilities.model import Capability, Model
+from seqaudit.models.capabilities.model import Capability, Incapable, Model
 from seqaudit.models.capabilities.queries import QueryStepper
 from seqaudit.models.capabilities.sentences import SentenceClassifier
 from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.capabilities.symbol_sentences import SymbolSentences
+from seqaudit.models.capabilities.tuning import Tuning
 
 CERTAIN = 40.0
 """The margin given to an answer that comes with no probability, or with 0 or 1."""
@@ -87,6 +88,14 @@ class Classifier(Model, ABC):
     def gradients(self) -> Gradients | None:
         """None if the model can only be asked."""
         return None
+
+    def tuning(self) -> Tuning:
+        """A copy of its weights, to be trained. Raises `Incapable` if it can only be asked."""
+        raise Incapable(
+            f"{self.description.source} cannot be tuned, since it can only be asked. Give the "
+            "network that it came from: a Keras file, a torch checkpoint (with --module if need "
+            "be), or an ONNX graph of recurrent or convolutional layers."
+        )
 
     def scores_along(self, word: Code, lengths: Ints) -> Floats:
         """As `scores`, for the prefixes of one word that have these lengths."""

@@ -1,8 +1,8 @@
 """A model: something that was opened, and gives some of the capabilities."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 from seqaudit.core.errors import InputError
 
@@ -50,6 +50,7 @@ class Description:
         summary: Its architecture, in a phrase.
         assumptions: What was taken for granted in running it, a sentence each.
         caveats: What could change its answers and was not checked. Every conclusion repeats them.
+        provenance: For a network, what is needed to write its format again. No report shows it.
     """
 
     source: str
@@ -57,6 +58,7 @@ class Description:
     sha256: str | None = None
     assumptions: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()
+    provenance: Any = field(default=None, compare=False, repr=False)
 
     def assuming(self, *sentences: str) -> "Description":
         return replace(self, assumptions=tuple(dict.fromkeys((*self.assumptions, *sentences))))

@@ -93,3 +93,8 @@ def with_complement(probabilities: Floats) -> Floats:
     if probabilities.shape[1] > 1:
         return probabilities
     return np.hstack([1 - probabilities, probabilities])
+
+
+def by_label(logits: Tensor) -> Tensor:
+    """As `two_or_more`, for a tensor."""
+    return functional.pad(logits, (1, 0)) if logits.shape[-1] == 1 else logits

@@ -58,6 +58,12 @@ class ModelCard:
     def completed(self, basis: Basis, values: Mapping[str, Any]) -> "ModelCard":
         return replace(self, conventions=self.conventions.completed(basis, values))
 
+    def without(self, name: str) -> "ModelCard":
+        """As if nothing had been said about this convention."""
+        bases = {each: basis for each, basis in self.conventions.bases.items() if each != name}
+        cleared = {name: getattr(Conventions(), name)}
+        return replace(self, conventions=replace(self.conventions, **cleared, bases=bases))
+
     @property
     def padding_row(self) -> int | None:
         return self.conventions.padding_row(self.vocabulary)

@@ -1,11 +1,12 @@
 """A convolution and max-pool classifier whose weights are known."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
 import numpy as np
+from torch import Tensor
 
 from seqaudit.core.words import Floats, Words
 from seqaudit.data.sentence import Sentence
@@ -18,18 +19,18 @@ from seqaudit.models.compute.head import Dense
 from seqaudit.models.conventions.assumptions import guesses
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.framing import as_rows
-from seqaudit.models.conventions.token_classifier import TokenClassifier
+from seqaudit.models.conventions.token_tuning import TunableClassifier, rounded_like
 from seqaudit.models.convolution.assembly import assemble, assumptions, fitted, with_defaults
 from seqaudit.models.convolution.encoder import ConvolutionEncoder
 from seqaudit.models.convolution.gradients import ConvolutionGradients
-from seqaudit.models.convolution.layout import find_layouts
+from seqaudit.models.convolution.layout import Layout, find_layouts
 from seqaudit.models.convolution.weights import ConvolutionWeights
 from seqaudit.models.formats.tensors import Tensors, on_cpu
 
 _SCORED_AT_ONCE = 2**14
 
 
-class ConvolutionClassifier(TokenClassifier):
+class ConvolutionClassifier(TunableClassifier):
     """Attributes:
     weights: Its head has an output for each of `labels`.
     card: Lists every convention that applies.
@@ -40,10 +41,11 @@ class ConvolutionClassifier(TokenClassifier):
     has_weights = True
 
     def __init__(
-        self, weights: ConvolutionWeights, card: ModelCard, description: Description
+        self, tensors: Tensors, layout: Layout, card: ModelCard, description: Description
     ) -> None:
-        super().__init__(card, len(weights.head[-1].bias))
-        self.weights, self.description = weights, description
+        self._tensors, self._layout, self.card = tensors, layout, card
+        self.weights, self.description = self._weights_from(tensors), description
+        super().__init__(card, len(self.weights.head[-1].bias))
         self._rows = np.array(self.vocabulary.rows)
 
     @classmethod
@@ -57,10 +59,10 @@ class ConvolutionClassifier(TokenClassifier):
         card = fitted(card, tensors, layout).completed("assumed", assumed)
         weights = assemble(tensors, layout, card)
         notes = (*origin.assumptions, *assumptions(card, layout, weights))
-        *inner, last = weights.head
         return cls(
-            replace(weights, head=(*inner, _by_label(last, card))),
-            replace(card, task="acceptor" if len(last.bias) <= 2 else "classifier"),
+            tensors,
+            layout,
+            replace(card, task="acceptor" if len(weights.head[-1].bias) <= 2 else "classifier"),
             replace(origin, summary=weights.summary(), assumptions=notes).doubting(*guesses(card)),
         )
 
@@ -89,12 +91,31 @@ class ConvolutionClassifier(TokenClassifier):
         return ConvolutionGradients(self.weights, self.vocabulary.rows)
 
     def with_card(self, card: ModelCard) -> Self:
-        return type(self)(self.weights, card, self.description)
+        return type(self)(self._tensors, self._layout, card, self.description)
+
+    @property
+    def tensors(self) -> dict[str, Tensor]:
+        return dict(self._tensors)
+
+    def with_tensors(self, tensors: Mapping[str, Tensor]) -> Self:
+        description = replace(self.description, sha256=None)
+        return type(self)(
+            rounded_like(tensors, self._tensors), self._layout, self.card, description
+        )
+
+    def tracked_logits(self, tensors: Mapping[str, Tensor], rows: Words) -> Tensor:
+        weights = self._weights_from(tensors)
+        return weights.tracked_logits(weights.padded(rows))
 
     def encoder(
         self, pooling: Pooling, sentences: Sequence[Sentence], device: str = "cpu"
     ) -> Encoder:
         return ConvolutionEncoder(self.on(device), pooling)
+
+    def _weights_from(self, tensors: Tensors) -> ConvolutionWeights:
+        weights = assemble(tensors, self._layout, self.card)
+        *inner, last = weights.head
+        return replace(weights, head=(*inner, _by_label(last, self.card)))
 
 
 def _by_label(last: Dense, card: ModelCard) -> Dense:

@@ -1,5 +1,6 @@
 """A convolutional classifier as an `Encoder`."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -80,9 +81,8 @@ class ConvolutionEncoder(Encoder):
 
         embedding = torch.randn(weights.embedding.shape, generator=generator)
         random = replace(weights, embedding=embedding, banks=tuple(map(fresh, weights.banks)))
-        model = type(self._model)(
-            random.to(weights.embedding.device), self._model.card, self._model.description
-        )
+        model = copy.copy(self._model)
+        model.weights = random.to(weights.embedding.device)
         twin = ConvolutionEncoder(model, Pooling())
         twin.own_task = None
         return twin

@@ -140,6 +140,13 @@ class ConvolutionWeights:
         with full_precision():
             return apply_head(self.head, self.pooled(values)).cpu().numpy()
 
+    def tracked_logits(self, padded: Words) -> Tensor:
+        """Gradients flow back from them to the weights."""
+        batches = list(self._batches(padded))
+        values = torch.cat([self._best_windows(padded[chosen])[0] for chosen in batches])
+        in_order = values[np.argsort(np.concatenate(batches))]
+        return apply_head(self.head, ACTIVATIONS[self.activation](in_order))
+
     def summary(self) -> str:
         rows, size = self.embedding.shape
         one_hot = rows == size == self.embedding.count_nonzero() == self.embedding.trace()
@@ -157,6 +164,10 @@ class ConvolutionWeights:
         return by_length(padded.lengths, _BATCH_FLOATS // per_token)
 
     def _best(self, padded: Words) -> Winners:
+        values, starts = self._best_windows(padded)
+        return Winners(values.cpu().numpy(), starts.cpu().numpy())
+
+    def _best_windows(self, padded: Words) -> tuple[Tensor, Tensor]:
         x = self.table[self._on_device(padded.matrix(self.zero_row))].mT
         values, starts = [], []
         for bank in self.banks:
@@ -166,7 +177,7 @@ class ConvolutionWeights:
             value, start = found.masked_fill(beyond[:, None], -torch.inf).max(2)
             values.append(value)
             starts.append(start + first)
-        return Winners(torch.cat(values, 1).cpu().numpy(), torch.cat(starts, 1).cpu().numpy())
+        return torch.cat(values, 1), torch.cat(starts, 1)
 
     def _highest(self, padded: Words) -> Floats:
         """Each different token meets the kernels once, and a window is a sum of look-ups."""

@@ -23,12 +23,14 @@ class StoredTensors:
 
     Attributes:
         assumptions, caveats: As in a `Description`.
+        absent: As in a `Provenance`.
     """
 
     tensors: Tensors
     statement: Statement = says_nothing
     assumptions: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()
+    absent: frozenset[str] = frozenset()
 
 
 class RunningProgram(Protocol):
@@ -57,12 +59,14 @@ class Program:
 
     Attributes:
         rows: The sizes that its vocabulary may have, the likeliest first. Empty if not known.
+        absent: As in a `Provenance`.
     """
 
     summary: str
     start: Callable[[ModelCard], RunningProgram]
     rows: Sequence[int] = ()
     statement: Statement = says_nothing
+    absent: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

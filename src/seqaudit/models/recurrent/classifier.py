@@ -8,13 +8,17 @@ from torch import Tensor
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Code, Floats, Ints, Words
 from seqaudit.models.capabilities.model import Capability, Description
+from seqaudit.models.compute.head import by_label
+from seqaudit.models.conventions.token_tuning import TunableClassifier, rounded_like
 from seqaudit.models.recurrent.assembly import StoredNetwork
+from seqaudit.models.recurrent.disassembly import network_of, with_one_bias
+from seqaudit.models.recurrent.forward import OrdinaryForward
 from seqaudit.models.recurrent.gradients import RecurrentGradients
 from seqaudit.models.recurrent.model import RecurrentModel
 from seqaudit.models.recurrent.weights import RecurrentWeights
 
 
-class RecurrentClassifier(RecurrentModel):
+class RecurrentClassifier(RecurrentModel, TunableClassifier):
     """Its `tensors` and its `card` are all that a model folder needs."""
 
     kind = "recurrent classifier"
@@ -35,7 +39,6 @@ class RecurrentClassifier(RecurrentModel):
 
     @property
     def tensors(self) -> dict[str, Tensor]:
-        """The state dict with the input's own keys, shapes and dtypes. Clone before changing."""
         return dict(self._stored.tensors)
 
     def weights_from(self, tensors: Mapping[str, Tensor]) -> RecurrentWeights:
@@ -43,12 +46,24 @@ class RecurrentClassifier(RecurrentModel):
         return self._stored.weights(tensors)
 
     def with_tensors(self, tensors: Mapping[str, Tensor]) -> "RecurrentClassifier":
-        """The same conventions and vocabulary, with these values rounded to the stored dtypes."""
-        old = self._stored
-        new = {k: tensors[k].detach().to("cpu", v.dtype, copy=True) for k, v in old.tensors.items()}
-        stored = replace(old, tensors=new)
-        description = replace(self.description, sha256=None)
-        return RecurrentClassifier(stored, stored.weights(), description)
+        return self._rounded(replace(self._stored, tensors=tensors), self._stored.tensors)
+
+    def with_weights(self, weights: RecurrentWeights) -> "RecurrentClassifier":
+        """These weights under the same keys, rounded to the stored dtypes.
+
+        The layers may have more units, and the embedding may be wider. Judge or prove what comes
+        back, since rounding and the file's own layout can change the weights.
+
+        Raises:
+            InputError: If tensors under these keys cannot express the weights.
+        """
+        stored = network_of(weights, self._stored)
+        like = next(each for each in self._stored.tensors.values() if each.ndim == 2)
+        added = {name: like for name in stored.tensors if name not in self._stored.tensors}
+        return self._rounded(stored, {**self._stored.tensors, **added})
+
+    def tracked_logits(self, tensors: Mapping[str, Tensor], rows: Words) -> Tensor:
+        return by_label(OrdinaryForward(self.weights_from(tensors), [], tracked=True).outputs(rows))
 
     def scores(self, words: Words) -> Floats:
         return self._forward.scores(words)
@@ -61,3 +76,10 @@ class RecurrentClassifier(RecurrentModel):
 
     def _weights_to_step(self) -> RecurrentWeights | None:
         return None if self.weights.backward else self.weights
+
+    def _rounded(self, stored: StoredNetwork, like: Mapping[str, Tensor]) -> "RecurrentClassifier":
+        tensors = with_one_bias(stored.tensors, self.absent_tensors)
+        stored = replace(stored, tensors=rounded_like(tensors, like))
+        weights = stored.weights()
+        description = replace(self.description, summary=weights.summary(), sha256=None)
+        return RecurrentClassifier(stored, weights, description)

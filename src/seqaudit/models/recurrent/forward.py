@@ -1,14 +1,14 @@
 """The ordinary forward pass, through torch's own layers. It shares no code with the engine."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear
+from torch.nn.functional import embedding, linear
 
 from seqaudit.core.words import Code, Floats, Ints, Words, spans
 from seqaudit.models.compute.batches import by_length
@@ -23,11 +23,16 @@ _TORCH_LAYERS = {"lstm": nn.LSTM, "gru": nn.GRU, "rnn": nn.RNN, "relu": nn.RNN}
 class OrdinaryForward:
     """Runs whole words on the CPU in float32, as the model's owner would."""
 
-    def __init__(self, weights: RecurrentWeights, rows: list[int]) -> None:
+    def __init__(self, weights: RecurrentWeights, rows: list[int], tracked: bool = False) -> None:
+        """`tracked` lets gradients flow back to the weights of the recurrent layers too."""
         self._weights = weights
         self._rows = np.array(rows, np.int64)
         self._stack = [
-            [_Direction(side[depth]) for side in (weights.layers, weights.backward) if side]
+            [
+                _Direction(side[depth], tracked)
+                for side in (weights.layers, weights.backward)
+                if side
+            ]
             for depth in range(len(weights.layers))
         ]
 
@@ -47,6 +52,14 @@ class OrdinaryForward:
         tokens = weights.framing.apply(as_rows(whole, self._rows))
         states = self._trace(tokens).passes[-1][0].states
         return self._logits(states[lengths + tokens.longest - len(word), 0])
+
+    def outputs(self, rows: Words) -> Tensor:
+        """The head's, for words of embedding rows that are still to be framed."""
+        weights, batches, features = self._weights, [], []
+        for chosen, trace in self.traces(weights.framing.apply(rows)):
+            batches.append(chosen)
+            features.append(trace.read(weights.readout))
+        return apply_head(weights.head, torch.cat(features)[np.argsort(np.concatenate(batches))])
 
     def token_outputs(self, tokens: Words, layers: int = 1) -> list[Tensor]:
         """Those of the top `layers`, the lowest first. Each has a row for each token."""
@@ -69,7 +82,7 @@ class OrdinaryForward:
 
     def _trace(self, tokens: Words) -> "Trace":
         trace = Trace(torch.from_numpy(tokens.lengths), [])
-        x = self._weights.embedding[torch.from_numpy(tokens.matrix(0).T)]
+        x = embedding(torch.from_numpy(tokens.matrix(0).T).long(), self._weights.embedding)
         for directions in self._stack:
             x = trace.outputs() if trace.passes else x
             inputs = [x, _reversed(x, trace.lengths)] if len(directions) == 2 else [x]
@@ -131,10 +144,10 @@ def _reversed(x: Tensor, lengths: Tensor) -> Tensor:
 
 
 class _Direction:
-    def __init__(self, layer: RecurrentLayer) -> None:
+    def __init__(self, layer: RecurrentLayer, tracked: bool) -> None:
         self._layer = layer
         is_torchs = layer.cell in _TORCH_LAYERS and not layer.relayed
-        self._run: Any = _module(layer) if is_torchs else self._step_by_step
+        self._run: Any = _module(layer, tracked) if is_torchs else self._step_by_step
 
     def states(self, x: Tensor) -> Tensor:
         """h before the first token and after each: [length + 1, batch, hidden]."""
@@ -164,7 +177,7 @@ class _Direction:
         return (torch.stack(states),)
 
 
-def _module(layer: RecurrentLayer) -> nn.Module:
+def _module(layer: RecurrentLayer, tracked: bool) -> Callable[..., Any]:
     tensors = {
         "weight_ih_l0": layer.input_weight,
         "weight_hh_l0": layer.hidden_weight,
@@ -177,5 +190,8 @@ def _module(layer: RecurrentLayer) -> nn.Module:
     kind = _TORCH_LAYERS[layer.cell]
     # Built without storage, so that loading a model draws nothing from the user's random stream.
     module = kind(layer.input_weight.shape[1], layer.units, device="meta", **options)
+    if tracked:
+        own = {name: tensor.contiguous() for name, tensor in tensors.items()}
+        return lambda *inputs: torch.func.functional_call(module, own, inputs)
     module.load_state_dict({k: v.detach() for k, v in tensors.items()}, assign=True)
     return module.eval().requires_grad_(False)

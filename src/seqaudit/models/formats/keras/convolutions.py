@@ -23,12 +23,21 @@ _PLAIN_SETTINGS = {
 
 @dataclass(frozen=True, eq=False)
 class Bank:
-    """`kernel` is [width, embedding, filters]."""
+    """Attributes:
+    kernel: [width, embedding, filters]
+    layer, norm: The convolution, and the batch normalisation that is folded into it.
+    """
 
     kernel: Floats
     bias: Floats
     padding: str
     activation: str
+    layer: KerasLayer
+    norm: KerasLayer | None = None
+
+    @property
+    def has_bias(self) -> bool:
+        return len(self.layer.arrays) > 1 or self.norm is not None
 
 
 @dataclass(frozen=True)
@@ -114,16 +123,22 @@ def _bank(layer: KerasLayer) -> Bank:
     if not isinstance(config["activation"], str):
         raise InputError(f"its layer {layer.name!r} has a layer as its activation")
     zeros = np.zeros_like(kernel[0, 0])
-    return Bank(kernel, bias[0] if bias else zeros, config["padding"], config["activation"])
+    return Bank(kernel, bias[0] if bias else zeros, config["padding"], config["activation"], layer)
 
 
 def _normalised(bank: Bank, layer: KerasLayer) -> Bank:
-    config, (*learned, mean, variance) = layer.config, layer.arrays
+    config, (*learned, mean, _) = layer.config, layer.arrays
     if np.ravel(config["axis"]).tolist() not in ([-1], [2], [3]) or mean.shape != bank.bias.shape:
         raise InputError(f"its layer {layer.name!r} has axis={config['axis']!r}")
-    scale = (learned[0] if config["scale"] else 1) / np.sqrt(variance + config["epsilon"])
-    shift = learned[-1] if config["center"] else 0
-    return replace(bank, kernel=bank.kernel * scale, bias=(bank.bias - mean) * scale + shift)
+    scale, shift = scale_of(layer), learned[-1] if config["center"] else 0
+    bias = (bank.bias - mean) * scale + shift
+    return replace(bank, kernel=bank.kernel * scale, bias=bias, norm=layer)
+
+
+def scale_of(norm: KerasLayer) -> Floats:
+    """What a batch normalisation multiplies each filter by."""
+    config, arrays = norm.config, norm.arrays
+    return (arrays[0] if config["scale"] else 1) / np.sqrt(arrays[-1] + config["epsilon"])
 
 
 def _pools_everything(kind: str, config: dict[str, Any], bank: Bank, length: int | None) -> bool:

@@ -50,6 +50,7 @@ class Conversion:
     relays_mask: Whether that mask is needed again after the first of them.
     tags: Whether it has an output for each step.
     needs_length: Whether it holds only at the length of the model's input.
+    absent: As in a `Provenance`.
     """
 
     tensors: Tensors
@@ -58,6 +59,7 @@ class Conversion:
     relays_mask: bool
     tags: bool
     needs_length: bool
+    absent: frozenset[str]
 
 
 def convert(model: KerasLayer, length: int | None) -> Conversion:
@@ -79,8 +81,8 @@ def convert(model: KerasLayer, length: int | None) -> Conversion:
     needs_length = bool({"MaxPooling1D", "MaxPooling2D"} & set(kinds))
     facts = chain.conventions()
     relays = len(chain.converted.cells) > 1 or facts.get("readout") == "mean"
-    tensors = chain.converted.tensors
-    return Conversion(tensors, facts, chain.masked, relays, chain.is_sequence, needs_length)
+    tensors, absent = chain.converted.tensors, frozenset(chain.converted.absent)
+    return Conversion(tensors, facts, chain.masked, relays, chain.is_sequence, needs_length, absent)
 
 
 def _unwrapped(layer: KerasLayer) -> KerasLayer:
@@ -129,7 +131,7 @@ class _Chain:
             self._facts["readout"], self.is_sequence = _POOLINGS[kind], False
         elif kind == "Dense" and (self.converted.cells or self.converted.convolutions):
             kernel, *bias = layer.arrays
-            self.converted.add_dense(kernel.T, bias[0] if bias else np.zeros_like(kernel[0]))
+            self.converted.add_dense(kernel.T, bias[0] if bias else None)
             self._activations.append(config["activation"])
         elif kind in ("Activation", "ReLU", "Softmax") and not is_body:
             if self._activations[-1] != "linear":
@@ -143,6 +145,8 @@ class _Chain:
         if embedding is not None:
             self.converted.add_embedding(embedding)
         for bank in banks:
+            if not bank.has_bias:
+                self.converted.absent.add(f"convs.{self.converted.convolutions}.bias")
             self.converted.add_convolution(bank.kernel.transpose(2, 1, 0), bank.bias)
         self._facts = {"readout": "max", "conv_padding": banks[0].padding}
         self.is_sequence, self._activations = False, [banks[0].activation]
@@ -202,8 +206,7 @@ def _cell(kind: str, config: dict[str, Any]) -> Cell:
     return "lstm" if kind == "LSTM" else "rnn"
 
 
-def _direction(arrays: list[Floats]) -> list[Floats]:
+def _direction(arrays: list[Floats]) -> list[Floats | None]:
     """A layer has no bias, one, or (a GRU that resets after the matrix) two rows of them."""
     kernel, recurrent, *bias = arrays
-    zeros = np.zeros_like(kernel[0])
-    return [kernel.T, recurrent.T, *[*np.reshape(bias, (-1, len(zeros))), zeros, zeros][:2]]
+    return [kernel.T, recurrent.T, *[*np.reshape(bias, (-1, kernel.shape[1])), None, None][:2]]

@@ -61,12 +61,14 @@ def _contents(
         return keras_program(file, fed, step, str(obstacle), notes)
     if converted.masked and not _ignores_padding(converted, file.version):
         # Its weights are of use only if no padding is added, which is not yet settled.
-        return keras_program(file, fed, step, (converted.tensors, converted.facts), notes)
+        program = keras_program(file, fed, step, (converted.tensors, converted.facts), notes)
+        return replace(program, absent=converted.absent)
     fed = replace(fed, skips_padding=converted.masked, tags=converted.tags)
     if converted.needs_length:
         fed = replace(fed, firmness="needed")
     statement = partial(fed.stated, facts=converted.facts)
-    return StoredTensors(converted.tensors, statement, assumptions + fed.assumptions, caveats)
+    assumptions += fed.assumptions
+    return StoredTensors(converted.tensors, statement, assumptions, caveats, converted.absent)
 
 
 def _ignores_padding(converted: Conversion, version: tuple[int, ...]) -> bool:
