@@ -113,12 +113,12 @@ class Words:
         lengths = spans(np.ones_like(self.lengths), self.lengths)
         return Words(self.symbols, self.starts.repeat(self.lengths), lengths)
 
-    def growing_pieces(self) -> Iterator["Words"]:
+    def growing_pieces(self, first: int = _FIRST_PIECE) -> Iterator["Words"]:
         """All the words in order, a few at first, for work that may be cut short."""
-        start, size = 0, _FIRST_PIECE
+        start, size = 0, first
         while start < len(self):
             yield self[start : start + size]
-            start, size = start + size, min(2 * size, _LARGEST_PIECE)
+            start, size = start + size, min(2 * size, max(first, _LARGEST_PIECE))
 
     def columns(self) -> tuple[Ints, Iterator[Ints]]:
         """An order, longest first, and the symbols at each position of the words that reach it."""

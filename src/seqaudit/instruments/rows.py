@@ -7,14 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from seqaudit.core.budget import OutOfTime
+from seqaudit.core.budget import Budget, OutOfTime
 from seqaudit.core.records import Record
 from seqaudit.core.words import Floats, Ints, Word, Words
 from seqaudit.instruments.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.overlong import are_overlong
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.queries import ABSENT
 
-_FIRST_BATCH, _LARGEST_BATCH = 32, 4096  # rows
+_FIRST_BATCH, _LARGEST_BATCH = 4, 4096  # rows
 _TEXTS_FOR_GLUE = 200
 
 
@@ -91,15 +92,23 @@ class Rows:
 
     @classmethod
     def answered(cls, oracle: Oracle, examples: TypedExamples, rng: np.random.Generator) -> "Rows":
-        """As many of the examples as the budget allows."""
-        order, parts, done, size = rng.permutation(len(examples)), [], 0, _FIRST_BATCH
+        """As many of the examples as the budget allows. Overlong ones come last."""
+        order, words = rng.permutation(len(examples)), examples.words
+        is_overlong = are_overlong(words, oracle.budget)[order]
+        parts, clock, size = [], Budget(), _FIRST_BATCH
         with suppress(OutOfTime):
-            while done < len(order):
-                parts.append(oracle.logits(examples.words[order[done : done + size]]))
-                done, size = done + len(parts[-1]), min(2 * size, _LARGEST_BATCH)
+            for group in (order[~is_overlong], order[is_overlong]):
+                done = 0
+                while done < len(group):
+                    parts.append(oracle.logits(words[group[done : done + size]]))
+                    done += len(parts[-1])
+                    # A batch that is cut short is lost, so none takes all the time that is left.
+                    affordable = done * oracle.budget.left / (2 * clock.elapsed)
+                    size = int(max(1, min(2 * size, _LARGEST_BATCH, affordable)))
         width = len(oracle.model.labels)
         logits = np.concatenate([np.zeros((0, width)), *(widened(x, width) for x in parts)])
-        return cls(examples.take(order[:done]), logits)
+        order = order[np.argsort(is_overlong, kind="stable")]
+        return cls(examples.take(order[: len(logits)]), logits)
 
     def __len__(self) -> int:
         return len(self.logits)

@@ -45,6 +45,8 @@ class RowCounts(Record):
     training: int
     """Left out, as the data marks them as for training and has others."""
     outside_domain: int
+    overlong: int = 0
+    """Left out, as too long for the budget."""
     unreadable: int
     """Left out, as the model has no way to read one of their symbols."""
     label_problem: str | None

@@ -45,7 +45,7 @@ def audit_with_rule(options: Options, opened: Model) -> tuple[AuditResult, RuleR
     )
     shared = {name: getattr(options, name) for name in _OF_A_SEARCH}
     searching = SearchOptions(options.model, **shared, **options.of_model())
-    given = open_search(searching, opened, words.rows)
+    given = open_search(searching, opened, words.rows).without_overlong()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the result says once what is wrong with the labels
         found = Stages(given).run()
@@ -87,6 +87,7 @@ def _result(
             answered=len(given.examples) if rows is None else len(rows),
             training=words.training_rows,
             outside_domain=given.examples_outside,
+            overlong=given.examples_overlong,
             unreadable=len(words.unreadable),
             label_problem=match_example_labels(given.oracle.model, given.example_labels).problem,
         ),

@@ -3,7 +3,7 @@ from typing import TypeVar
 
 from seqaudit.automata.counter import CounterMachine
 from seqaudit.commands.audit.options import PROPERTIES_FILE
-from seqaudit.commands.audit.result import AuditResult, Finding
+from seqaudit.commands.audit.result import AuditResult, Finding, RowCounts
 from seqaudit.commands.base.provenance_view import provenance_sections, title_of
 from seqaudit.commands.base.result import Result
 from seqaudit.commands.common.accuracy_view import (
@@ -13,7 +13,7 @@ from seqaudit.commands.common.accuracy_view import (
     shortened,
 )
 from seqaudit.commands.common.counter_machine_view import machine_blocks
-from seqaudit.commands.common.faults_view import case_blocks
+from seqaudit.commands.common.faults_view import case_blocks, not_run_sentence
 from seqaudit.commands.common.positions_view import with_tag_names
 from seqaudit.commands.common.robustness_view import discards_blocks, flips_blocks, repeats_blocks
 from seqaudit.commands.common.rule_view import rule_section
@@ -94,14 +94,19 @@ def _answers(result: AuditResult) -> Section:
     return Section("Answers", blocks if result.answers else [])
 
 
+def _left_out(rows: RowCounts) -> dict[str, int]:
+    return {
+        "marked as for training": rows.training,
+        "outside --max-length and --within": rows.outside_domain,
+        "as too long for the budget": rows.overlong,
+        "with a symbol that the model has no way to read": rows.unreadable,
+    }
+
+
 def _limits(result: AuditResult) -> list[str]:
     rows = result.rows
     notes = ["Every part is a search or a sample, so what it did not find may still be there."]
-    left_out = {
-        "marked as for training": rows.training,
-        "outside --max-length and --within": rows.outside_domain,
-        "with a symbol that the model has no way to read": rows.unreadable,
-    }
+    left_out = _left_out(rows)
     notes += [f"Left out, {why}: {phrases.count(n, 'row')}." for why, n in left_out.items() if n]
     if rows.answered < (usable := rows.given - sum(left_out.values())):
         notes.append(f"There was time to answer {rows.answered:,} of {usable:,} rows, at random.")
@@ -134,7 +139,8 @@ def _conclusion(result: AuditResult) -> str:
         sentences.append(accuracy_sentence(result.accuracy, subject="The model"))
     rows = phrases.count(result.rows.answered, "row")
     sentences.append(f"{phrases.count(len(result.findings), 'finding')}, from {rows}, below.")
-    return " ".join(sentences)
+    unanswered = result.rows.given - result.rows.answered - sum(_left_out(result.rows).values())
+    return " ".join(sentences) + not_run_sentence(unanswered + result.rows.overlong, "row")
 
 
 def _inputs(finding: Finding) -> list[Block]:

@@ -12,6 +12,7 @@ from seqaudit.commands.common.faults_view import (
     case_blocks,
     coverage,
     first_case,
+    not_run_sentence,
     search_summary,
     tally,
 )
@@ -40,6 +41,7 @@ def document(result: CheckResult, figures: SearchFigures | None) -> Document:
     conclusion, tone = _conclusion(result, faults, separator)
     conclusion = [*spans_of(conclusion), *sweep_sentence(result.sweeps, separator)]
     conclusion += sweep_caveat(result.sweeps, separator)
+    conclusion.append(not_run_sentence(result.search.examples_not_run))
     if result.positions:
         conclusion.append(judged_sentences(result.positions))
     return Document(title_of(result), conclusion, tone, sections + provenance_sections(result))

@@ -78,6 +78,13 @@ def coverage(search: SearchExtent) -> str:
     return f"Every word up to length {length} was tried ({words:,}), and {outcome}."
 
 
+def not_run_sentence(count: int, noun: str = "example") -> str:
+    """To end a conclusion with. Empty if all were run."""
+    if count <= 0:
+        return ""
+    return f" {phrases.count(count, noun)} {'was' if count == 1 else 'were'} not run."
+
+
 def search_summary(search: SearchExtent) -> str:
     endings = {
         "budget": "until its time ran out",

@@ -82,7 +82,7 @@ def _extracted_rule(given: SearchInputs) -> Automaton:
     budget.seconds = min(_EXTRACTION_SHARE * whole, _EXTRACTION_SECONDS)
     try:
         with budget.until(1):
-            found = run_extraction(given, "rule", 100, 1)
+            found = run_extraction(given.without_overlong(), "rule", 100, 1)
     finally:
         budget.seconds = whole
     if found.stop_reason == "interrupted":

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -21,6 +21,7 @@ from seqaudit.data.examples import Written, read_examples
 from seqaudit.instruments.extraction.example_labels import match_example_labels
 from seqaudit.instruments.extraction.examples import single_answer
 from seqaudit.instruments.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.overlong import are_overlong
 from seqaudit.instruments.extraction.reference import Domain
 from seqaudit.instruments.rows import TypedExamples
 from seqaudit.models.capabilities.classifier import Classifier
@@ -40,6 +41,7 @@ class SearchInputs:
         examples_outside: How many examples were left out for lying outside the domain.
         reader: The model before its alphabet was widened to hold the examples.
         texts, typed: Each example as it was written, and its symbols.
+        examples_overlong: How many more were left out by `without_overlong`.
     """
 
     oracle: Oracle
@@ -52,6 +54,23 @@ class SearchInputs:
     reader: Classifier
     texts: Sequence[str]
     typed: Sequence[Word]
+    examples_overlong: int = 0
+
+    def without_overlong(self) -> "SearchInputs":
+        """For a command that runs its examples many times. Its conclusion must count the rest."""
+        kept = ~are_overlong(self.examples, self.oracle.budget)
+        if kept.all():
+            return self
+        is_tagger = isinstance(self.oracle.model, Tagger)
+        has_label = kept.repeat(self.examples.lengths) if is_tagger else kept
+        return replace(
+            self,
+            examples=self.examples[kept],
+            example_labels=tuple(compress(self.example_labels, has_label)),
+            texts=list(compress(self.texts, kept)),
+            typed=list(compress(self.typed, kept)),
+            examples_overlong=self.examples_overlong + int((~kept).sum()),
+        )
 
     def typed_examples(self) -> TypedExamples:
         labels = match_example_labels(self.oracle.model, self.example_labels).positions

@@ -71,6 +71,8 @@ class ExampleCounts(Record):
     outside_domain: int
     learned_from: int
     held_back: int
+    not_run: int = 0
+    """How many were too long for the budget, or were left when time or room ran out."""
     labelled: int
     """How many had a label and were put to the model."""
     unread_labels: int = 0

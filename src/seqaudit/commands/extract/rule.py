@@ -43,7 +43,7 @@ _MOST_KEPT_ARROWS = 20_000  # of a hypothesis, so that a large alphabet does not
 def extract_rule(options: Options, opened: Model) -> RuleResult:
     if options.method == "weiss":
         import_module("sklearn.svm")  # takes a second, which should not come out of the budget
-    given = open_search(options, opened)
+    given = open_search(options, opened).without_overlong()
     if renamed := parse_label_map(options.label_map):
         labels = tidy_labels(given.example_labels, renamed, [], are_exact=True)
         given = replace(given, example_labels=tuple(labels))
@@ -158,10 +158,11 @@ def _example_counts(given: SearchInputs, found: Extraction) -> ExampleCounts:
     if labels.problem:
         warnings.warn(labels.problem, stacklevel=2)
     return ExampleCounts(
-        given=len(given.examples) + given.examples_outside,
+        given=len(given.examples) + given.examples_outside + given.examples_overlong,
         outside_domain=given.examples_outside,
         learned_from=len(found.examples.learned),
         held_back=len(found.examples.held_back),
+        not_run=found.examples.not_run + given.examples_overlong,
         labelled=found.examples.labelled,
         unread_labels=labels.unread,
         model_correct=found.examples.correct,

@@ -19,7 +19,7 @@ def extract_scorecard(options: Options, opened: Model) -> SurrogateResult:
         raise InputError("A scorecard has no states. Limit its size with --max-lines.")
     if options.label_map is not None:
         raise InputError("A scorecard is fitted to the model's answers alone. Drop --label-map.")
-    given = open_search(options, opened)
+    given = open_search(options, opened).without_overlong()
     if isinstance(given.oracle.model, Tagger):
         raise InputError(
             "A scorecard judges whole words, and this model answers at each position. Drop "
@@ -43,7 +43,7 @@ def extract_scorecard(options: Options, opened: Model) -> SurrogateResult:
 def scorecard_of(given: SearchInputs, options: Options) -> ScorecardFit:
     from seqaudit.instruments.surrogates.scorecard.fit import fit_scorecard  # SciPy is slow to load
 
-    return fit_scorecard(
+    fit = fit_scorecard(
         given.oracle,
         given.domain,
         given.examples,
@@ -53,6 +53,7 @@ def scorecard_of(given: SearchInputs, options: Options) -> ScorecardFit:
         typed=given.typed_examples(),
         explain=options.explained,
     )
+    return fit.counting_too(given.examples_overlong)
 
 
 def scorecard_files(fit: ScorecardFit | None, reading: Reading) -> dict[str, str]:

@@ -9,7 +9,13 @@ from seqaudit.commands.common.counter_machine_view import (
     sweep_section,
     units_phrase,
 )
-from seqaudit.commands.common.faults_view import case_blocks, first_case, search_summary, tally
+from seqaudit.commands.common.faults_view import (
+    case_blocks,
+    first_case,
+    not_run_sentence,
+    search_summary,
+    tally,
+)
 from seqaudit.commands.common.positions_view import judged_sentences, with_tag_names
 from seqaudit.commands.common.rule_view import rule_section
 from seqaudit.commands.common.scorecard_view import scorecard_sections, scorecard_sentence
@@ -58,6 +64,7 @@ def document(
     conclusion += sweep_caveat(result.sweeps, _separator(result))
     if result.positions:
         conclusion.append(_on_positions(result.positions, result.fidelity))
+    conclusion.append(not_run_sentence(_not_run(result)))
     sections = list(rule_sections(result, figures).values())
     if fit := result.scorecard:
         added = list(scorecard_sections(fit).values())
@@ -68,6 +75,13 @@ def document(
                 replace(each, in_terminal=bool(result.run.options.get("explain"))) for each in added
             ]
     return Document(title_of(result), conclusion, tone, [*sections, *provenance_sections(result)])
+
+
+def _not_run(result: RuleResult) -> int:
+    """The examples that played no part in the rule that comes first."""
+    if (fit := result.scorecard) and _leads(fit, result.fidelity):
+        return fit.examples_not_run
+    return result.examples.not_run
 
 
 def _leads(fit: ScorecardFit, automaton: Fidelity) -> bool:

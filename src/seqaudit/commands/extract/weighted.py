@@ -37,7 +37,7 @@ def extract_weighted(options: Options, opened: Model) -> SurrogateResult | Weigh
 
 
 def _of_classifier(options: Options, opened: Model) -> SurrogateResult:
-    given = open_search(options, opened)
+    given = open_search(options, opened).without_overlong()
     if isinstance(given.oracle.model, Tagger):
         raise InputError(
             "--method weighted is for classifiers of whole words and for language models. For a "
@@ -52,7 +52,7 @@ def _of_classifier(options: Options, opened: Model) -> SurrogateResult:
             max_states=options.max_states,
             max_exceptions=options.max_exceptions,
             typed=given.typed_examples(),
-        )
+        ).counting_too(given.examples_overlong)
     result = SurrogateResult(
         stop_reason=fit.stop_reason,
         fits=fit.fidelity.fits,

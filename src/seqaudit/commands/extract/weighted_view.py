@@ -1,6 +1,7 @@
 """The report of `extract --method weighted`."""
 
 from seqaudit.commands.base.provenance_view import provenance_sections, title_of
+from seqaudit.commands.common.faults_view import not_run_sentence
 from seqaudit.commands.common.surrogate_view import agreement_sentence, exception_blocks
 from seqaudit.commands.common.weighted_view import weighted_sections
 from seqaudit.commands.extract.learning_view import fidelity_table
@@ -26,6 +27,7 @@ def weighted_document(result: SurrogateResult, fit: WeightedFit) -> Document:
     conclusion = agreement_sentence(rule, fit.fidelity) + _ENDINGS.get(fit.stop_reason, "")
     if "random words" in fit.fidelity.origins:
         conclusion += " With --examples it would be learned and measured on realistic words."
+    conclusion += not_run_sentence(fit.examples_not_run)
     sections = weighted_sections(fit)
     sections.append(Section("Exceptions", exception_blocks(fit.exceptions, "The automaton")))
     if fit.fidelity.words:

@@ -10,6 +10,7 @@ from seqaudit.core.budget import OutOfTime
 from seqaudit.core.words import Bools, Ints, Words, among, spans
 from seqaudit.instruments.extraction.example_labels import UNLABELLED
 from seqaudit.instruments.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.overlong import without_overlong
 from seqaudit.models.capabilities.tagger import Tagger
 
 _HOLD_BACK_FROM = 500  # distinct examples
@@ -17,6 +18,8 @@ _HOLD_BACK_TAGGED_FROM = 50  # each has many positions
 _HELD_BACK_SHARE = 0.2
 _MOST_WORDS = 8_000
 _MOST_SYMBOLS = 400_000
+_FIRST_STEPPED = 2_000  # words
+_FEW = 64
 _FIRM_MARGIN = 1.0
 _TIME_SHARE = 0.15
 _GLANCE_SHARE = 0.1
@@ -29,6 +32,7 @@ class ExampleSplit:
     labelled: How many examples had a label and were put to the model. For a tagger, this
         counts positions, and `learned` holds prefixes.
     correct: On how many of those the model gave the label.
+    not_run: How many examples were left out, for lack of time or room.
     in_context: A tagger's answer at the end of each of `learned`, when it reads the whole word.
     """
 
@@ -37,6 +41,7 @@ class ExampleSplit:
     held_back: Words
     labelled: int
     correct: int
+    not_run: int = 0
     in_context: Ints | None = None
 
 
@@ -47,15 +52,15 @@ def split_for_rule(
     order = rng.permutation(len(words))[:_MOST_WORDS]
     order = order[: max(1, np.searchsorted(words.lengths[order].cumsum(), _MOST_SYMBOLS))]
     labels, margins = np.zeros(0, np.int64), np.zeros(0)
-    piece = 2_000 if oracle.stepper.recurrent else 64
     with suppress(OutOfTime), oracle.budget.until(_TIME_SHARE):
-        for start in range(0, len(order), piece):
-            answers = oracle.ask(words[order[start : start + piece]])
+        for part in words[order].growing_pieces(_FIRST_STEPPED if oracle.stepper.recurrent else 4):
+            answers = oracle.ask(part)
             labels, margins = np.append(labels, answers.labels), np.append(margins, answers.margins)
     if not len(labels):
-        few = words[order[:piece]].distinct()
-        return ExampleSplit(few, np.ones(len(few), bool), words[:0], 0, 0)
+        few = words[order[:_FEW]].distinct()
+        return ExampleSplit(few, np.ones(len(few), bool), words[:0], 0, 0, len(words) - len(few))
 
+    not_run = len(words) - len(labels)
     words, given = words[order[: len(labels)]], given[order[: len(labels)]]
     contradicted = (given != UNLABELLED) & (given != labels)
     doubtful = among(words.hashes(), words[contradicted | (margins < _FIRM_MARGIN)].hashes())
@@ -63,7 +68,8 @@ def split_for_rule(
     cut = int(_HELD_BACK_SHARE * len(distinct)) if len(distinct) >= _HOLD_BACK_FROM else 0
     labelled, correct = int((given != UNLABELLED).sum()), int((given == labels).sum())
     learned = distinct[cut:]
-    return ExampleSplit(words[learned], doubtful[learned], words[distinct[:cut]], labelled, correct)
+    held_back = words[distinct[:cut]]
+    return ExampleSplit(words[learned], doubtful[learned], held_back, labelled, correct, not_run)
 
 
 def split_positions(
@@ -74,6 +80,7 @@ def split_positions(
     model, starts = oracle.model, words.lengths.cumsum() - words.lengths
     assert isinstance(model, Tagger)
     order = rng.permutation(np.unique(words.hashes(), return_index=True)[1])
+    distinct = len(order)
     order = order[: max(1, np.searchsorted(words.lengths[order].cumsum(), _MOST_SYMBOLS))]
     words, given = words[order], given[spans(starts[order], words.lengths[order])]
     cut = int(_HELD_BACK_SHARE * len(words)) if len(words) >= _HOLD_BACK_TAGGED_FROM else 0
@@ -94,7 +101,9 @@ def split_positions(
     chosen = chosen[: max(1, np.searchsorted(prefixes.lengths[chosen].cumsum(), _MOST_SYMBOLS))]
     chosen = chosen[np.sort(np.unique(prefixes[chosen].hashes(), return_index=True)[1])]
     labelled, correct = int((given != UNLABELLED).sum()), int((given == labels).sum())
-    split = ExampleSplit(prefixes[chosen], doubtful[chosen], words[kept:], labelled, correct)
+    not_run = distinct - int(words.lengths.cumsum().searchsorted(len(labels), "right"))
+    held_back = words[kept:]
+    split = ExampleSplit(prefixes[chosen], doubtful[chosen], held_back, labelled, correct, not_run)
     return replace(split, in_context=labels[chosen]) if len(labels) else split
 
 
@@ -102,6 +111,7 @@ def single_answer(oracle: Oracle, words: Words) -> Counter[str]:
     """How often the model gives its answer, if it is seen to give the same one to all the words."""
     model, seen, budget = oracle.model, Counter[int](), oracle.budget
     ask = oracle.ask_positions if isinstance(model, Tagger) else oracle.ask
+    words = without_overlong(words, budget)
     with suppress(OutOfTime), budget.until(_GLANCE_SHARE):
         for part in words[(words.lengths > 0) | model.reads_empty_word].growing_pieces():
             seen.update(ask(part).labels.tolist())

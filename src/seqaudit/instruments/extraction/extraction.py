@@ -175,7 +175,9 @@ def extract_automaton(
 
 def _with_accuracy(split: ExampleSplit, answers: Ints, given: Ints) -> ExampleSplit:
     both = (given != UNLABELLED) & (answers != UNKNOWN)
-    return replace(split, labelled=int(both.sum()), correct=int((given == answers)[both].sum()))
+    labelled, correct = int(both.sum()), int((given == answers)[both].sum())
+    not_run = int((answers == UNKNOWN).sum())
+    return replace(split, labelled=labelled, correct=correct, not_run=not_run)
 
 
 def _final(learning: Learning) -> Automaton:

@@ -197,10 +197,9 @@ class _Collector:
         words = words[learning.teacher.unseen(words) & (words.lengths > 0)]
         words = words[~among(words.hashes(), self.words.hashes())]
         words = words[learning.rng.permutation(len(words))]
-        piece = 2_000 if learning.oracle.stepper.recurrent else 32
+        first = 2_000 if learning.oracle.stepper.recurrent else 4
         ask = learning.oracle.ask_positions if self.by_position else learning.oracle.ask
-        for start in range(0, len(words), piece):
-            part = words[start : start + piece]
+        for part in words.growing_pieces(first):
             self.labels = np.concatenate([self.labels, ask(part).labels])
             self.words = Words.stack([self.words, part])
             self.origins[origin] = self.origins.get(origin, 0) + len(part)

@@ -57,6 +57,7 @@ class Lessons:
         examples: How many of `learned` are examples.
         held_back: None of these is in `learned`, and no held-back example was spliced.
         origin: Where the held-back words came from.
+        not_run: How many examples the model was not asked about.
         is_short: Whether time ran out before all the words that were wanted had an answer.
     """
 
@@ -64,6 +65,7 @@ class Lessons:
     examples: int
     held_back: Answered
     origin: str
+    not_run: int = 0
     is_short: bool = False
     interrupted: bool = False
 
@@ -91,6 +93,7 @@ def draw_lessons(
     asker, seconds, clock = Asker(oracle), share * oracle.budget.left, Budget()
     held_back = asker.ask(held, _HELD_BACK_SHARE * seconds)
     real = asker.ask(shown, seconds - clock.elapsed)
+    not_run = len(examples) - len(held_back) - len(real)
 
     made = Words.of([])
     if len(real) == len(shown):
@@ -107,6 +110,7 @@ def draw_lessons(
         examples=len(real),
         held_back=Answered.joined([held_back], width),
         origin=origin,
+        not_run=not_run,
         is_short=len(real) + len(invented) < len(shown) + len(made),
         interrupted=asker.interrupted,
     )

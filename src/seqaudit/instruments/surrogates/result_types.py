@@ -1,6 +1,7 @@
 """What is found of a rule that adds up evidence."""
 
 from collections.abc import Sequence
+from typing import Self
 
 from seqaudit.automata.formats.scorecard import ScorecardField
 from seqaudit.core.budget import StopReason
@@ -36,6 +37,13 @@ class SurrogateFit(Record):
     """The words on which the model is surest against it."""
     learned_from: int
     """How many words it was fitted to."""
+    examples_not_run: int = 0
+    """How many examples were too long for the budget, or were left when time or room ran out."""
+
+    def counting_too(self, examples_not_run: int) -> Self:
+        return self.model_copy(
+            update={"examples_not_run": self.examples_not_run + examples_not_run}
+        )
 
 
 class Match(Record):

@@ -12,6 +12,7 @@ from seqaudit.models.capabilities.tagger import Tagger
 
 _TRACE_POINTS = 200
 _QUERIED_TRACE_POINTS = 24
+_QUERIED_TRACE_SYMBOLS = 24_000
 
 
 def confirm(lockstep: Lockstep, word: Code, cause: Cause) -> Fault | None:
@@ -21,7 +22,9 @@ def confirm(lockstep: Lockstep, word: Code, cause: Cause) -> Fault | None:
         return None
     if isinstance(oracle.model, Tagger):
         return _confirm_at_a_position(lockstep, word, cause)
-    points = _TRACE_POINTS if oracle.stepper.recurrent else _QUERIED_TRACE_POINTS
+    points = _TRACE_POINTS
+    if not oracle.stepper.recurrent:  # each point is then a query of its own
+        points = max(2, min(_QUERIED_TRACE_POINTS, _QUERIED_TRACE_SYMBOLS // (len(word) + 1)))
     lengths = _spread(0, len(word), points, cause.astray)
     whole = Words.of([word])
     labels, margins = oracle.confirm(word, lengths)

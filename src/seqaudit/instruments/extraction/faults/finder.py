@@ -25,6 +25,7 @@ from seqaudit.instruments.extraction.faults.report import (
     SearchExtent,
 )
 from seqaudit.instruments.extraction.faults.shrinking import shrink
+from seqaudit.instruments.extraction.overlong import ALWAYS_AFFORDABLE
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.extraction.search.positions import words_judged
 from seqaudit.instruments.extraction.search.schedule import Search
@@ -82,6 +83,7 @@ def find_faults(
             exhaustive_length=exhaustive.length,
             exhaustive_words=words_judged(lockstep, exhaustive),
             exhaustive_wrong=exhaustive.wrong,
+            examples_not_run=0 if exhaustive.exhausted else len(search.given.waiting),
             work=stepper.work,
             work_unit="steps" if stepper.recurrent else "queries",
         ),
@@ -121,7 +123,7 @@ def _tagger_opening(lockstep: Lockstep, search: Search, examples: Words) -> Iter
     """A tagger's faults on real words say most. Its vocabulary may be too large for the first
     rounds to try each symbol alone, which is the least that should be known."""
     if isinstance(lockstep.oracle.model, Tagger):
-        first = examples[:_FIRST_EXAMPLES]
+        first = examples[examples.lengths <= ALWAYS_AFFORDABLE][:_FIRST_EXAMPLES]
         yield first[lockstep.judge_words(first).wrong]
         while search.exhaustive.length < 1 and not search.exhaustive.exhausted:
             yield from search.exhaustive.advance(lockstep.symbols + _LEVEL_SLACK)

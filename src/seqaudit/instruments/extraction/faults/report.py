@@ -99,6 +99,8 @@ class SearchExtent(Record):
     """How many words that is."""
     exhaustive_wrong: int
     """On how many of them the model is wrong."""
+    examples_not_run: int = 0
+    """How many of the words that it was given to try were left when it stopped."""
     work: int
     work_unit: Literal["steps", "queries"]
     """Steps of a recurrent model, or queries of any other."""

@@ -11,6 +11,7 @@ from seqaudit.core.budget import OutOfTime
 from seqaudit.core.ties import NEAR_TIE
 from seqaudit.core.words import Bools, Floats, Ints, Words
 from seqaudit.instruments.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.overlong import without_overlong
 from seqaudit.instruments.extraction.reference import Domain, Reference
 from seqaudit.instruments.extraction.search.exhaustive import ExhaustiveSearch
 from seqaudit.instruments.extraction.search.lockstep import Frontier, Judgement, Lockstep
@@ -95,7 +96,7 @@ class Survey(NamedTuple):
 
 def survey(lockstep: Lockstep, words: Words) -> Survey:
     """Judge every position of as many of the words as a share of the budget allows."""
-    words = words[words.lengths > 0]
+    words = without_overlong(words[words.lengths > 0], lockstep.oracle.budget)
     budget, parts, positions, wrong = lockstep.oracle.budget, [], 0, 0
     with suppress(OutOfTime), budget.until(0, budget.elapsed + _SURVEY_SHARE * budget.left):
         for part in words.growing_pieces():

@@ -6,6 +6,7 @@ import numpy as np
 
 from seqaudit.automata.sampling import LanguageSampler, uniform_words
 from seqaudit.core.words import Words
+from seqaudit.instruments.extraction.overlong import without_overlong
 from seqaudit.instruments.extraction.sampling import (
     MANY_SYMBOLS,
     first_positive_label,
@@ -16,6 +17,7 @@ from seqaudit.instruments.extraction.sampling import (
 from seqaudit.instruments.extraction.search.drift import DriftSearch
 from seqaudit.instruments.extraction.search.edits import GENERATIONS, EditSearch
 from seqaudit.instruments.extraction.search.exhaustive import ExhaustiveSearch
+from seqaudit.instruments.extraction.search.given import GivenWords
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.extraction.search.pumping import pump
 from seqaudit.instruments.extraction.variation import pick
@@ -27,6 +29,8 @@ _DEEPEST_PUMP = 10_000
 _DEEPEST_QUERY = 200  # a black box reads each word from its start
 _SHALLOW = 32
 _MOST_EDITED = 4_000
+_USUAL_LENGTH = 100
+_SLOW = 0.1  # of the time that is left, for one search
 
 
 class Search:
@@ -37,9 +41,10 @@ class Search:
 
     def __init__(self, lockstep: Lockstep, examples: Words, rng: np.random.Generator) -> None:
         self.exhaustive = ExhaustiveSearch(lockstep)
+        self.given = GivenWords(lockstep, examples)
         self.rounds = 0
         self._lockstep = lockstep
-        self._examples = examples
+        self._examples = without_overlong(examples, lockstep.oracle.budget)
         self._rng = rng
         self._drift = DriftSearch(lockstep, rng)
         self._edits = EditSearch(lockstep, rng)
@@ -53,12 +58,17 @@ class Search:
         most_work = _MOST_WORK * lockstep.oracle.stepper.breadth
         work = min(unbounded_work, most_work)
 
+        # Short words make the better faults, but a slow model may never get past them.
+        held = Words.of([]) if recurrent else self.given.advance()
+        if len(held) and self.given.pace * work > _SLOW * lockstep.oracle.budget.left:
+            yield held
+            held = held[:0]
         # Each word of a large vocabulary is tried alone before much is spent on samples of it.
         yield from self.exhaustive.advance(max(unbounded_work // 2, 2 * number * lockstep.symbols))
         if self.exhaustive.exhausted:
             return
-        if number == 0 and len(self._examples):
-            yield self._examples[lockstep.judge_words(self._examples).wrong]
+        if len(wrong := self.given.advance() if recurrent else held):
+            yield wrong
 
         # Past its largest size a round repeats, with other random choices and other shapes.
         stretch = 2 ** (number if work < most_work else int(rng.integers(2, 8)))
@@ -72,7 +82,8 @@ class Search:
         if number > 0:
             depth = min(32 * stretch, self._deepest(_DEEPEST_DRIFT))
             yield from self._drift.run(work // depth, depth)
-            yield from self._edits.run(seeds, min(work // (150 if recurrent else 30), _MOST_EDITED))
+            count = min(work // (150 if recurrent else 30), _MOST_EDITED)
+            yield from self._edits.run(seeds, max(4, count // _bulk(seeds)))
             if lockstep.oracle.stepper.has_vectors and lockstep.reference.machine is not None:
                 yield from self._drift.run(work // 48, 16, explore=True)
         self.rounds += 1
@@ -120,3 +131,8 @@ class Search:
             if not lockstep.oracle.stepper.recurrent and not sum(map(len, seeds)):
                 seeds.append(uniform_words(lockstep.symbols, lengths, rng))
         return Words.stack(seeds)
+
+
+def _bulk(words: Words) -> int:
+    """How many words of a usual length cost as much as one of these."""
+    return max(1, int(words.lengths.sum()) // (_USUAL_LENGTH * max(1, len(words))))

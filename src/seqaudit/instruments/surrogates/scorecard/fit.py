@@ -69,6 +69,7 @@ def fit_scorecard(
         fidelity=measure(oracle, card, lessons),
         exceptions=find_exceptions(oracle, card, lessons, typist, max_exceptions),
         learned_from=len(lessons.learned),
+        examples_not_run=lessons.not_run,
         lines=card.size,
         symbols_listed=len(card.listed),
         rule=card,

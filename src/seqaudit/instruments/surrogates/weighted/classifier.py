@@ -71,6 +71,7 @@ def fit_weighted(
         fidelity=measure(oracle, rule, lessons),
         exceptions=find_exceptions(oracle, rule, lessons, typist, max_exceptions),
         learned_from=len(lessons.learned),
+        examples_not_run=lessons.not_run,
         states=rule.size,
         rule=rule,
         details=describe_states(rule, real, model.unknown_token),
