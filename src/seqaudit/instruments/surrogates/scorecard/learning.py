@@ -12,6 +12,7 @@ from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.rows import lead_of
 from seqaudit.instruments.surrogates.lessons import Answered, Asker, Lessons
 from seqaudit.instruments.surrogates.scorecard.guesses import Guesses
+from seqaudit.instruments.surrogates.scorecard.prices import Prices
 from seqaudit.instruments.surrogates.scorecard.regression import Regression, Target
 from seqaudit.instruments.surrogates.scorecard.search import LineSearch
 from seqaudit.instruments.surrogates.scorecard.shaping import Shaper
@@ -59,7 +60,9 @@ def learn_scorecard(
             some = read.words[ends <= max(_GUESSED_FROM, ends[-1] // 2)]
             levels = [np.arange(oracle.symbols), *classes.levels]
             guesses = Guesses(Tape(some), levels, len(blank.labels), clock)
-            shaper = Shaper(Tape(read.words), classes, clock)
+            shaper = Shaper(
+                Tape(read.words), classes, Prices(classes, len(read) / max_lines), clock
+            )
             search = LineSearch(fit, shaper, guesses, max_lines, clock, rng)
             stop_reason = search.run()
             stop_reason = "budget" if lessons.is_short else stop_reason

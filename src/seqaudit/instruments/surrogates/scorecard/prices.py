@@ -13,6 +13,7 @@ from seqaudit.automata.scorecard import Pattern
 from seqaudit.core.words import Bools, Floats, Ints
 from seqaudit.instruments.surrogates.scorecard.symbols import SymbolClasses
 
+_WORDS_AT_PAR = 250  # for each line, up to which these prices hold as they stand
 _LINE = 1.0
 _SLOT = 0.5
 _CONDITION = 1.5
@@ -24,15 +25,18 @@ _LISTED = 0.01  # for each symbol of a large alphabet that a set lists
 class Prices:
     """A set is cheap if few symbols stray from a learned class, or from a union of word classes."""
 
-    def __init__(self, classes: SymbolClasses) -> None:
+    def __init__(self, classes: SymbolClasses, words_a_line: float) -> None:
+        """Gains grow with the number of words, so prices must too, or lines become unreadable."""
+        scale = max(1.0, words_a_line / _WORDS_AT_PAR) if classes.are_few else 1.0
         self._classes = classes
-        self._stray = _STRAY * math.log(len(classes.groups) + 1)
+        self._stray = scale * _STRAY * math.log(len(classes.groups) + 1)
+        self._slot, self._class = scale * _SLOT, scale * _CLASS
         self._of_set = lru_cache(4_096)(self._priced)
 
     def of(self, pattern: Pattern) -> float:
         conditions = sum(x is not None for x in (pattern.start, pattern.end, pattern.most))
         sets = sum(self._of_set(slot) for slot in pattern.slots if slot is not None)
-        return _LINE + _SLOT * len(pattern.slots) + _CONDITION * conditions + sets
+        return _LINE + self._slot * len(pattern.slots) + _CONDITION * conditions + sets
 
     def of_unions(self, groups: Ints) -> Callable[[Bools], Floats]:
         """A function for sets that are given as rows, with a column for each group of symbols."""
@@ -40,7 +44,7 @@ class Prices:
         if classes.are_few:
             overlaps = np.eye(len(sizes))[groups].T @ classes.named.T
             whole = classes.named.sum(1)
-            naming = np.where(whole > 0, _CLASS, 0)
+            naming = np.where(whole > 0, self._class, 0)
 
             def nearest(chosen: Bools) -> Floats:
                 strays = (chosen @ sizes)[:, None] + whole - 2 * chosen @ overlaps

@@ -28,9 +28,9 @@ class Scored(NamedTuple):
 
 
 class Shaper:
-    def __init__(self, tape: Tape, classes: SymbolClasses, budget: Budget) -> None:
+    def __init__(self, tape: Tape, classes: SymbolClasses, prices: Prices, budget: Budget) -> None:
         self._tape, self._classes, self._budget = tape, classes, budget
-        self.prices = Prices(classes)
+        self.prices = prices
         self._runs = lru_cache(48)(tape.runs)
         self.counts = lru_cache(256)(self._counts)
         lengths = np.quantile(tape.lengths, np.linspace(0, 1, 21)[:-1]).astype(int)
