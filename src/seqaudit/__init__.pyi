@@ -18,7 +18,11 @@ from .commands.pairs.run import PairsResult as PairsResult, pairs as pairs
 from .commands.predict.run import PredictResult as PredictResult, predict as predict
 from .commands.probe.run import ProbeResult as ProbeResult, probe as probe
 from .commands.prove.run import ProveResult as ProveResult, prove as prove
-from .commands.repair.run import RepairResult as RepairResult, repair as repair
+from .commands.repair.run import (
+    RepairPropertiesResult as RepairPropertiesResult,
+    RepairResult as RepairResult,
+    repair as repair,
+)
 from .commands.report.run import ReportResult as ReportResult, report as report
 from .commands.reproduce.run import ReproduceResult as ReproduceResult, reproduce as reproduce
 from .commands.stress.run import StressResult as StressResult, stress as stress

@@ -49,6 +49,14 @@ def saved(model: Classifier, words: Words) -> SavedModel:
     return SavedModel(model_files(model.tensors, model.card.without("module")), written)
 
 
+def tensors_of(model: Classifier) -> dict[str, Tensor]:
+    """The state dict of a model that `saved` takes."""
+    if isinstance(model, RetypedClassifier):
+        model = model.as_fed(Words.of([]))[0]
+    assert isinstance(model, TunableClassifier)
+    return model.tensors
+
+
 def model_files(tensors: Mapping[str, Tensor], card: ModelCard) -> dict[str, str | bytes]:
     """The folder's files by name. The weights come last, so a folder that has them is complete."""
     # Copied, because safetensors refuses tensors that share memory, as tied weights do.

@@ -44,11 +44,12 @@ class ProofInputs:
         }
 
 
-def open_proof_inputs(options: ProofOptions) -> ProofInputs:
+def open_proof_inputs(options: ProofOptions, opened: Model | None = None) -> ProofInputs:
+    """`opened` is the model, if the caller has opened it already."""
     options = replace(options, budget=min(options.budget, _LONGEST_BUDGET))
-    given = open_search(options, _opened(options))
+    given = open_search(options, opened or open_for_proof(options))
     oracle, network = given.oracle, provable(given.oracle.model)
-    spec = _extracted_rule(given) if options.spec is None else options.spec
+    spec = extracted_rule(given) if options.spec is None else options.spec
     reference = open_reference(spec, oracle, options.of_model(), oracle.device)
     lockstep = Lockstep(oracle, reference, given.domain)
     statement = Statement.of(network, reference, given.domain, oracle.threshold)
@@ -61,7 +62,7 @@ def spec_figures(statement: Statement | None) -> SearchFigures | None:
     return SearchFigures(spec_automaton=statement.spec.minimized())
 
 
-def _opened(options: ProofOptions) -> Model:
+def open_for_proof(options: ProofOptions) -> Model:
     """Other commands refuse the options that a loaded model cannot take. These two never did."""
     try:
         return open_any(options.model, options.of_model())
@@ -75,7 +76,7 @@ def _opened(options: ProofOptions) -> Model:
     return model
 
 
-def _extracted_rule(given: SearchInputs) -> Automaton:
+def extracted_rule(given: SearchInputs) -> Automaton:
     budget = given.oracle.budget
     whole = budget.seconds
     # Extraction plans in shares of the budget that it sees.

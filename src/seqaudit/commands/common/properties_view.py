@@ -59,8 +59,8 @@ def properties_table(verdicts: Sequence[PropertyVerdict]) -> Table:
             each.name,
             each.outcome if each.passes else Span(each.outcome, "strong"),
             f"{each.failures:,} of {each.cases:,}",
-            [_rate(each.rate), Span(f" ({_interval(each)})" if each.cases else "", "faint")],
-            _rate(each.tolerance),
+            [rate_text(each.rate), Span(f" ({_interval(each)})" if each.cases else "", "faint")],
+            rate_text(each.tolerance),
         ]
         for each in verdicts
     ]
@@ -73,8 +73,8 @@ def verdict_sentences(verdict: PropertyVerdict) -> list[str]:
     if verdict.cases:
         sentences.append(
             f"{verdict.failures:,} of {phrases.count(verdict.cases, 'case')} failed: "
-            f"{_rate(verdict.rate)} ({_interval(verdict)}), with a tolerance of "
-            f"{_rate(verdict.tolerance)}."
+            f"{rate_text(verdict.rate)} ({_interval(verdict)}), with a tolerance of "
+            f"{rate_text(verdict.tolerance)}."
         )
     sentences.append(f"Its cases are {verdict.measured_on}.")
     if verdict.straddles:
@@ -121,7 +121,7 @@ def _fault_row(fault: PropertyFault) -> list[Inline]:
 def _extent(verdict: PropertyVerdict) -> str:
     if not verdict.failures:
         return "fails on a word that a search found"
-    return f"fails in {_rate(verdict.rate)} of {phrases.count(verdict.cases, 'case')}"
+    return f"fails in {rate_text(verdict.rate)} of {phrases.count(verdict.cases, 'case')}"
 
 
 def _named(verdicts: Sequence[PropertyVerdict]) -> str:
@@ -130,13 +130,13 @@ def _named(verdicts: Sequence[PropertyVerdict]) -> str:
     return " and ".join(f"“{each.name}”" for each in verdicts)
 
 
-def _rate(share: float | None) -> str:
+def rate_text(share: float | None) -> str:
     """A rare failure must not be rounded to none."""
     return f"{100 * share:.2g}%" if share and share < 0.01 else phrases.percent(share)
 
 
 def _interval(verdict: PropertyVerdict) -> str:
-    return " to ".join(map(_rate, verdict.interval))
+    return " to ".join(map(rate_text, verdict.interval))
 
 
 def _place(fault: PropertyFault) -> str:

@@ -3,6 +3,7 @@ from collections.abc import Mapping, Sequence
 from seqaudit.commands.base.result import Headline
 from seqaudit.commands.common.proof_result import ProofResult
 from seqaudit.instruments.extraction.faults.report import CountSweep, Family, Fault, SearchExtent
+from seqaudit.instruments.keeping.outcome import Kept
 from seqaudit.instruments.proof.outcome import Agreement, Movement, RepairMethod
 from seqaudit.models.capabilities.written import WrittenFile
 
@@ -29,6 +30,9 @@ class RepairResult(ProofResult):
     """How far the weights moved."""
     written: WrittenFile | None = None
     """The new weights in the format that came in."""
+    kept: Kept | None = None
+    """What the new weights cost on other words, if the SPEC leaves some out or `--keep` names
+    some. If that is too much, all other fields are of the given weights, and none are written."""
 
     def headlines(self) -> Mapping[str, Headline]:
         return {**super().headlines(), "moved": self.movement.relative}

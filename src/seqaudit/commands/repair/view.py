@@ -3,9 +3,11 @@ from collections.abc import Sequence
 from seqaudit.commands.base.provenance_view import provenance_sections, title_of
 from seqaudit.commands.common import proof_view as proof
 from seqaudit.commands.common.faults_view import case_blocks, first_case, search_summary
+from seqaudit.commands.common.kept_view import cost_sentences, kept_section, refusal
 from seqaudit.commands.common.search_results import SearchFigures
 from seqaudit.commands.repair.result import RepairResult
 from seqaudit.instruments.extraction.faults.report import Fault
+from seqaudit.instruments.keeping.outcome import Kept
 from seqaudit.instruments.proof.outcome import Errors
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import (
@@ -18,6 +20,7 @@ from seqaudit.reporting.document import (
     Table,
     Text,
     Tone,
+    spans_of,
 )
 
 _GROUPS = {"examples": "The examples", "typical": "Drawn words", "long": "Longer drawn words"}
@@ -31,6 +34,7 @@ def document(result: RepairResult, figures: SearchFigures | None) -> Document:
         after.append(Text(search_summary(result.search)))
     sections = [
         Section("Before and after", _comparison(result, separator)),
+        kept_section(_cost(result), separator),
         proof.proof_section(result.proof),
         Section("How far the weights moved", _movement(result)),
         Section("The new file", [Text(result.written.sentence)] if result.written else []),
@@ -43,7 +47,24 @@ def document(result: RepairResult, figures: SearchFigures | None) -> Document:
     return Document(title_of(result), conclusion, tone, sections + provenance_sections(result))
 
 
+def _cost(result: RepairResult) -> Kept | None:
+    """None if there is none to tell of, since no weights were changed or refused."""
+    is_idle = result.method == "unchanged" and result.kept and result.kept.is_acceptable
+    return None if is_idle else result.kept
+
+
 def _conclusion(result: RepairResult, separator: str) -> tuple[Inline, Tone]:
+    if (kept := _cost(result)) is None:
+        return _outcome(result, separator)
+    if not kept.is_acceptable:
+        opening = ["Interrupted."] if result.stop_reason == "interrupted" else []
+        return " ".join([*opening, *refusal(kept)]), "bad"
+    outcome, tone = _outcome(result, separator)
+    sentences = cost_sentences(kept) + ([] if result.proof else ["Tuning proves nothing."])
+    return [*spans_of(outcome), " ", " ".join(sentences)], tone
+
+
+def _outcome(result: RepairResult, separator: str) -> tuple[Inline, Tone]:
     authority, unchanged = proof.authority_of(result), result.method == "unchanged"
     if result.outcome == "proved" and result.proof:
         opening = "Proved with no change: the" if unchanged else "Repaired and proved: the new"
@@ -67,7 +88,11 @@ def _gain(result: RepairResult) -> str:
     if after < before:
         total = sum(group.words for group in groups)
         return f"of {total:,} test words, the wrong ones went from {before:,} to {after:,}"
+    if not result.faults_before:
+        return "drawn words that were wrong are now right"
     shortest = min(len(case.word) for case in result.faults_before)
+    if any(len(case.word) <= shortest for case in result.faults):
+        return "fewer drawn words are wrong"
     return f"no fault of {phrases.count(shortest, 'symbol')} or fewer is found any more"
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from seqaudit.commands.base.declaring import command
-from seqaudit.commands.repair.run import repair
+from seqaudit.commands.repair.by_spec import repair_by_spec
+from seqaudit.commands.repair.options import Options as RepairOptions
 from seqaudit.commands.train.inputs import Origin, open_words
 from seqaudit.commands.train.options import Options
 from seqaudit.commands.train.result import TrainResult
@@ -53,7 +54,8 @@ def train(options: Options) -> TrainResult | TrainEncoderResult:
     if origin.certify is not None and run.ending != "interrupted":
         seconds = _PROOF_SECONDS if options.budget is None else max(clock.left, 0.01)
         try:
-            repaired = repair(run.classifier(), origin.certify, budget=seconds, seed=run.seed)
+            asked = RepairOptions(run.classifier(), origin.certify, budget=seconds, seed=run.seed)
+            repaired = repair_by_spec(asked)
         except KeyboardInterrupt:
             run = replace(run, ending="interrupted")
     recorded = {

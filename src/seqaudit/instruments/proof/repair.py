@@ -95,7 +95,7 @@ class Repair:
 
     def run(self) -> Repaired:
         stop_reason: StopReason = "interrupted"
-        with suppress(KeyboardInterrupt), _tuning():
+        with suppress(KeyboardInterrupt), gradients_on():
             if self._before.findings.search.stop_reason != "interrupted":
                 stop_reason = self._improve()
         with suppress(KeyboardInterrupt):
@@ -219,7 +219,7 @@ class Repair:
 
 
 @contextmanager
-def _tuning() -> Iterator[None]:
+def gradients_on() -> Iterator[None]:
     """Gradients on, whatever the caller's mode, and without the slow denormals of shut gates."""
     flushed = bool(torch.tensor(1e-30) * 1e-10 == 0)
     torch.set_flush_denormal(True)

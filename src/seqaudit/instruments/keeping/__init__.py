@@ -1,0 +1,1 @@
+"""Repair that keeps the model: tuning on some inputs while the answers to all others stay."""
