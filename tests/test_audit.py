@@ -89,8 +89,7 @@ def test_each_command_can_be_pasted(audited):
     result, folder = audited
     for finding in result.findings:
         _, *arguments = shlex.split(result.with_folder(finding.command))
-        if "--properties" not in arguments:
-            build_app(arguments[:1]).parse_args(arguments, exit_on_error=False, print_error=False)
+        build_app(arguments[:1]).parse_args(arguments, exit_on_error=False, print_error=False)
         assert all(Path(word).is_file() for word in arguments if word.startswith(str(folder)))
 
 

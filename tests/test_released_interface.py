@@ -28,7 +28,10 @@ def test_every_function_takes_its_arguments_in_the_same_places(released, today):
     for name, old in released["functions"].items():
         new = today["functions"][name]
         assert new["positional"][: len(old["positional"])] == old["positional"], name
-        assert old["defaults"].items() <= new["defaults"].items(), name
+        assert old["defaults"].keys() <= new["defaults"].keys(), name
+        # A required argument may become optional, since every call of old still gives it.
+        optional = {key: value for key, value in old["defaults"].items() if value != "required"}
+        assert optional.items() <= new["defaults"].items(), name
         added = new["defaults"].keys() - old["defaults"].keys()
         assert "required" not in map(new["defaults"].get, added), name
 

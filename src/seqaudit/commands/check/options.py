@@ -1,8 +1,11 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
-from seqaudit.commands.base.options import Flag, ModelSource, Question, Spec, Use
+from seqaudit.commands.base.options import Flag, ModelSource, Question, Spec, TextColumn, Use
+from seqaudit.commands.common.properties_options import Properties, PropertyData
 from seqaudit.commands.common.search_options import SEARCHABLE, SearchOptions
+
+JUNIT_FILE = "junit.xml"
 
 
 @dataclass(frozen=True)
@@ -14,15 +17,22 @@ class Options(SearchOptions):
 
     A tagger or a next-event model is judged at every position. Its specification gives the answer
     after each prefix or, as a function or another tagger, a list of answers for the whole word.
+
+    With --properties in place of --spec, each property of a file gets a failure rate and its
+    faults, also as `junit.xml`. The status is 1 if one fails, or has no case to be judged on.
     """
 
     QUESTION = Question.RULE
     ORDER = 2
+    WRITES = (JUNIT_FILE,)
     USE = Use(
         "Where does it contradict what you meant?", ("classifier",), SEARCHABLE, "--spec SPEC"
     )
 
     model: ModelSource
-    spec: Spec
+    spec: Spec = None
     _: KW_ONLY
-    max_faults: Annotated[int, Flag("Stop with this many faults in hand.")] = 20
+    properties: Properties = None
+    data: PropertyData = None
+    text_column: TextColumn = None
+    max_faults: Annotated[int, Flag("Stop with this many faults in hand, of each property.")] = 20

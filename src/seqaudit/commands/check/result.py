@@ -1,12 +1,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
+from pydantic import TypeAdapter
+
 from seqaudit.commands.base.provenance import ClassifierFacts
 from seqaudit.commands.base.result import Headline, Result
 from seqaudit.commands.common.search_results import Positions, SearchFigures
 from seqaudit.core.budget import StopReason
 from seqaudit.core.records import OMITTED_IF_NONE, Record
 from seqaudit.instruments.extraction.faults.report import FaultReport, fault_headlines, fault_rows
+from seqaudit.instruments.properties.result_types import (
+    PropertyVerdict,
+    verdict_headlines,
+    verdict_rows,
+)
 
 
 class Comparison(Record):
@@ -41,6 +48,16 @@ class CheckResult(Result, FaultReport):
     comparison: Annotated[Comparison | None, OMITTED_IF_NONE] = None
     """Only if both are finite automata, which need no search."""
 
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any], figure_data: object = None) -> Result:
+        if "properties" in fields:
+            return PropertiesResult.from_dict(fields)
+        return super().from_dict(fields, figure_data)
+
+    @classmethod
+    def json_schema(cls) -> dict[str, Any]:
+        return TypeAdapter(CheckResult | PropertiesResult).json_schema(mode="serialization")
+
     @property
     def failed(self) -> bool:
         return bool(self.faults)
@@ -50,3 +67,37 @@ class CheckResult(Result, FaultReport):
 
     def table(self) -> Iterable[Mapping[str, Any]]:
         return fault_rows(self.faults)
+
+
+class DataRows(Record):
+    """What became of the rows of the data, before any property looked at them."""
+
+    used: int
+    outside_domain: int
+    unreadable: int
+    training: int
+    """Left out since the data marks them as for training, and has others."""
+
+
+class PropertiesResult(Result):
+    """With `--properties`: how a model fares on each property of the file."""
+
+    command: str = "check"
+    properties: Sequence[PropertyVerdict]
+    """In the order of the file."""
+    model: ClassifierFacts
+    """The model, as it was run."""
+    rows: DataRows
+    stop_reason: StopReason
+    """`interrupted` or `budget` if that ended the work on any property. Otherwise `limit` (of
+    faults) or `exhausted`."""
+
+    @property
+    def failed(self) -> bool:
+        return not all(each.passes for each in self.properties)
+
+    def headlines(self) -> Mapping[str, Headline]:
+        return {**verdict_headlines(self.properties), "stop_reason": self.stop_reason}
+
+    def table(self) -> Iterable[Mapping[str, Any]]:
+        return verdict_rows(self.properties)

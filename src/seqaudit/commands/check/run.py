@@ -5,7 +5,9 @@ import torch
 from seqaudit.commands.base.declaring import command
 from seqaudit.commands.check.exact import compare_exactly
 from seqaudit.commands.check.options import Options
-from seqaudit.commands.check.result import CheckResult
+from seqaudit.commands.check.properties import check_properties
+from seqaudit.commands.check.result import CheckResult, PropertiesResult
+from seqaudit.commands.common.properties_options import properties_file
 from seqaudit.commands.common.rule_spec import symbols_known_to
 from seqaudit.commands.common.search_inputs import SearchInputs, open_search
 from seqaudit.commands.common.search_results import (
@@ -16,6 +18,7 @@ from seqaudit.commands.common.search_results import (
 )
 from seqaudit.commands.common.spec import name_of, open_reference
 from seqaudit.commands.common.state_map_data import state_map_of
+from seqaudit.core.errors import InputError
 from seqaudit.core.options import at_least
 from seqaudit.core.words import Words
 from seqaudit.instruments.extraction.faults.finder import find_faults
@@ -28,8 +31,18 @@ from seqaudit.models.compute.batches import full_precision
 
 @command(Options)
 @full_precision()
-def check(options: Options) -> CheckResult:
+def check(options: Options) -> CheckResult | PropertiesResult:
     at_least(1, max_faults=options.max_faults)
+    if (path := properties_file(options.spec, options.properties)) is not None:
+        return check_properties(options, path)
+    if options.spec is None:
+        raise InputError("Say what the model should do, with --spec or --properties.")
+    if options.data is not None or options.text_column is not None:
+        raise InputError("--data and --text-column go with --properties. Here, give --examples.")
+    return _check_spec(options)
+
+
+def _check_spec(options: Options) -> CheckResult:
     given = open_search(options)
     reference = open_reference(options.spec, given.oracle, options.of_model(), options.device)
     known = symbols_known_to(options.spec)

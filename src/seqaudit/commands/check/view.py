@@ -2,7 +2,8 @@ from collections.abc import Sequence
 
 from seqaudit.commands.base.provenance_view import provenance_sections, title_of
 from seqaudit.commands.check.exact_view import exact_document
-from seqaudit.commands.check.result import CheckResult
+from seqaudit.commands.check.properties_view import properties_document
+from seqaudit.commands.check.result import CheckResult, PropertiesResult
 from seqaudit.commands.common.counter_machine_view import (
     sweep_caveat,
     sweep_section,
@@ -25,7 +26,11 @@ from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Document, Inline, Section, Text, Tone, spans_of
 
 
-def document(result: CheckResult, figures: SearchFigures | None) -> Document:
+def document(
+    result: CheckResult | PropertiesResult, figures: SearchFigures | None = None
+) -> Document:
+    if isinstance(result, PropertiesResult):
+        return properties_document(result)
     if result.comparison is not None:
         return exact_document(result, result.comparison)
     faults = with_tag_names(result.faults, result.model.class_names)

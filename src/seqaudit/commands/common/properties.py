@@ -9,6 +9,7 @@ from seqaudit.commands.base.options import Columns, DataSource
 from seqaudit.commands.base.provenance import data_inputs
 from seqaudit.commands.common.labelled_words import LabelledWords, open_words
 from seqaudit.commands.common.load import open_any
+from seqaudit.commands.common.properties_paths import paths_named
 from seqaudit.commands.common.properties_sources import open_language, open_release
 from seqaudit.commands.common.search_inputs import SearchInputs, alphabet_of, open_search
 from seqaudit.commands.common.search_options import SearchOptions
@@ -50,7 +51,11 @@ class OpenedProperties:
     @property
     def files(self) -> dict[str, PathLike]:
         """As the `inputs` of `SearchInputs.run`."""
-        return {"properties": self.path, **data_inputs(self.data.files if self.data else ())}
+        files = {"properties": self.path, **data_inputs(self.data.files if self.data else ())}
+        for number, claim in enumerate(self.claims, 1):
+            for path in paths_named(self.path.parent, claim.entry):
+                files[f"property {number}"] = path
+        return files
 
 
 def open_properties(

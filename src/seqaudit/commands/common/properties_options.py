@@ -1,8 +1,10 @@
 """The options with which a command takes a properties file."""
 
+import os
 from typing import Annotated
 
 from seqaudit.commands.base.options import DataSource, Flag, PathLike
+from seqaudit.core.errors import InputError
 
 Properties = Annotated[
     PathLike | None,
@@ -20,3 +22,14 @@ PropertyData = Annotated[
         several=True,
     ),
 ]
+
+
+def properties_file(spec: object, properties: PathLike | None) -> PathLike | None:
+    """The one that a call names, if any. A SPEC that ends in .toml is one too."""
+    if spec is not None and properties is not None:
+        raise InputError("Give --spec or --properties, but not both.")
+    if isinstance(spec, str | os.PathLike):
+        text = os.fspath(spec)
+        if text.lower().endswith(".toml") and not text.startswith("regex:"):
+            return text
+    return properties

@@ -7,6 +7,7 @@ from typing import Any
 
 from seqaudit.automata.languages import BUILTIN_LANGUAGES
 from seqaudit.commands.common.load import open_any
+from seqaudit.commands.common.properties_paths import beside
 from seqaudit.commands.common.rule_spec import stored_rule
 from seqaudit.commands.common.search_inputs import SearchInputs
 from seqaudit.commands.common.spec import open_domain
@@ -15,7 +16,7 @@ from seqaudit.core.errors import InputError, listing
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.reference import Reference
 from seqaudit.instruments.properties.answers import widened_for
-from seqaudit.instruments.properties.releases import are_matched_by_order, counterparts
+from seqaudit.instruments.properties.releases import counterparts
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import NoSymbols
 from seqaudit.models.capabilities.tagger import Tagger
@@ -27,15 +28,6 @@ from seqaudit.models.sources import WEIGHTS_FILE
 
 _CODE = ("module", "prepare")
 _OF_ONE_FILE = ("logits", "revision")
-
-
-def beside(folder: Path, source: str) -> str:
-    """A SPEC or a MODEL, with any path in it made to start at the folder."""
-    if source.startswith("model:"):
-        return "model:" + beside(folder, source.removeprefix("model:"))
-    if source.startswith(("regex:", "hf:")) or source.lower() in BUILTIN_LANGUAGES:
-        return source
-    return os.fspath(folder / source)
 
 
 def open_language(spec: str, folder: Path, model: Classifier) -> Reference:
@@ -84,14 +76,15 @@ def _options_for(source: str, own: Mapping[str, Any]) -> dict[str, Any]:
 
 def _notes_on_classes(other: Classifier, model: Classifier) -> list[str]:
     ours, theirs = model.label_names, other.label_names
-    if are_matched_by_order(other, model):
-        pairs = [f"{one} as {own}" for one, own in zip(theirs, ours, strict=True)]
-        return [f"One of the two names no classes, so they go by order: {listing(pairs)}."]
-    positions = counterparts(other, model)
-    if (positions < 0).all():
+    matches = list(zip(theirs, counterparts(other, model).tolist(), strict=True))
+    strange = [name for name, at in matches if at < 0]
+    if len(strange) == len(theirs):
         raise InputError(
             f"it answers {listing(theirs)} and the model {listing(ours)}, so they could never agree"
         )
-    if strange := [name for name, at in zip(theirs, positions, strict=True) if at < 0]:
-        return [f"The other release has classes that the model lacks: {listing(strange)}."]
-    return []
+    notes = []
+    if renamed := [f"{name} as {ours[at]}" for name, at in matches if at >= 0 and name != ours[at]]:
+        notes.append(f"The other release names its classes otherwise. Taken: {listing(renamed)}.")
+    if strange:
+        notes.append(f"The other release has classes that the model lacks: {listing(strange)}.")
+    return notes

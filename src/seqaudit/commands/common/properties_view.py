@@ -8,7 +8,7 @@ from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Block, Inline, Section, Span, Table, Text, Tone
 
 _MOST_NAMED = 3
-_DETAILED_IN_TERMINAL = 10
+_DETAILED_IN_TERMINAL = 4
 _LONGEST_TEXT = 200  # characters
 _SKIPS: dict[Skip, str] = {
     "unchanged": "that the edit does not change",
@@ -27,7 +27,7 @@ def properties_conclusion(verdicts: Sequence[PropertyVerdict]) -> tuple[str, Ton
         verb = "fails" if len(failing) == 1 else "fail"
         first = failing[0]
         sentences.append(f"{len(failing):,} of {total} {verb}.")
-        sentences.append(f"“{first.name}” {_extent(first)}: {fault_sentence(first.faults[0])}")
+        sentences.append(f"{_named([first])} {_extent(first)}: {fault_sentence(first.faults[0])}")
     elif all(each.outcome == "proved" for each in verdicts):
         return f"Proved: {total}.", "good"
     elif len(unknown) < len(verdicts):
@@ -49,7 +49,7 @@ def properties_sections(verdicts: Sequence[PropertyVerdict]) -> list[Section]:
         is_notable = not verdict.passes or verdict.straddles or bool(verdict.notes)
         shown += is_notable
         in_terminal = is_notable and shown <= _DETAILED_IN_TERMINAL
-        sections.append(Section(f"“{verdict.name}”", _blocks(verdict), in_terminal))
+        sections.append(Section(verdict.name, _blocks(verdict), in_terminal))
     return sections
 
 
@@ -90,13 +90,19 @@ def verdict_sentences(verdict: PropertyVerdict) -> list[str]:
 
 
 def fault_sentence(fault: PropertyFault) -> str:
-    tie = " It is a near-tie." if fault.near_tie else ""
-    if fault.before is not None:
+    """It begins with the row of the data, if there is one."""
+    shrunk, tie = _quoted(fault.text), " It is a near-tie." if fault.near_tie else ""
+    if fault.row is None or fault.row == fault.text or fault.position is not None:
+        return f"{shrunk} is {fault.model}{_place(fault)}, not {fault.expected}.{tie}"
+    if fault.before is None or fault.row_edited is None:
         return (
-            f"“{_cut(fault.before)}” is {fault.expected}, but “{_cut(fault.text)}” is "
-            f"{fault.model}.{tie}"
+            f"{_quoted(fault.row)} is {fault.model}, not {fault.expected}, and so is {shrunk}.{tie}"
         )
-    return f"“{_cut(fault.text)}” is {fault.model}{_place(fault)}, not {fault.expected}.{tie}"
+    smaller = "" if fault.before == fault.row else f" (shrunk: {_quoted(fault.before)}, {shrunk})"
+    return (
+        f"{_quoted(fault.row)} is {fault.expected}, but {_quoted(fault.row_edited)} is "
+        f"{fault.model}{smaller}.{tie}"
+    )
 
 
 def _blocks(verdict: PropertyVerdict) -> list[Block]:
@@ -127,7 +133,7 @@ def _extent(verdict: PropertyVerdict) -> str:
 def _named(verdicts: Sequence[PropertyVerdict]) -> str:
     if len(verdicts) > _MOST_NAMED:
         return f"{len(verdicts):,} properties"
-    return " and ".join(f"“{each.name}”" for each in verdicts)
+    return " and ".join(f"'{each.name}'" for each in verdicts)  # names often hold “ and ”
 
 
 def rate_text(share: float | None) -> str:
@@ -150,3 +156,7 @@ def _code(text: str) -> Span:
 def _cut(text: str) -> str:
     half = _LONGEST_TEXT // 2
     return text if len(text) <= _LONGEST_TEXT else f"{text[:half]} … {text[-half:]}"
+
+
+def _quoted(text: str) -> str:
+    return f"“{_cut(text)}”"

@@ -9,6 +9,7 @@ from seqaudit.automata.languages import EMAIL
 from seqaudit.commands.audit.options import Options as AuditOptions
 from seqaudit.commands.audit.run import audit_with_rule
 from seqaudit.commands.base.declaring import command
+from seqaudit.commands.check.result import CheckResult
 from seqaudit.commands.check.run import check
 from seqaudit.commands.common.load import load
 from seqaudit.commands.demo.options import Options
@@ -33,6 +34,7 @@ def demo(options: Options) -> DemoResult:
     fields: dict[str, Any] = dict(rule) | {"command": "demo", "audit": audited}
     if audited.stop_reason != "interrupted":
         checked = check(model, "email", examples=data, max_faults=12, budget=4, **shared)
+        assert isinstance(checked, CheckResult)
         fields["faults"] = checked.faults
         fields["check"] = DemoCheck(spec=EMAIL, families=checked.families, search=checked.search)
         if checked.stop_reason == "interrupted":

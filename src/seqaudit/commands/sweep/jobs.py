@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,9 +13,11 @@ from typing import Any
 from seqaudit.commands.base.catalogue import command_names, options_of
 from seqaudit.commands.base.declaring import checked
 from seqaudit.commands.base.input_paths import paths_in, texts_in
+from seqaudit.commands.common.properties_paths import paths_named
 from seqaudit.commands.sweep.plan import Plan, Point, Step
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.files import sha256_of
+from seqaudit.data.properties import PropertyFile
 from seqaudit.models.conventions.card import card_beside
 from seqaudit.models.formats.python_neighbours import neighbours_of
 
@@ -140,7 +143,8 @@ def _map_text(value: Any, change: Callable[[str], Any]) -> Any:
 def _digests(base: Path, text: str) -> list[str]:
     """Of the files that a value names, with a model's card and the modules that a file imports."""
     found = []
-    for path in paths_in(text, base):
+    paths = paths_in(text, base)
+    for path in [*paths, *(named for each in paths for named in _named_by_properties(each))]:
         try:
             files = sorted(path.iterdir()) if path.is_dir() else [path, card_beside(path)]
             if path.suffix == ".py":
@@ -149,3 +153,12 @@ def _digests(base: Path, text: str) -> list[str]:
         except OSError as error:
             raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     return found
+
+
+def _named_by_properties(path: Path) -> list[Path]:
+    """A job must run again when the release that its properties compare with has changed."""
+    if path.suffix.lower() == ".toml":
+        with suppress(InputError):  # which the job itself reports
+            entries = PropertyFile.read(path).properties
+            return [named for entry in entries for named in paths_named(path.parent, entry)]
+    return []

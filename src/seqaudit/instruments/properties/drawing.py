@@ -17,6 +17,7 @@ from seqaudit.instruments.extraction.variation import edited, pick
 
 _SPARE_LENGTH = 32  # beyond the shortest word of a language that has no longest
 _WIDEST_RANGE = 256  # of lengths
+_USUAL_ROWS = 0.9  # the share of the data whose lengths the draws should cover
 _PROPOSALS = 16  # for each word that is wanted, where most may lie outside the language
 
 
@@ -32,7 +33,8 @@ class Drawer:
     ) -> None:
         """`guide` accepts at least the domain's words, and `least` is the shortest length."""
         self._domain, self._examples, self._symbols = domain, examples, symbols
-        self._longest = domain.cap(max(_SPARE_LENGTH, min(examples.longest, _WIDEST_RANGE)))
+        usual = int(np.quantile(examples.lengths, _USUAL_ROWS)) if len(examples) else 0
+        self._longest = domain.cap(max(_SPARE_LENGTH, min(usual, _WIDEST_RANGE)))
         if isinstance(guide, CounterMachine):
             guide = exact_up_to(guide, domain.cap(_SPARE_LENGTH))
             self._longest = domain.cap(_SPARE_LENGTH)
@@ -54,7 +56,10 @@ class Drawer:
         first, last = self._lengths[[0, -1]]
         lengths = f"each length from {first} to {last} equally often, and " if last > first else ""
         evenly = "kind of word" if self._symbols > MANY_SYMBOLS else "word"
-        return f"drawn from the language: {lengths}each {evenly} of a length equally often"
+        return (
+            f"drawn from the language over the model's symbols: {lengths}each {evenly} of a length "
+            "equally often"
+        )
 
     @property
     def is_empty(self) -> bool:

@@ -20,7 +20,7 @@ from seqaudit.instruments.properties.trial import SPARE_SUSPECTS, Trial
 from seqaudit.instruments.rows import TypedExamples
 
 _SHRINKING_SHARE = 0.8
-_PLACES_TO_CUT = 32  # for each size of cut
+_PLACES_TO_CUT, _SYMBOLS_OF_A_SIZE = 32, 10_000  # at most, for each size of cut
 _ROWS_AT_ONCE = 2048
 
 
@@ -137,11 +137,25 @@ class _RowsTrial(Trial):
         return improved
 
     def _confirm(self, suspects: list[_Suspect]) -> None:
-        oracle = self._oracle.with_budget(Budget())
-        results = self._claim.attempt(oracle, [each.text for each in suspects], afresh=True)
-        for suspect, result in zip(suspects, results, strict=True):
-            if isinstance(result, Tried) and result.fault:
-                self.faults.append(result.fault.model_copy(update={"row": suspect.row}))
+        """The row is confirmed too, since a real input is the more convincing of the two."""
+        texts = list(dict.fromkeys(text for each in suspects for text in (each.row, each.text)))
+        results = self._claim.attempt(self._oracle.with_budget(Budget()), texts, afresh=True)
+        faults = {
+            text: result.fault
+            for text, result in zip(texts, results, strict=True)
+            if isinstance(result, Tried) and result.fault
+        }
+        for suspect in suspects:
+            if whole := faults.get(suspect.row):
+                shrunk = faults.get(suspect.text)
+                if shrunk is None or (shrunk.model, shrunk.expected) != (
+                    whole.model,
+                    whole.expected,
+                ):
+                    shrunk = whole
+                edited = None if whole.before is None else whole.text
+                origin = {"row": suspect.row, "row_edited": edited}
+                self.faults.append(shrunk.model_copy(update=origin))
 
 
 def _fails_alike(result: Tried | Skip, fault: PropertyFault) -> bool:
@@ -154,8 +168,9 @@ def _with_cuts(text: str, glue: str) -> Iterator[str]:
     """The text without each of many stretches, though never without all of it."""
     parts = text.split() if glue else list(text)
     size = len(parts) - 1
+    places = max(2, min(_PLACES_TO_CUT, _SYMBOLS_OF_A_SIZE // max(1, size)))
     while size > 0:
         room = len(parts) - size
-        for begin in [*range(0, room, max(1, size // 2, room // _PLACES_TO_CUT)), room]:
+        for begin in [*range(0, room, max(1, size // 2, room // places)), room]:
             yield glue.join(parts[:begin] + parts[begin + size :])
         size = size * 2 // 3

@@ -85,13 +85,16 @@ class ReleaseClaim(RowsClaim):
 
 def counterparts(other: Classifier, model: Classifier) -> Ints:
     """For each label of the other, its position among the model's. Negative if it has none."""
-    if are_matched_by_order(other, model):
+    if _go_by_order(other, model):
         return np.arange(len(other.labels))
     own = {name: at for at, name in enumerate(model.label_names)}
-    return np.array([own[x] if x in own else position_of(model, x) for x in other.label_names])
+    found = np.array([own[x] if x in own else position_of(model, x) for x in other.label_names])
+    if other.is_acceptor and model.is_acceptor and (found >= 0).sum() == 1:
+        found[found < 0] = 1 - found.max()  # of two classes, one that is matched settles the other
+    return found
 
 
-def are_matched_by_order(other: Classifier, model: Classifier) -> bool:
+def _go_by_order(other: Classifier, model: Classifier) -> bool:
     """Only where one of them has no names for its classes is there nothing else to go by."""
     return len(other.labels) == len(model.labels) and _is_nameless(other) != _is_nameless(model)
 

@@ -32,6 +32,8 @@ class PropertyFault(Record):
     """For `replace`, the text before the edit, to which the model gives the expected answer."""
     row: Annotated[str | None, OMITTED_IF_NONE] = None
     """The failing row of the data, of which this is what shrinking left."""
+    row_edited: Annotated[str | None, OMITTED_IF_NONE] = None
+    """For `replace`, that row after the edit."""
     position: Annotated[int | None, OMITTED_IF_NONE] = None
     """For a tagger, the index of the symbol at which it gives this answer."""
 
@@ -73,3 +75,17 @@ class PropertyVerdict(Record):
     @property
     def passes(self) -> bool:
         return self.outcome in ("none found", "proved")
+
+
+def verdict_headlines(verdicts: Sequence[PropertyVerdict]) -> dict[str, int]:
+    outcomes = [each.outcome for each in verdicts]
+    return {
+        "properties": len(outcomes),
+        "failing": outcomes.count("fails"),
+        "unknown": outcomes.count("unknown"),
+    }
+
+
+def verdict_rows(verdicts: Sequence[PropertyVerdict]) -> list[dict[str, object]]:
+    """For a result's main table."""
+    return [each.model_dump(exclude={"faults", "search"}) for each in verdicts]

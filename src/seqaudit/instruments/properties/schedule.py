@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from seqaudit.core.budget import Budget, OutOfTime, report_progress
+from seqaudit.core.errors import InputError
 from seqaudit.instruments.properties.trial import Trial
 
 _MEASURING_SHARE = 0.6
@@ -13,38 +14,43 @@ _SHORTEST_TURN = 0.5  # seconds
 
 def run_trials(trials: Sequence[Trial], budget: Budget) -> None:
     """Rates come first, since they decide most outcomes. Time that is left goes to them too."""
-    waiting = list(trials)
+    examined: list[Trial] = []
+
+    def unfinished() -> list[Trial]:
+        return [x for x in trials if x.is_measuring or (_has_more(x) and x not in examined)]
+
     try:
         _measure(trials, Budget(max(_MEASURING_SHARE * budget.left, _SHORTEST_TURN)))
         # Searches come last, so that they get the time that shrinking does not need.
-        waiting = sorted((x for x in trials if _has_more(x)), key=lambda trial: trial.searches)
-        while waiting:
-            _examine(waiting[0], budget.left / len(waiting))
-            if waiting[0].stop_reason == "interrupted":
+        for trial in sorted(filter(_has_more, trials), key=lambda each: each.searches):
+            _examine(trial, budget.left / len(unfinished()))
+            if trial.stop_reason == "interrupted":
                 raise KeyboardInterrupt
-            del waiting[0]
+            examined.append(trial)
         _measure(trials, budget)
     except KeyboardInterrupt:
-        for trial in [*waiting, *(x for x in trials if x.left)] or trials:
+        for trial in unfinished() or trials:
             trial.stop_reason = "interrupted"
 
 
 def _measure(trials: Sequence[Trial], budget: Budget) -> None:
     """The trial that has had the least time goes next, so a slow one delays no other."""
-    while (waiting := [trial for trial in trials if trial.left]) and budget.left > 0:
+    while (waiting := [trial for trial in trials if trial.is_measuring]) and budget.left > 0:
         trial = min(waiting, key=lambda each: each.seconds)
         report_progress(f"measuring “{trial.entry.name}”")
-        with _timed(trial), suppress(OutOfTime):
+        with _turn_of(trial), suppress(OutOfTime):
             trial.measure(Budget(max(budget.left / len(waiting), _SHORTEST_TURN)))
 
 
 def _has_more(trial: Trial) -> bool:
+    if trial.error is not None:
+        return False
     return trial.max_faults > 0 and (trial.failures > 0 or trial.searches)
 
 
 def _examine(trial: Trial, seconds: float) -> None:
     report_progress(f"examining “{trial.entry.name}”")
-    with _timed(trial):
+    with _turn_of(trial):
         try:
             if seconds <= 0:
                 raise OutOfTime
@@ -54,9 +60,12 @@ def _examine(trial: Trial, seconds: float) -> None:
 
 
 @contextmanager
-def _timed(trial: Trial) -> Iterator[None]:
+def _turn_of(trial: Trial) -> Iterator[None]:
+    """A model that cannot answer one property's inputs is still judged on the others."""
     began = time.perf_counter()
     try:
         yield
+    except InputError as error:
+        trial.error = str(error)
     finally:
         trial.seconds += time.perf_counter() - began

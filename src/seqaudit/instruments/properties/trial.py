@@ -26,6 +26,7 @@ class Trial(ABC):
     Attributes:
         left: How many rows or draws are still to be tried.
         seconds: How long it has had.
+        error: What went wrong in running a model, if that ended the trial.
     """
 
     def __init__(self, entry: Property, planned: int, measured_on: str, max_faults: int) -> None:
@@ -33,6 +34,7 @@ class Trial(ABC):
         self.left = planned
         self.seconds = 0.0
         self.stop_reason: StopReason = "exhausted"
+        self.error: str | None = None
         self.max_faults = max_faults
         self.cases = self.failures = 0
         self.skipped = Counter[Skip]()
@@ -41,6 +43,10 @@ class Trial(ABC):
         self.notes: list[str] = []
         self._measured_on = measured_on
         self._done = 0
+
+    @property
+    def is_measuring(self) -> bool:
+        return self.left > 0 and self.error is None
 
     def measure(self, budget: Budget) -> None:
         """Try one more piece. After OutOfTime, the next call tries the same piece again."""
@@ -70,7 +76,12 @@ class Trial(ABC):
         share, tolerance = Share.counted(self.failures, self.cases), self.entry.tolerance
         outcome, doubt = self._outcome()
         low, high = share.interval
-        is_cut = self.left and self.stop_reason != "interrupted"
+        notes = [doubt, *self.notes] if doubt else list(self.notes)
+        if self.error is not None:
+            notes.append(f"It was given up: {self.error}")
+        elif self.cases and self.max_faults and self.searches and self.search is None:
+            notes.append("No time was left to search beyond its cases.")
+        is_cut = self.is_measuring and self.stop_reason != "interrupted"
         faults = {fault.text: fault for fault in sorted(self.faults, key=_brevity)}
         return PropertyVerdict(
             name=self.entry.name,
@@ -84,10 +95,10 @@ class Trial(ABC):
             straddles=bool(self.cases and tolerance) and low <= tolerance < high,
             measured_on=self._measured_on,
             skipped={reason: count for reason, count in self.skipped.items() if count},
-            not_reached=self.left,
+            not_reached=self.left if self.is_measuring else 0,
             faults=list(faults.values())[: max(1, self.max_faults)],
             search=self.search,
-            notes=[doubt, *self.notes] if doubt else self.notes,
+            notes=notes,
             stop_reason="budget" if is_cut else self.stop_reason,
             seconds=round(self.seconds, 3),
         )
@@ -97,6 +108,8 @@ class Trial(ABC):
         is_over = bool(self.cases) and self.failures / self.cases > tolerance
         if self.faults and (is_over or not tolerance):
             return "fails", None
+        if self.error is not None:
+            return "unknown", None
         if is_over:
             return "unknown", (
                 "Cases failed, but not when they were run again by an ordinary forward pass. They "

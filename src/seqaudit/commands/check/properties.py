@@ -1,0 +1,45 @@
+"""`check --properties`: each property of a file, judged within one budget."""
+
+import os
+
+import torch
+
+from seqaudit.commands.check.junit import junit_xml
+from seqaudit.commands.check.options import JUNIT_FILE, Options
+from seqaudit.commands.check.result import DataRows, PropertiesResult
+from seqaudit.commands.common.properties import OpenedProperties, open_properties
+from seqaudit.core.budget import Budget, StopReason
+from seqaudit.core.files import PathLike
+from seqaudit.instruments.properties.claim import judge_all
+
+_GRAVEST_FIRST: tuple[StopReason, ...] = ("interrupted", "budget", "limit", "settled", "exhausted")
+
+
+def check_properties(options: Options, path: PathLike) -> PropertiesResult:
+    opened = open_properties(options, path, options.data, options.text_column)
+    given = opened.given
+    # The clock starts anew, since opening another release may have taken long.
+    oracle = given.oracle.with_budget(Budget(options.budget))
+    with torch.inference_mode():
+        verdicts = judge_all(opened.claims, oracle, given.rng, max_faults=options.max_faults)
+    own = {"max_faults": options.max_faults, "text_column": options.text_column}
+    result = PropertiesResult(
+        properties=verdicts,
+        model=given.model_facts(),
+        stop_reason=min((each.stop_reason for each in verdicts), key=_GRAVEST_FIRST.index),
+        rows=_rows(opened),
+        run=given.run(own, opened.files),
+    )
+    return result.attach(
+        lambda: {JUNIT_FILE: junit_xml(verdicts, os.fspath(path), result.model.source)}
+    )
+
+
+def _rows(opened: OpenedProperties) -> DataRows:
+    data = opened.data
+    return DataRows(
+        used=len(opened.given.examples),
+        outside_domain=opened.given.examples_outside,
+        unreadable=len(data.unreadable) if data else 0,
+        training=data.training_rows if data else 0,
+    )
