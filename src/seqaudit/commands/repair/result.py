@@ -1,7 +1,9 @@
 from collections.abc import Mapping, Sequence
+from typing import Annotated
 
 from seqaudit.commands.base.result import Headline
 from seqaudit.commands.common.proof_result import ProofResult
+from seqaudit.core.records import OMITTED_IF_NONE
 from seqaudit.instruments.extraction.faults.report import CountSweep, Family, Fault, SearchExtent
 from seqaudit.instruments.keeping.outcome import Kept
 from seqaudit.instruments.proof.outcome import Agreement, Movement, RepairMethod
@@ -28,9 +30,9 @@ class RepairResult(ProofResult):
     """Errors before and after, by group of words."""
     movement: Movement
     """How far the weights moved."""
-    written: WrittenFile | None = None
+    written: Annotated[WrittenFile | None, OMITTED_IF_NONE] = None
     """The new weights in the format that came in."""
-    kept: Kept | None = None
+    kept: Annotated[Kept | None, OMITTED_IF_NONE] = None
     """What the new weights cost on other words, if the SPEC leaves some out or `--keep` names
     some. If that is too much, all other fields are of the given weights, and none are written."""
 

@@ -10,10 +10,12 @@ from torch import Tensor
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Floats, Ints, Words
 from seqaudit.instruments.keeping.demand import Cases
+from seqaudit.instruments.proof.tuning.optimiser import Group, ScaledAdam
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.tuning import Tuning
 
-_KEPT, _CASES = 160, 48  # words in a step
+_KEPT, _CASES = 96, 32  # words in a step
+_SORTED_STEPS = 5
 _LEAST_SCALE = 0.02
 _WARM_UP = 10  # steps
 _AVERAGED_STEPS = 20
@@ -42,17 +44,18 @@ class Descent:
         self._tuning, self._offsets = tuning, offsets
         self._free: Sequence[Tensor] = list(tuning.parameters.values())
         self._means = [each.detach().clone() for each in self._free]
-        self._scales = [max(_LEAST_SCALE, float(x.square().mean().sqrt())) for x in self._means]
-        self._optimiser = torch.optim.Adam([{"params": [x]} for x in self._free], betas=(0.9, 0.99))
+        sizes = [max(_LEAST_SCALE, float(each.square().mean().sqrt())) for each in self._means]
+        self._optimiser = ScaledAdam(list(map(Group, self._free, sizes)))
         self.rate = rate
         self.steps = 0
 
     def run(self, pool: Pool, steps: int, budget: Budget, rng: np.random.Generator) -> None:
-        kept = rng.choice(len(pool.kept), (steps, _KEPT), p=pool.kept_chances)
-        cases = rng.choice(len(pool.cases), (steps, _CASES), p=pool.case_chances)
-        for kept_rows, case_rows in zip(kept, cases, strict=True):
-            budget.check()
-            self._step(self._loss(pool, kept_rows, case_rows))
+        for _ in range(steps // _SORTED_STEPS):
+            kept = _batches(pool.kept, pool.kept_chances, _KEPT, rng)
+            cases = _batches(pool.cases.words, pool.case_chances, _CASES, rng)
+            for at in rng.permutation(_SORTED_STEPS):
+                budget.check()
+                self._step(self._loss(pool, kept[at], cases[at]))
 
     def model(self) -> Classifier:
         """With the running mean of the weights, which is nearer the old model than any one step."""
@@ -75,12 +78,7 @@ class Descent:
 
     def _step(self, loss: Tensor) -> None:
         self.steps += 1
-        for group, scale in zip(self._optimiser.param_groups, self._scales, strict=True):
-            group["lr"] = self.rate * scale * min(1, self.steps / _WARM_UP)
-        self._optimiser.zero_grad()
-        loss.backward()
-        if torch.nn.utils.clip_grad_norm_(self._free, 1.0).isfinite():
-            self._optimiser.step()
+        self._optimiser.step(loss, self.rate, min(1, self.steps / _WARM_UP))
         with torch.no_grad():
             for mean, free in zip(self._means, self._free, strict=True):
                 mean.lerp_(free, 1 / min(_AVERAGED_STEPS, 1 + self.steps / 4))
@@ -91,6 +89,12 @@ class Descent:
             held = free.clone()
             free.copy_(mean)
             mean.copy_(held)
+
+
+def _batches(words: Words, chances: Floats, size: int, rng: np.random.Generator) -> Ints:
+    """Rows for several steps, sorted by length, since a step costs what its longest word does."""
+    rows = rng.choice(len(words), _SORTED_STEPS * size, p=chances)
+    return rows[words.lengths[rows].argsort(kind="stable")].reshape(_SORTED_STEPS, size)
 
 
 def divergence(old: Tensor, new: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.keeping.demand import Cases, Demand
 from seqaudit.instruments.keeping.kept import FREE
 
-_CHOOSING_CASES = 2_000
+_CHOOSING_CASES = 1_000
 _MOST_FAULTS = 20
 _LONGEST_TAUGHT = 400  # symbols of a fault, since one long word slows every step
 _SEARCH_SECONDS = 3.0

@@ -19,8 +19,8 @@ from seqaudit.instruments.rows import lead_of
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.tuning import Tuning
 
-_STEPS, _MOST_ROUNDS = 40, 80
-_RATE = 0.01
+_STEPS, _MOST_ROUNDS = 60, 50
+_RATE = 0.005
 _PATIENCE, _HALVINGS = 4, 3  # rounds without progress before the rate is halved, and how often
 _KEPT_POOL, _CASE_POOL, _BYSTANDERS, _PROBES = 3_000, 800, 300, 2_000
 _FIRST_WEIGHT, _LEAST_WEIGHT, _MOST_WEIGHT = 0.1, 0.02, 3.0
