@@ -96,18 +96,21 @@ def test_a_padded_network_has_an_abstraction_and_a_map_but_no_proof(tmp_path):
 
 
 def test_a_domain_of_one_great_length_is_searched_from_the_first_round():
-    asked = []
+    asked, gene = [], np.random.default_rng(1).choice(list("ACGT"), 200).tolist()
 
-    def rich_in_g(word):
+    def shared(word):
+        return sum(map(str.__eq__, word, gene))
+
+    def like_the_gene(word):
         asked.append(len(word))
-        return float(1 / (1 + np.exp((80.5 - word.count("G")) / 8)))
+        return float(1 / (1 + np.exp((110.5 - shared(word)) / 8)))
 
-    model = seqaudit.load(rich_in_g, alphabet="ACGT")
+    model = seqaudit.load(like_the_gene, alphabet="ACGT")
     within = automaton_from_regex(".{200}", model.alphabet)
     search(model, nothing(model.alphabet), 1, within)
     assert asked.count(200) > 100 and len(asked) < 2 * asked.count(200)
     (fault,) = search(model, nothing(model.alphabet), 4, within).faults
-    assert len(fault.word) == 200 and fault.word.count("G") > 80
+    assert len(fault.word) == 200 and shared(fault.word) > 110
 
 
 def test_a_vocabulary_is_sampled_with_the_symbols_that_the_reference_names():

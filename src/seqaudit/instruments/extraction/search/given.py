@@ -7,7 +7,7 @@ import numpy as np
 from seqaudit.core.budget import Budget, OutOfTime
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Words
-from seqaudit.instruments.extraction.overlong import ALWAYS_AFFORDABLE
+from seqaudit.instruments.extraction.overlong import ALWAYS_AFFORDABLE, without_overlong
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 
 _SHARE = 0.4  # of the time that was left when the search began
@@ -18,7 +18,7 @@ _GROWTH = 8
 
 
 class GivenWords:
-    """Judges the examples, the shortest first, in a share of the time. Long ones wait longer.
+    """Judges the examples, the shortest first, in a share of the time. Overlong ones wait.
 
     Attributes:
         waiting: Those that have not been judged.
@@ -31,8 +31,15 @@ class GivenWords:
         self._lockstep = lockstep
         self._seconds = _SHARE * lockstep.oracle.budget.left
         self._piece = _FIRST_STEPPED_PIECE if lockstep.oracle.stepper.recurrent else _FIRST_PIECE
-        self._longest = ALWAYS_AFFORDABLE
+        self._ordinary = without_overlong(examples, lockstep.oracle.budget)
+        self._longest = max(ALWAYS_AFFORDABLE, self._ordinary.longest)
         self._longest_timed = ALWAYS_AFFORDABLE
+
+    @property
+    def seeds(self) -> Words:
+        """The examples that other searches can afford to vary."""
+        timed = 2 * self._longest_timed
+        return self._ordinary[self._ordinary.lengths <= timed]
 
     def advance(self) -> Words:
         """Those that are wrong, of the words that are due. Each call lets in longer ones."""

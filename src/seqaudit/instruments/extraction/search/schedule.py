@@ -1,12 +1,12 @@
 """The order in which the searches run, and how much work each gets."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
 from seqaudit.automata.sampling import LanguageSampler, uniform_words
 from seqaudit.core.words import Words
-from seqaudit.instruments.extraction.overlong import without_overlong
 from seqaudit.instruments.extraction.sampling import (
     MANY_SYMBOLS,
     first_positive_label,
@@ -15,10 +15,11 @@ from seqaudit.instruments.extraction.sampling import (
     sampler_of,
 )
 from seqaudit.instruments.extraction.search.drift import DriftSearch
-from seqaudit.instruments.extraction.search.edits import GENERATIONS, EditSearch
+from seqaudit.instruments.extraction.search.edits import EditSearch
 from seqaudit.instruments.extraction.search.exhaustive import ExhaustiveSearch
 from seqaudit.instruments.extraction.search.given import GivenWords
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
+from seqaudit.instruments.extraction.search.margin.search import MarginSearch
 from seqaudit.instruments.extraction.search.pumping import pump
 from seqaudit.instruments.extraction.variation import pick
 
@@ -44,7 +45,6 @@ class Search:
         self.given = GivenWords(lockstep, examples)
         self.rounds = 0
         self._lockstep = lockstep
-        self._examples = without_overlong(examples, lockstep.oracle.budget)
         self._rng = rng
         self._drift = DriftSearch(lockstep, rng)
         self._edits = EditSearch(lockstep, rng)
@@ -70,12 +70,13 @@ class Search:
         if len(wrong := self.given.advance() if recurrent else held):
             yield wrong
 
+        shallow = lockstep.domain.cap(12 if number == 0 else _SHALLOW)
+        if climbs_first := self._climbs_first(shallow):
+            yield from self._climb(work)
+
         # Past its largest size a round repeats, with other random choices and other shapes.
         stretch = 2 ** (number if work < most_work else int(rng.integers(2, 8)))
-        shallow = lockstep.domain.cap(12 if number == 0 else _SHALLOW)
         yield from self._drift.run(max(work // max(shallow, 1), self._fewest_rows()), shallow)
-        if shallow < lockstep.shortest:
-            yield from self._among_long_words(work)
         seeds = self._seeds(min(work // 50, 2_000) if number else 0)
         depth = min(96 * stretch, self._deepest(_DEEPEST_PUMP))
         yield from pump(lockstep, seeds, max(16, work // depth), depth, rng)
@@ -86,15 +87,29 @@ class Search:
             yield from self._edits.run(seeds, max(4, count // _bulk(seeds)))
             if lockstep.oracle.stepper.has_vectors and lockstep.reference.machine is not None:
                 yield from self._drift.run(work // 48, 16, explore=True)
+            if lockstep.domain.within is not None and not climbs_first:
+                yield from self._climb(work)
         self.rounds += 1
 
-    def _among_long_words(self, work: int) -> Iterator[Words]:
-        """For a domain whose words are all longer than the beam is deep: draw some, and edit."""
-        count = min(max(work // 16, 64), _MOST_EDITED)
-        drawn = self._seeds(count)
-        if (wrong := self._lockstep.judge_words(drawn).wrong).any():
-            yield drawn[wrong]
-        yield from self._edits.run(drawn, count, max(GENERATIONS, min(work // count, 64)))
+    def _climbs_first(self, shallow: int) -> bool:
+        """Hidden states steer better than margins do, as far as the beam reaches the domain."""
+        lockstep, stepper = self._lockstep, self._lockstep.oracle.stepper
+        if not stepper.has_vectors or shallow < lockstep.shortest:
+            return True
+        return not stepper.recurrent and (self.rounds > 0 or lockstep.domain.within is not None)
+
+    def _climb(self, work: int) -> Iterator[Words]:
+        """In a domain, most words that the other searches try lie outside, so this gets more."""
+        lockstep = self._lockstep
+        words = work * (1 if lockstep.domain.within is None else 3)
+        if lockstep.oracle.stepper.recurrent:
+            words = max(words // max(_SHALLOW, lockstep.shortest), work // 16)
+        yield from self._margin.run(words // _bulk(self.given.seeds))
+
+    @cached_property
+    def _margin(self) -> MarginSearch:
+        """It has its own random numbers, and so changes nothing that the others try."""
+        return MarginSearch(self._lockstep, self.given.seeds, self._rng.spawn(1)[0])
 
     def _deepest(self, when_stepped: int) -> int:
         """How long words should grow. A model with a window needs little more than that."""
@@ -113,7 +128,7 @@ class Search:
     def _seeds(self, count: int) -> Words:
         """Words worth varying: examples, and words that the reference or the domain accepts."""
         lockstep, rng = self._lockstep, self._rng
-        seeds = [pick(self._examples, max(count, 16), rng)]
+        seeds = [pick(self.given.seeds, max(count, 16), rng)]
         if count:
             longest = reaching(lockstep.domain, _SHALLOW)
             if self._samplers is None:

@@ -1,0 +1,1 @@
+"""Search by margin, for models whose hidden states cannot steer a search."""
