@@ -32,7 +32,7 @@ from seqaudit.data.pairs import read_pairs
 from seqaudit.data.task_data import read_task
 from seqaudit.data.vocabulary_files import read_vocabulary
 from seqaudit.data.word_vectors import read_word_vectors
-from seqaudit.instruments.proof.certificate import read_certificate
+from seqaudit.instruments.proof.certificate_files import read_certificate
 from seqaudit.instruments.syntax.treebank.templates import parse_templates
 from seqaudit.models.conventions.card_file import read_card
 

@@ -12,7 +12,7 @@ from seqaudit import InputError, load
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Words
 from seqaudit.instruments.counting.network import Network as CountingNetwork
-from seqaudit.instruments.proof.statement import provable
+from seqaudit.instruments.proof.understood import provable
 from seqaudit.models.recurrent.forward import OrdinaryForward
 
 WORDS = some_words()

@@ -131,7 +131,7 @@ def test_a_narrowed_claim_is_said_and_not_hidden(folder):
     [
         ("certificate.json", "{", "not valid JSON"),
         ("certificate.json", "[]", "certificate.json"),
-        ("certificate.json", '{"format": 2}', "format 2"),
+        ("certificate.json", '{"format": 3}', "format 3"),
         ("certificate.json", '{"format": 1, "method": "trust"}', "method"),
         ("boxes.safetensors", "rubbish", "damaged"),
         ("boxes.safetensors", None, "does not exist"),

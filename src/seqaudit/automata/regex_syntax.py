@@ -82,11 +82,24 @@ class _OpenGroup:
 
 def parse_regex(pattern: str, characters: Iterable[str]) -> Parts:
     """The parts of a pattern, with each of its sets cut down to `characters`."""
+    return _parsed(pattern, characters, {})
+
+
+def character_sets(pattern: str) -> list[re.Pattern[str]]:
+    """Each literal, escape or class of a pattern, as a regex for one character."""
+    sets: dict[tuple[str, int], frozenset[str]] = {}
+    _parsed(pattern, "", sets)
+    return [re.compile(*key) for key in sets]
+
+
+def _parsed(
+    pattern: str, characters: Iterable[str], sets: dict[tuple[str, int], frozenset[str]]
+) -> Parts:
+    """Fills `sets` with the characters of each set, by its text and its flags."""
     try:
         re.compile(pattern)
     except (re.error, OverflowError, ValueError) as error:
         raise InputError(f"The regex {pattern!r} is not valid: {error}.") from error
-    sets: dict[tuple[str, int], frozenset[str]] = {}
     groups, at = [_OpenGroup(0)], 0
     while at < len(pattern):
         group = groups[-1]

@@ -30,6 +30,6 @@ class ProofOptions(SearchOptions):
 
     @staticmethod
     def require(model: "Model") -> object:
-        from seqaudit.instruments.proof.statement import provable
+        from seqaudit.instruments.proof.understood import provable
 
         return provable(model)

@@ -1,6 +1,6 @@
 """What the results of `prove` and `repair` share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import PrivateAttr
@@ -11,7 +11,7 @@ from seqaudit.commands.common.model_result import HoldsClassifier
 from seqaudit.commands.common.search_results import SearchFigures
 from seqaudit.core.records import OMITTED_IF_NONE
 from seqaudit.instruments.extraction.faults.report import fault_headlines, fault_rows
-from seqaudit.instruments.proof.outcome import Verdict
+from seqaudit.instruments.proof.outcome import CodeComparison, Verdict
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -26,16 +26,20 @@ class ProofResult(Verdict, HoldsClassifier):
     """Whether the claim is about finite automata, as a proof needs."""
     automaton: Annotated[AutomatonField | None, OMITTED_IF_NONE] = None
     """The extracted rule to which the model was held, if no SPEC was given."""
+    code: Annotated[CodeComparison | None, OMITTED_IF_NONE] = None
+    """Only for weights that come with code that runs them, such as a module."""
 
-    _checked: "Proof | None" = PrivateAttr(None)
+    _checked: "Sequence[Proof]" = PrivateAttr(())
 
     def certify(self, proof: "Proof | None") -> None:
         """Gives it the proof from which `certificate` is made."""
-        self._checked = None if self.failed else proof
+        self._checked = () if self.failed or proof is None else (proof,)
 
     def certificate(self) -> Mapping[str, str | bytes]:
         """The files of the proof by name, if there is one."""
-        return self._checked.files() if self._checked else {}
+        from seqaudit.instruments.proof.certificate_files import certificate_files
+
+        return certificate_files(self._checked)
 
     def state_dict(self) -> dict[str, "Tensor"]:
         """The weights under their own keys, for `load_state_dict` of your module."""

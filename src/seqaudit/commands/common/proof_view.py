@@ -14,26 +14,48 @@ def authority_of(result: ProofResult) -> str:
 
 
 def claim(proof: ProofFacts, authority: str) -> str:
-    """Such as "agrees with the specification on words of every length"."""
+    """Such as "agrees with the specification on words of every length.", with all its limits."""
     longest = proof.max_length
-    words = "words of every length" if longest is None else f"all words of up to {longest} symbols"
-    limits = " that --within accepts" if proof.within else ""
+    length = "of every length" if longest is None else f"of up to {longest} symbols"
+    if named := proof.property:
+        said = f"answers {named.label} on all words {length} in {_shown(named.words)}"
+    else:
+        said = f"agrees with {authority} on {'words' if longest is None else 'all words'} {length}"
+    if proof.within:
+        said += " that --within accepts" + (f" ({_shown(proof.domain)})" if proof.domain else "")
     if proof.threshold != 0.5:
-        limits += f", at a threshold of {proof.threshold:g}"
-    ending = "" if proof.covers_rounding else " Each was run; float32 rounding is not covered."
-    return f"agrees with {authority} on {words}{limits}.{ending}"
+        said += f", at a threshold of {proof.threshold:g}"
+    if proof.framing:
+        said += f", when they are {proof.framing}"
+    sentences = [f"{said}."]
+    if proof.left_out:
+        sentences.append(f"Words with {proof.left_out} are not covered.")
+    if not proof.covers_rounding:
+        sentences.append("Each was run; float32 rounding is not covered.")
+    return " ".join(sentences)
 
 
-def proof_section(proof: ProofFacts | None) -> Section:
+def _shown(language: str) -> str:
+    """A table is too long for a sentence, and is shown with the proof."""
+    return language if language.startswith("regex:") else "the automaton shown below"
+
+
+def _tables(proof: ProofFacts) -> list[Block]:
+    named = {"The words": proof.property and proof.property.words, "The domain": proof.domain}
+    tables = {name: text for name, text in named.items() if text and _shown(text) != text}
+    return [Text([f"{name}: ", Span(text)]) for name, text in tables.items()]
+
+
+def proof_section(proof: ProofFacts | None, title: str = "The proof") -> Section:
     if proof is None:
-        return Section("The proof", [])
+        return Section(title, [])
     lead = "" if proof.margin is None else f" by a logit of at least {proof.margin:.3g}"
     if not proof.covers_rounding:
         text = (
             f"Every word of the domain was run in float64, and the right answer led{lead}. No "
             "boxes were found that would also bound the effect of float32 rounding."
         )
-        return Section("The proof", [Text(text)])
+        return Section(title, [Text(text), *_tables(proof)])
     argument = (
         f"The hidden state never leaves {phrases.count(proof.boxes, 'box', 'boxes')}, which "
         f"stand for {phrases.count(proof.states, 'state')} of an automaton. All "
@@ -44,8 +66,9 @@ def proof_section(proof: ProofFacts | None) -> Section:
         "The network runs in float32, rounded to nearest, with its sums in any order. TF32, half "
         "precision and quantised weights are not covered.",
         "Sigmoid and tanh are within 0.00001 of exact, and stay within their ranges.",
+        "A word is the symbols that are left after any rules for case, accents and splitting.",
     ]
-    return Section("The proof", [Text(argument), Bullets(assumed)])
+    return Section(title, [Text(argument), *_tables(proof), Bullets(assumed)])
 
 
 def attempt_summary(result: ProofResult) -> str:
@@ -63,7 +86,7 @@ def attempt_section(result: ProofResult, separator: str) -> Section:
         rows: list[list[Inline]] = [
             [
                 phrases.word(step.after, separator),
-                Span(symbol_set_label(step.symbols, alphabet)),
+                Span(symbol_set_label(step.symbols, [*dict.fromkeys([*alphabet, *step.symbols])])),
                 "stays in its state" if step.state == step.target else "moves on",
             ]
             for step in attempt.open_transitions

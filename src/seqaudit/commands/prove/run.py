@@ -1,13 +1,11 @@
 """`prove`: that a network, as it is, agrees with a specification on words of every length."""
 
 from seqaudit.commands.base.declaring import command
-from seqaudit.commands.common.proof_inputs import open_proof_inputs, spec_figures
+from seqaudit.commands.common.proof_inputs import open_claim, spec_figures
 from seqaudit.commands.prove.options import Options
 from seqaudit.commands.prove.result import ProveResult
 from seqaudit.core.files import Content
-from seqaudit.instruments.proof.prover import Prover
-from seqaudit.instruments.proof.statement import checked_network
-from seqaudit.instruments.proof.verdict import decide
+from seqaudit.instruments.proof.verdict import settle
 from seqaudit.models.compute.batches import full_precision
 from seqaudit.models.folder import model_files, rebuilder
 
@@ -15,10 +13,11 @@ from seqaudit.models.folder import model_files, rebuilder
 @command(Options)
 @full_precision()
 def prove(options: Options) -> ProveResult:
-    inputs = open_proof_inputs(options)
+    inputs = open_claim(options)
     given, network, statement = inputs.given, inputs.network, inputs.statement
-    prover = Prover(checked_network(network), statement, given.oracle.budget) if statement else None
-    verdict, proof = decide(inputs.lockstep, prover, given.examples, given.rng)
+    verdict, proof = settle(
+        network, statement, inputs.lockstep, given.examples, inputs.code, given.rng
+    )
     result = ProveResult(**dict(verdict), **inputs.result_fields())
     result.holding(network, rebuilder(network)).certify(proof)
 

@@ -1,15 +1,19 @@
+from collections.abc import Sequence
+
 from seqaudit.commands.base.provenance_view import provenance_sections, title_of
 from seqaudit.commands.common import proof_view as proof
 from seqaudit.commands.common.faults_view import case_blocks, first_case, search_summary
 from seqaudit.commands.common.search_results import SearchFigures
 from seqaudit.commands.prove.result import ProveResult
+from seqaudit.core.words import Word
 from seqaudit.reporting import phrases
-from seqaudit.reporting.document import Document, Inline, Section, Text, Tone
+from seqaudit.reporting.document import Document, Inline, Section, Span, Text, Tone
 
 
 def document(result: ProveResult, figures: SearchFigures | None) -> Document:
     separator = phrases.separator_of(result.network.alphabet)
-    searched = [] if result.outcome == "proved" else [Text(search_summary(result.search))]
+    is_searched = result.outcome != "proved" and result.search.work > 0
+    searched = [Text(search_summary(result.search))] if is_searched else []
     sections = [
         proof.proof_section(result.proof),
         Section("Faults", case_blocks(result.faults, result.families, separator)),
@@ -28,12 +32,21 @@ def _conclusion(result: ProveResult, separator: str) -> tuple[Inline, Tone]:
         return f"Proved: the model {proof.claim(result.proof, authority)}", "good"
     if result.outcome == "refuted":
         fault = first_case(result.faults, separator, authority)
-        return [f"{opening}Refuted: the model is wrong. ", *fault], "bad"
+        alike = _read_alike(result.read_alike, separator) if result.read_alike else []
+        return [f"{opening}Refuted: the model is wrong. ", *fault, *alike], "bad"
     sentences = [
         f"{opening}Unknown: neither a proof nor a fault was found in "
         f"{phrases.seconds(result.run.seconds)}.",
         proof.attempt_summary(result),
     ]
-    if result.regular:
+    if result.regular and not (result.code and result.code.differs_at is not None):
         sentences.append("`repair` tunes the weights until a proof closes.")
     return " ".join(filter(None, sentences)), "neutral"
+
+
+def _read_alike(words: Sequence[Word], separator: str) -> list[str | Span]:
+    one, other = (phrases.quoted(word, separator) for word in words[:2])
+    ending = (
+        " as the same tokens, so no weights can be right on both. See --max-length and --within."
+    )
+    return [" The network is fed ", *one, " and ", *other, ending]

@@ -18,7 +18,7 @@ class Options(ModelOptions):
     """Check a proof again with a small, separate checker. Exits with 1 if it does not hold.
 
     Each option replaces the folder's own part of the claim, so that the proof is checked against
-    what you really use.
+    what you really use. A limit that is left to the folder is shown, and fails --strict.
     """
 
     QUESTION = Question.PROOF
@@ -39,6 +39,17 @@ class Options(ModelOptions):
     spec: Annotated[
         object, Flag("Check the proof against this SPEC, and not the folder's copy.")
     ] = None
+    properties: Annotated[
+        PathLike | None,
+        Flag("Check the proofs against the `words` properties of this file, and not the folder's."),
+    ] = None
+    strict: Annotated[
+        bool,
+        Flag(
+            "Fail if the proof has a limit of length, domain, threshold or symbols that this call "
+            "does not name."
+        ),
+    ] = False
     threshold: Threshold = None
     max_length: MaxLength = None
     within: Within = None

@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
 from seqaudit.commands.base.provenance import ClassifierFacts
@@ -11,6 +11,37 @@ from seqaudit.instruments.proof.outcome import ProofFacts
 class Given(Record):
     model: bool
     spec: bool
+    card: bool = True
+    """False if your weights were read as the folder's card says."""
+
+
+class Limit(Record):
+    """A way in which a proof covers less than every word that the model reads."""
+
+    kind: Literal["length", "domain", "threshold", "symbols"]
+    value: str
+    """In full."""
+    origin: Literal["option", "properties", "model", "folder", "spec"]
+    """An option of this call, its properties file or its model, which all name the limit; or the
+    folder; or a SPEC that says nothing of some symbols."""
+
+    @property
+    def is_named(self) -> bool:
+        return self.origin not in ("folder", "spec")
+
+
+class Checked(Record):
+    """One claim, and whether its proof holds."""
+
+    name: str | None
+    """That of a property."""
+    outcome: Literal["proved", "invalid", "not provable"]
+    """Only `words` properties can be proved."""
+    reason: str | None = None
+    """Why it is invalid."""
+    proof: ProofFacts | None = None
+    """Null unless it holds."""
+    limits: Sequence[Limit] = ()
 
 
 class VerifyResult(Result):
@@ -22,7 +53,11 @@ class VerifyResult(Result):
     reason: str | None
     """Why it is invalid."""
     proof: ProofFacts | None
-    """Null unless it holds."""
+    """Null unless it holds. The proofs of properties are in `properties`."""
+    limits: Sequence[Limit] = ()
+    """Each limit of the claim, with where it came from."""
+    properties: Annotated[Sequence[Checked] | None, OMITTED_IF_NONE] = None
+    """Only if properties were checked."""
     given: Annotated[Given | None, OMITTED_IF_NONE] = None
     """Which parts of the claim are yours, and not the folder's copies."""
     model: Annotated[ClassifierFacts | None, OMITTED_IF_NONE] = None

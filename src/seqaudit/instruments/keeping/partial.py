@@ -22,7 +22,8 @@ from seqaudit.instruments.proof.outcome import RepairMethod
 from seqaudit.instruments.proof.panel import Panel, WordDraw
 from seqaudit.instruments.proof.prover import Prover
 from seqaudit.instruments.proof.repair import Candidate, Repair, Repaired
-from seqaudit.instruments.proof.statement import Statement, checked_network, provable
+from seqaudit.instruments.proof.statement import Statement, checked_network
+from seqaudit.instruments.proof.understood import provable
 from seqaudit.instruments.proof.verdict import verdict_of
 
 _SHARE = 0.75  # of the time that is left, for each stage

@@ -1,10 +1,10 @@
 """What results say of a proof, of an attempt at one, and of a repair."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 from seqaudit.core.budget import StopReason
-from seqaudit.core.records import Record
+from seqaudit.core.records import OMITTED_IF_NONE, Record
 from seqaudit.core.shares import Interval
 from seqaudit.core.words import Word
 from seqaudit.instruments.extraction.faults.report import FaultReport
@@ -13,6 +13,15 @@ Outcome = Literal["proved", "refuted", "unknown"]
 ProofMethod = Literal["boxes", "every-word"]
 Group = Literal["examples", "typical", "long"]
 RepairMethod = Literal["unchanged", "boxes", "faults"]
+
+
+class PropertyFacts(Record):
+    """A one-sided claim: all these words get this label."""
+
+    name: str
+    words: str
+    """As a regex, or else as the table of its automaton."""
+    label: str
 
 
 class ProofFacts(Record):
@@ -30,6 +39,36 @@ class ProofFacts(Record):
     max_length: int | None
     within: bool
     threshold: float
+    domain: Annotated[str | None, OMITTED_IF_NONE] = None
+    """What `within` accepts: as a regex, or else as the table of its automaton."""
+    left_out: Annotated[str | None, OMITTED_IF_NONE] = None
+    """Symbols that the model reads, but that no word of the claim holds."""
+    framing: Annotated[str | None, OMITTED_IF_NONE] = None
+    """The padding and cutting that the proof covers, and relies on."""
+    property: Annotated[PropertyFacts | None, OMITTED_IF_NONE] = None
+    """The property that is proved, where the claim is not a whole SPEC."""
+
+
+class CodeComparison(Record):
+    """How far the code that runs the weights, such as a module, was compared with them."""
+
+    words: int
+    longest: int
+    differs_at: int | None
+    """The length of the shortest word on which the two give other outputs, if there is one."""
+
+    @property
+    def caveat(self) -> str:
+        if self.differs_at is not None:
+            return (
+                "The code that runs the weights gives other outputs than they do on a word of "
+                f"{self.differs_at:,} symbols, so no proof of them holds for it. If it cuts its "
+                "input, say where with --truncate-to and --truncate, or give --max-length."
+            )
+        return (
+            "A proof is of the weights, not of the code that runs them. The two were only "
+            f"compared, on {self.words:,} words of up to {self.longest:,} symbols, and agreed."
+        )
 
 
 class OpenTransition(Record):
@@ -59,6 +98,8 @@ class Verdict(FaultReport):
     """If the outcome is `unknown`, the length up to which words are proved."""
     attempt: Attempt | None
     """If the outcome is `unknown`, how far the search for boxes got."""
+    read_alike: Annotated[Sequence[Word] | None, OMITTED_IF_NONE] = None
+    """Words that should get different answers, but that the network is fed as the same tokens."""
 
 
 class Errors(Record):

@@ -8,7 +8,7 @@ import numpy as np
 from seqaudit.core.budget import Budget, OutOfTime, report_progress
 from seqaudit.core.words import Ints
 from seqaudit.instruments.proof.certificate import Boxes, Proof
-from seqaudit.instruments.proof.checker.induction import MOST_STEPS, Claim, Invalid
+from seqaudit.instruments.proof.checker.induction import MOST_STEPS, Invalid
 from seqaudit.instruments.proof.checker.network import Network
 from seqaudit.instruments.proof.graph import BoxGraph
 from seqaudit.instruments.proof.growth import MOST_NUMBERS, Stuck, grow
@@ -25,7 +25,8 @@ class Prover:
     """What it has shown so far stays readable when time runs out.
 
     Attributes:
-        proved_length: The claim holds for words up to this length; -1 if not even for length 0.
+        proved_length: The claim holds for words up to this length; -1 if not even for length 0, or
+            if words are padded or cut.
         most_boxes: The size of the finest graph that was tried.
     """
 
@@ -38,7 +39,7 @@ class Prover:
     def prove(self, share: float) -> Proof | None:
         """Works until `share` of the budget is spent."""
         began = self._budget.elapsed / self._budget.seconds
-        bounded = self._statement.max_length is not None
+        bounded = self._statement.claim.max_length < np.inf
         # Unbounded, there is nothing to enumerate, and unrolling only tells how far the proof got.
         plan = (
             [
@@ -86,9 +87,10 @@ class Prover:
             unrolling = Unrolling(self._network, claim, breadth, self._budget)
             with np.errstate(invalid="ignore", over="ignore"):
                 for length in unrolling.lengths():
-                    self.proved_length = max(self.proved_length, length)
-                    report_progress(f"proved up to length {self.proved_length}")
-                    if length == _LONGEST_UNROLLED and self._statement.max_length is None:
+                    if not self._statement.is_framed:
+                        self.proved_length = max(self.proved_length, length)
+                        report_progress(f"proved up to length {self.proved_length}")
+                    if length == _LONGEST_UNROLLED and claim.max_length == np.inf:
                         return None
             if unrolling.complete:
                 return self._checked(unrolling.boxes())
@@ -97,7 +99,7 @@ class Prover:
         return None
 
     def _run_every_word(self) -> Proof | None:
-        if not _is_enumerable(self._statement.claim):
+        if not self._statement.claim.is_enumerable():
             return None
         report_progress("running every word")
         return self._checked(None)
@@ -110,7 +112,7 @@ class Prover:
         return len(graph) * width <= MOST_NUMBERS and graph.successors.size <= MOST_STEPS // 4
 
     def _described(self, graph: BoxGraph, steps: Ints) -> list[OpenTransition]:
-        automaton, found = self._statement.product, dict[tuple[int, int], set[int]]()
+        automaton, found = self._statement.fed, dict[tuple[int, int], set[int]]()
         for box, symbol in steps.tolist():
             state = int(graph.states[box])
             found.setdefault((state, int(automaton.transitions[state, symbol])), set()).add(symbol)
@@ -128,20 +130,10 @@ class Prover:
 
 def first_graphs(statement: Statement) -> Iterator[BoxGraph]:
     """A box for each state; then also for each class of last symbols; then for each last symbol."""
-    claim, classes = statement.claim, statement.product.symbol_classes
+    claim, classes = statement.claim, statement.fed.symbol_classes
     size = 0
     for groups in (np.zeros_like(classes), classes, np.arange(len(classes))):
         keys = np.unique(claim.transitions * len(groups) + groups)
         if len(keys) > size and (not size or len(keys) * len(groups) <= _MOST_GRAPH_STEPS):
             size = len(keys)
             yield BoxGraph.by_last_symbol(claim, groups)
-
-
-def _is_enumerable(claim: Claim) -> bool:
-    counts, steps, length = np.eye(1, len(claim.answers))[0], 0.0, 0
-    while counts.any() and steps <= MOST_STEPS and length <= _LONGEST_UNROLLED:
-        length += 1
-        flow = counts[:, None] * claim.matters(claim.transitions, length)
-        counts = np.bincount(claim.transitions.ravel(), flow.ravel(), len(counts))
-        steps += counts.sum()
-    return not counts.any()

@@ -127,7 +127,11 @@ class Repair:
     def _close(self, statement: Statement) -> None:
         faults = self._words_of(self._before.findings)
         faults = faults[faults.lengths <= _LESSON_LENGTH][:_LESSON_WORDS]
-        lesson = Lesson.of(faults, self._reference, self._domain) if len(faults) else None
+        lesson = (
+            Lesson.of(self._before.model, faults, self._reference, self._domain)
+            if len(faults)
+            else None
+        )
         closing = Closing(statement, lesson, self._budget, self._rng, self._device)
         self._tuners.append(closing)
         origin = self._before

@@ -13,41 +13,67 @@ from seqaudit.automata.automaton import Automaton, check_size
 from seqaudit.automata.counter import CounterMachine
 from seqaudit.automata.machine import are_verdicts
 from seqaudit.core.errors import InputError
-from seqaudit.core.words import Ints, Label, Words
+from seqaudit.core.words import Bools, Code, Ints, Label, Words
 from seqaudit.instruments.extraction.reference import Domain, Reference, label_key
 from seqaudit.instruments.proof.checker.bounds import Array
 from seqaudit.instruments.proof.checker.induction import ANY, Claim
 from seqaudit.instruments.proof.checker.network import Layer, Network
+from seqaudit.instruments.proof.feed import Feed, token_rows
+from seqaudit.instruments.proof.image import Image
 from seqaudit.models.capabilities.classifier import Classifier
-from seqaudit.models.capabilities.model import Model
-from seqaudit.models.capabilities.tagger import Tagger
-from seqaudit.models.compute.cells import CORE_CELLS
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.models.recurrent.weights import RecurrentWeights
 
 _MOST_TABULATED = 20_000  # words of a specification that is only a function
 
 
+@dataclass(frozen=True)
+class Wording:
+    """How a statement was written down.
+
+    Attributes:
+        name, label: Those of a property.
+        spec, within: The SPEC and the domain as `regex:PATTERN`, where they were given so.
+        left_out: The symbols that the model reads and the statement says nothing of.
+    """
+
+    name: str | None = None
+    label: str | None = None
+    spec: str | None = None
+    within: str | None = None
+    left_out: str | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Statement:
-    """A model with these `labels` answers as `spec` does, on all words that `within` accepts."""
+    """A model with these `labels` answers as `spec` does, on all words that `within` accepts.
+
+    Attributes:
+        feed: How the model is fed the symbols of `spec`. None if they are its own, as they come.
+        wanted: For a one-sided statement, the class of all words that `spec` accepts. It says
+            nothing of the others.
+    """
 
     spec: Automaton
     labels: Sequence[Label]
     within: Automaton | None = None
     max_length: int | None = None
     threshold: float = 0.5
+    feed: Feed | None = None
+    wanted: int | None = None
+    wording: Wording = Wording()
 
     @classmethod
     def of(
-        cls, model: Classifier, reference: Reference, domain: Domain, threshold: float
+        cls, model: RecurrentClassifier, reference: Reference, domain: Domain, threshold: float
     ) -> "Statement | None":
         """None unless the reference and the domain are both finite automata, or can be made so."""
         spec = finite_form(reference, model, domain.max_length)
         within = finite_form(domain.within, model, domain.max_length) if domain.within else None
         if spec is None or (domain.within and within is None):
             return None
-        return cls(spec, model.labels, within, domain.max_length, threshold)
+        feed = Feed.of(model, spec.alphabet)
+        return cls(spec, model.labels, within, domain.max_length, threshold, feed)
 
     def missing_labels(self) -> list[Label]:
         """Answers that the specification asks for and the model cannot give."""
@@ -56,27 +82,91 @@ class Statement:
         known = set(map(label_key, self.labels))
         return [label for label in self.spec.labels if label_key(label) not in known]
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it is about no word at all."""
+        shortest = self.product.distances_to(self.product.outputs != ANY)[0]
+        return not 0 <= shortest <= self._longest
+
+    @property
+    def is_framed(self) -> bool:
+        """Whether words are padded or cut, so that a count of tokens is no count of symbols."""
+        return self.feed is not None and self.feed.framing.limit is not None
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether each symbol is fed as the model's symbol of that name, and nothing else is."""
+        return self.feed is None or (not self.is_framed and self.feed.tokens == self.spec.alphabet)
+
     @cached_property
     def claim(self) -> Claim:
         offsets = logit_offsets(self.labels, self.threshold)
-        longest = math.inf if self.max_length is None else self.max_length
-        return Claim(self.product.transitions, self.product.outputs, offsets, longest)
+        longest = self.image.longest if self.is_framed else self._longest
+        return Claim(self.fed.transitions, self.fed.outputs, offsets, longest)
+
+    @cached_property
+    def fed(self) -> Automaton:
+        """As `product`, for the tokens that the network is fed."""
+        if self.is_direct:
+            return self.product
+        return (self.image if self.is_framed else self.unframed).exact
+
+    @cached_property
+    def image(self) -> Image:
+        assert self.feed is not None
+        return Image(self.product, self.feed, self._longest, len(self.labels))
+
+    @cached_property
+    def unframed(self) -> Image:
+        """Over the model's own symbols, before any cutting or padding, and of any length."""
+        assert self.feed is not None
+        return Image(self.product, self.feed.unframed(), math.inf, len(self.labels))
+
+    @property
+    def as_read(self) -> Automaton:
+        """As `product`, over the model's own symbols, of which one may stand for many."""
+        if self.feed is None or self.feed.unframed().tokens == self.spec.alphabet:
+            return self.product
+        return self.unframed.exact
+
+    def clash(self) -> dict[int, Code] | None:
+        """Words that are read alike but should get different classes: one for each class."""
+        if self.is_direct or self.missing_labels():
+            return None
+        impossible = np.flatnonzero(self.fed.outputs == len(self.labels))
+        if not len(impossible):
+            return None
+        tokens = self.fed.access_word(int(impossible[0]))  # states are numbered breadth first
+        if len(tokens) > self.claim.max_length:
+            return None
+        return (self.image if self.is_framed else self.unframed).words_behind(tokens)
 
     @cached_property
     def product(self) -> Automaton:
         """Its outputs are the model's classes, `ANY`, or one more than it has."""
         spec, known = self.spec, {label_key(label): at for at, label in enumerate(self.labels)}
-        classes = np.array([known.get(label_key(label), len(known)) for label in spec.labels])
-        table, answers, start = spec.transitions, classes[spec.outputs], spec.start
+        if self.wanted is None:
+            classes = np.array([known.get(label_key(label), len(known)) for label in spec.labels])
+            answers = classes[spec.outputs]
+        else:
+            answers = np.where(accepting_states(spec), self.wanted, ANY)
+        table, start = spec.transitions, spec.start
         if (within := self.within) is not None:
             check_size(spec.size * within.size, len(spec.alphabet))
-            inside = np.array([label_key(label) == "1" for label in within.labels])[within.outputs]
             table = (table[:, None] * within.size + within.transitions).reshape(-1, table.shape[1])
-            answers = np.where(inside, answers[:, None], ANY).ravel()
+            answers = np.where(accepting_states(within), answers[:, None], ANY).ravel()
             start = start * within.size + within.start
         labels = tuple(range(len(known) + 2))
         shifted = Automaton(spec.alphabet, table, answers - ANY, start, labels).minimized()
         return Automaton(spec.alphabet, shifted.transitions, shifted.outputs + ANY, 0, labels)
+
+    @property
+    def _longest(self) -> float:
+        return math.inf if self.max_length is None else self.max_length
+
+
+def accepting_states(automaton: Automaton) -> Bools:
+    return np.array([label_key(label) == "1" for label in automaton.labels])[automaton.outputs]
 
 
 def logit_offsets(labels: Sequence[Label], threshold: float) -> Array:
@@ -108,38 +198,6 @@ def finite_form(reference: Reference, model: Classifier, longest: int | None) ->
     table = np.where(children < len(outputs), children, 0)  # no word goes on from a leaf
     labels = tuple(map(reference.label, found.tolist()))
     return Automaton(model.alphabet, table, outputs, 0, labels).minimized()
-
-
-def provable(model: Model) -> RecurrentClassifier:
-    """The model, if it is of a kind that proofs cover."""
-    if isinstance(model, Tagger):
-        problem = "it answers at each position"
-    elif not isinstance(model, RecurrentClassifier):
-        problem = "its layers are not known"
-    elif model.weights.backward:
-        problem = "it is bidirectional"
-    elif any(layer.relayed for layer in model.weights.layers):
-        problem = "its head reads the last input and the state before it"
-    elif others := {layer.cell for layer in model.weights.layers} - set(CORE_CELLS):
-        problem = f"it has the cell {min(others)!r}"
-    elif not model.weights.is_stepwise:
-        problem = "it reads words padded or cut to a fixed length (--pad-to 0 lifts that)"
-    elif model.weights.readout in ("mean", "max"):
-        problem = "it pools over all its steps"
-    else:
-        return model
-    raise InputError(
-        "A proof needs the weights of a left-to-right LSTM, GRU or RNN whose head reads its last "
-        f"state, but {problem}. `check` searches any model for faults."
-    )
-
-
-def token_rows(model: RecurrentClassifier) -> tuple[list[int], int | None, int | None]:
-    """The embedding rows that are read, and where the start and end tokens are among them."""
-    rows, framing = list(model.vocabulary.rows), model.weights.framing
-    first = None if framing.bos is None else len(rows)
-    last = None if framing.eos is None else len(rows) + 1
-    return [*rows, framing.bos or 0, framing.eos or 0], first, last
 
 
 def state_positions(weights: RecurrentWeights, readout: str) -> Ints:

@@ -10,7 +10,11 @@ from seqaudit.instruments.extraction.faults.report import FaultReport
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.proof.certificate import Proof
 from seqaudit.instruments.proof.outcome import Attempt, Outcome, Verdict
+from seqaudit.instruments.proof.own_code import Compared
 from seqaudit.instruments.proof.prover import Prover
+from seqaudit.instruments.proof.refuting import as_typed, evident_fault
+from seqaudit.instruments.proof.statement import Statement, checked_network
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
 
 # The shares of the budget by which each search for faults, and the prover after it, must end.
 _TURNS = ((0.05, 0.1), (0.4, 0.85), (1.0, None))
@@ -39,7 +43,30 @@ def verdict_of(
     )
 
 
-def decide(
+def settle(
+    model: RecurrentClassifier,
+    statement: Statement | None,
+    lockstep: Lockstep,
+    examples: Words,
+    code: Compared | None,
+    rng: np.random.Generator,
+) -> tuple[Verdict, Proof | None]:
+    """Weights whose code does something else are only searched, since a proof would mislead."""
+    if statement is None:
+        return _in_turns(lockstep, None, examples, rng)
+    verdict, proof = (
+        evident_fault(lockstep, statement, code.suspects if code else Words.of([])),
+        None,
+    )
+    if verdict is None:
+        prover = None
+        if code is None or code.facts.differs_at is None:
+            prover = Prover(checked_network(model), statement, lockstep.oracle.budget)
+        verdict, proof = _in_turns(lockstep, prover, examples, rng)
+    return (verdict if verdict.read_alike else as_typed(verdict, statement)), proof
+
+
+def _in_turns(
     lockstep: Lockstep, prover: Prover | None, examples: Words, rng: np.random.Generator
 ) -> tuple[Verdict, Proof | None]:
     budget, searches = lockstep.oracle.budget, list[FaultReport]()

@@ -74,16 +74,25 @@ def verified_recurrent(
     return model
 
 
-def _check_other_lengths(model: RecurrentClassifier, itself: RunnableClassifier) -> None:
-    words = trial_words(itself.card, _LONG_LENGTHS, 3)
-    if itself.reads_empty_word:
-        words = Words.stack([Words.of([()]), words])
+def departures(
+    model: RecurrentClassifier, itself: RunnableClassifier, words: Words
+) -> tuple[Floats, Floats]:
+    """For each word, by how much more than rounding the source differs from the weights alone, and
+    how much more rounding may explain there."""
     weights, rows = model.weights, itself.card.symbols.rows
     nudged = replace(weights, embedding=weights.embedding * (1 + 1e-6))
     ours, shaken = (OrdinaryForward(each, rows).scores(words) for each in (weights, nudged))
     known = KnownValues(np.nan_to_num(itself.raw_outputs(words)))
     errors = known.errors(model.card.accepting_last(ours), itself.card.conventions.outputs)
     # Some networks amplify rounding along a word. A nudge to the input shows by how much.
-    slack = _LONG_TOLERANCE * (1 + np.abs(ours).max(1)) + 100 * np.abs(ours - shaken).max(1)
-    if len(wrong := words.lengths[errors > slack]):
+    amplified = 100 * np.abs(ours - shaken).max(1)
+    return errors - _LONG_TOLERANCE * (1 + np.abs(ours).max(1)), amplified
+
+
+def _check_other_lengths(model: RecurrentClassifier, itself: RunnableClassifier) -> None:
+    words = trial_words(itself.card, _LONG_LENGTHS, 3)
+    if itself.reads_empty_word:
+        words = Words.stack([Words.of([()]), words])
+    excess, amplified = departures(model, itself, words)
+    if len(wrong := words.lengths[excess > amplified]):
         raise InputError(f"Its weights alone give other outputs on words of length {wrong.min()}.")

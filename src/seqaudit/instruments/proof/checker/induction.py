@@ -20,6 +20,7 @@ ANY = -1
 LEAST_MARGIN = 1e-4
 LEAST_UNROUNDED_MARGIN = 0.01
 MOST_STEPS = 2**23
+LONGEST_RUN = 1_000
 
 _CHUNK = 512
 
@@ -46,6 +47,16 @@ class Claim:
     def matters(self, states: Array, length: int | Array) -> Array:
         """Whether a word of this length that leads to each state begins a word of the claim."""
         return length + self._distances[states] < self.max_length + 1
+
+    def is_enumerable(self) -> bool:
+        """Whether its words are few and short enough to run them all."""
+        counts, steps, length = np.eye(1, len(self.answers))[0], 0.0, 0
+        while counts.any() and steps <= MOST_STEPS and length <= LONGEST_RUN:
+            length += 1
+            flow = counts[:, None] * self.matters(self.transitions, length)
+            counts = np.bincount(self.transitions.ravel(), flow.ravel(), len(counts))
+            steps += counts.sum()
+        return not counts.any()
 
     @cached_property
     def _distances(self) -> Array:
@@ -111,8 +122,10 @@ def _obligations(claim: Claim, successors: Array) -> tuple[Array, Array]:
 
 def check_every_word(network: Network, claim: Claim, tick: Callable[[], None]) -> float:
     """For a claim about few words: run each in float64. This does not cover float32's rounding."""
+    if not claim.is_enumerable():
+        raise Invalid("The claim has too many words, or too long ones, to run them all.")
     network = replace(network, hardware=EXACT)
-    waiting, least, steps = [(network.start(), np.array([0]), 0)], np.inf, 0
+    waiting, least = [(network.start(), np.array([0]), 0)], np.inf
     parents = max(1, _CHUNK // claim.transitions.shape[1])
     while waiting:
         tick()
@@ -123,8 +136,6 @@ def check_every_word(network: Network, claim: Claim, tick: Callable[[], None]) -
             raise Invalid(f"The network is wrong, or nearly so, on a word of length {length}.")
         least = margins.min(initial=least)
         rows, symbols = np.nonzero(claim.matters(claim.transitions[states], length + 1))
-        if (steps := steps + len(rows)) > MOST_STEPS:
-            raise Invalid("The claim has too many words to run them all.")
         if len(rows):
             points = network.step(points, rows, symbols)
             points, states = Box(points.low, points.low), claim.transitions[states[rows], symbols]

@@ -10,6 +10,10 @@ from .bounds import FLOAT32, Array, Box, Hardware, affine, joined, times
 LARGEST_CELL = 2.0**25
 """An LSTM's c never passes this: a gate cannot enlarge it, and in float32 2^25 + 1 is 2^25."""
 
+LARGEST_MIX = 2.0
+"""A GRU's h that is within this stays so. It mixes h with a number within 1, and the only rounding
+that a full share of h leaves room for is half a unit in the last place, which 2 rounds away."""
+
 
 @dataclass(frozen=True, eq=False)
 class Layer:
@@ -108,7 +112,9 @@ class Network:
         n = tanh(driven.split(3)[2] + memory)
         # n + keep * (h - n) rises with both h and n. However it is written, it takes 4 operations.
         mixed = n + times(sigmoid(keep), Box(h.low - n.low, h.high - n.high))
-        return [mixed.widened(4 * hardware.rounding * (h.size + n.size))]
+        mixed = mixed.widened(4 * hardware.rounding * (h.size + n.size))
+        most = np.where(h.size <= LARGEST_MIX, LARGEST_MIX, np.inf)
+        return [Box(np.maximum(mixed.low, -most), np.minimum(mixed.high, most))]
 
     @cached_property
     def _cuts(self) -> list[int]:

@@ -34,7 +34,7 @@ class Retraining:
         device: str,
     ) -> None:
         self._draw, self._budget, self._rng = draw, budget, rng
-        self._symbols = len(model.alphabet)
+        self._model, self._symbols = model, len(model.alphabet)
         self._tunable = Tunable(model, device)
         self._optimiser = ScaledAdam(self._tunable.groups())
         offsets = logit_offsets(model.labels, threshold or 0.5)
@@ -56,7 +56,7 @@ class Retraining:
             wrong = Words.stack([pick(recent, _FAULTS, rng), pick(known, _FAULTS, rng)])
             varied = edited(wrong, self._symbols, rng) if len(wrong) else wrong
             words = Words.stack([pick(ordinary, _ORDINARY, rng), wrong, varied])
-            loss = Lesson.of(words, draw.reference, draw.domain).loss(
+            loss = Lesson.of(self._model, words, draw.reference, draw.domain).loss(
                 self._tunable.network(), self._offsets
             )
             self._optimiser.step(loss, _RATE, min((step + 1) / 4, 1 - step / _STEPS))

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from seqaudit.instruments.proof.statement import state_positions, token_rows
+from seqaudit.instruments.proof.feed import token_rows
+from seqaudit.instruments.proof.statement import state_positions
 from seqaudit.models.compute.head import ACTIVATIONS
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights

@@ -8,7 +8,9 @@ from torch import Tensor
 
 from seqaudit.core.words import Ints, Words
 from seqaudit.instruments.extraction.reference import Domain, Reference
+from seqaudit.instruments.proof.feed import fed_words
 from seqaudit.instruments.proof.tuning.smooth import SmoothNetwork
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
 
 _WANTED_LEAD = 3.0
 
@@ -21,9 +23,18 @@ class Lesson:
     classes: Ints
 
     @classmethod
-    def of(cls, words: Words, reference: Reference, domain: Domain) -> "Lesson":
-        classes = reference.classify_prefixes(words)
-        return cls(words, np.where(domain.contains_prefixes(words), classes, -1))
+    def of(
+        cls, model: RecurrentClassifier, words: Words, reference: Reference, domain: Domain
+    ) -> "Lesson":
+        if model.weights.framing.limit is None:
+            classes = reference.classify_prefixes(words)
+            return cls(words, np.where(domain.contains_prefixes(words), classes, -1))
+        # The beginning of a padded word is no padded word, so only the whole is judged.
+        fed = fed_words(model, words)
+        classes = np.full(fed.lengths.sum() + len(fed), -1)
+        wanted = np.where(domain.contains(words), reference.classify(words), -1)
+        classes[fed.prefix_starts() + fed.lengths] = wanted
+        return cls(fed, classes)
 
     def loss(self, network: SmoothNetwork, offsets: Tensor) -> Tensor:
         """Prefixes that are already right by a good margin cost nothing, and so move nothing."""
