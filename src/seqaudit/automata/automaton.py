@@ -105,6 +105,12 @@ class Automaton(Machine):
             return np.ones(self.size, bool)
         return self.distances_to(self.outputs == 1) >= 0
 
+    @cached_property
+    def symbols_used(self) -> Ints:
+        """Those that occur in some word that it accepts."""
+        reachable = np.fromiter(self.spanning_tree, np.int64)
+        return np.flatnonzero(self.live[self.transitions[reachable]].any(0))
+
     def trimmed(self) -> "Automaton":
         """The reachable states alone, numbered breadth first."""
         kept = np.fromiter(self.spanning_tree, np.int64)

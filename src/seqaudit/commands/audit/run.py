@@ -17,6 +17,7 @@ from seqaudit.commands.common.labelled_words import LabelledWords, open_words
 from seqaudit.commands.common.load import open_any
 from seqaudit.commands.common.search_inputs import SearchInputs, open_search
 from seqaudit.commands.common.search_options import SearchOptions
+from seqaudit.commands.common.search_strangers import noting_strangers
 from seqaudit.commands.extract.result import RuleResult
 from seqaudit.core.budget import report_progress
 from seqaudit.core.files import Content
@@ -45,7 +46,7 @@ def audit_with_rule(options: Options, opened: Model) -> tuple[AuditResult, RuleR
     )
     shared = {name: getattr(options, name) for name in _OF_A_SEARCH}
     searching = SearchOptions(options.model, **shared, **options.of_model())
-    given = open_search(searching, opened, words.rows).without_overlong()
+    given = noting_strangers(open_search(searching, opened, words.rows).without_overlong())
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the result says once what is wrong with the labels
         found = Stages(given).run()

@@ -7,17 +7,26 @@ import torch
 from seqaudit.commands.check.junit import junit_xml
 from seqaudit.commands.check.options import JUNIT_FILE, Options
 from seqaudit.commands.check.result import DataRows, PropertiesResult
+from seqaudit.commands.common.load import open_any
 from seqaudit.commands.common.properties import OpenedProperties, open_properties
-from seqaudit.core.budget import Budget, StopReason
+from seqaudit.commands.common.search_strangers import noting_strangers, ready_for
+from seqaudit.core.budget import Budget, StopReason, report_progress
 from seqaudit.core.files import PathLike
+from seqaudit.data.properties import PropertyFile
 from seqaudit.instruments.properties.claim import judge_all
 
 _GRAVEST_FIRST: tuple[StopReason, ...] = ("interrupted", "budget", "limit", "settled", "exhausted")
 
 
 def check_properties(options: Options, path: PathLike) -> PropertiesResult:
-    opened = open_properties(options, path, options.data, options.text_column)
-    given = opened.given
+    entries = PropertyFile.read(path).properties
+    languages = [entry.words for entry in entries if entry.words is not None]
+    report_progress("loading the model")
+    model = open_any(options.model, options.of_model())
+    if all(entry.same_as is None for entry in entries):  # another release may not read them
+        model = ready_for(model, languages, options.within)
+    opened = open_properties(options, path, options.data, options.text_column, model)
+    given = noting_strangers(opened.given, languages)
     # The clock starts anew, since opening another release may have taken long.
     oracle = given.oracle.with_budget(Budget(options.budget))
     with torch.inference_mode():

@@ -9,13 +9,14 @@ from seqaudit.commands.check.properties import check_properties
 from seqaudit.commands.check.result import CheckResult, PropertiesResult
 from seqaudit.commands.common.properties_options import properties_file
 from seqaudit.commands.common.rule_spec import symbols_known_to
-from seqaudit.commands.common.search_inputs import SearchInputs, open_search
+from seqaudit.commands.common.search_inputs import SearchInputs
 from seqaudit.commands.common.search_results import (
     LARGEST_KEPT_SPEC,
     ExamplePositions,
     Positions,
     SearchFigures,
 )
+from seqaudit.commands.common.search_strangers import open_search_against
 from seqaudit.commands.common.spec import name_of, open_reference
 from seqaudit.commands.common.state_map_data import state_map_of
 from seqaudit.core.errors import InputError
@@ -43,7 +44,7 @@ def check(options: Options) -> CheckResult | PropertiesResult:
 
 
 def _check_spec(options: Options) -> CheckResult:
-    given = open_search(options)
+    given = open_search_against(options, options.spec)
     reference = open_reference(options.spec, given.oracle, options.of_model(), options.device)
     known = symbols_known_to(options.spec)
     exact = compare_exactly(given.oracle.model, reference, given.domain, known, options.max_faults)

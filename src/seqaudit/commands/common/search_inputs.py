@@ -130,7 +130,7 @@ def open_search(
         raise InputError(f"None of the examples is within --max-length and --within{own}.")
     # A second oracle is asked, so that these queries are not counted as the work of a search.
     answers = single_answer(Oracle(model, budget, options.threshold, options.device), words[inside])
-    oracle.model = _doubted(model, one_answer(answers))
+    oracle.model = doubted(model, one_answer(answers))
     is_kept = inside.repeat(words.lengths) if isinstance(model, Tagger) else inside
     return SearchInputs(
         oracle=oracle,
@@ -167,7 +167,7 @@ def _covering(
     if isinstance(model, Tagger):
         pairs = zip(examples, words, strict=True)
         labels = [tag for each, word in pairs for tag in _tags(model, each, word)]
-    return _doubted(model, unknown.doubts()), words, labels
+    return doubted(model, unknown.doubts()), words, labels
 
 
 def _tags(model: Tagger, example: Written, word: Code) -> Sequence[str]:
@@ -183,7 +183,7 @@ def _tags(model: Tagger, example: Written, word: Code) -> Sequence[str]:
     return example.tags
 
 
-def _doubted(model: Classifier, doubts: list[str]) -> Classifier:
+def doubted(model: Classifier, doubts: list[str]) -> Classifier:
     """A copy, since the caller may use its model again."""
     if doubts:
         model = copy.copy(model)

@@ -17,6 +17,7 @@ from seqaudit.automata.to_regex import short_regex
 from seqaudit.commands.common import counter_machine_view
 from seqaudit.commands.common.search_inputs import SearchInputs, open_search
 from seqaudit.commands.common.search_results import Positions, SearchFigures
+from seqaudit.commands.common.search_strangers import noting_strangers
 from seqaudit.commands.common.state_map_data import state_map_of
 from seqaudit.commands.extract.options import Options
 from seqaudit.commands.extract.result import (
@@ -43,7 +44,7 @@ _MOST_KEPT_ARROWS = 20_000  # of a hypothesis, so that a large alphabet does not
 def extract_rule(options: Options, opened: Model) -> RuleResult:
     if options.method == "weiss":
         import_module("sklearn.svm")  # takes a second, which should not come out of the budget
-    given = open_search(options, opened).without_overlong()
+    given = noting_strangers(open_search(options, opened).without_overlong())
     if renamed := parse_label_map(options.label_map):
         labels = tidy_labels(given.example_labels, renamed, [], are_exact=True)
         given = replace(given, example_labels=tuple(labels))

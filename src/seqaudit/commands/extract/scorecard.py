@@ -6,6 +6,7 @@ from seqaudit.automata.formats.rules import with_reading
 from seqaudit.automata.formats.scorecard import to_json
 from seqaudit.automata.reading import Reading
 from seqaudit.commands.common.search_inputs import SearchInputs, open_search
+from seqaudit.commands.common.search_strangers import noting_strangers
 from seqaudit.commands.extract.options import Options
 from seqaudit.commands.extract.result import SurrogateResult
 from seqaudit.core.errors import InputError
@@ -19,7 +20,7 @@ def extract_scorecard(options: Options, opened: Model) -> SurrogateResult:
         raise InputError("A scorecard has no states. Limit its size with --max-lines.")
     if options.label_map is not None:
         raise InputError("A scorecard is fitted to the model's answers alone. Drop --label-map.")
-    given = open_search(options, opened).without_overlong()
+    given = noting_strangers(open_search(options, opened).without_overlong())
     if isinstance(given.oracle.model, Tagger):
         raise InputError(
             "A scorecard judges whole words, and this model answers at each position. Drop "

@@ -9,6 +9,7 @@ from seqaudit.automata.formats.weighted import to_dict
 from seqaudit.automata.reading import Reading
 from seqaudit.automata.weighted import WeightedAutomaton, WeightedPredictor, check_size
 from seqaudit.commands.common.search_inputs import open_search
+from seqaudit.commands.common.search_strangers import noting_strangers
 from seqaudit.commands.extract.language_inputs import is_close, open_language
 from seqaudit.commands.extract.options import Options
 from seqaudit.commands.extract.result import OwnScores, SurrogateResult, WeightedLanguageResult
@@ -37,7 +38,7 @@ def extract_weighted(options: Options, opened: Model) -> SurrogateResult | Weigh
 
 
 def _of_classifier(options: Options, opened: Model) -> SurrogateResult:
-    given = open_search(options, opened).without_overlong()
+    given = noting_strangers(open_search(options, opened).without_overlong())
     if isinstance(given.oracle.model, Tagger):
         raise InputError(
             "--method weighted is for classifiers of whole words and for language models. For a "

@@ -126,6 +126,10 @@ class Classifier(Model, ABC):
         """The same model with `unknown_token` in its alphabet."""
         return self
 
+    def with_stand_in(self, symbol: str) -> "Classifier | None":
+        """As `with_unknown`, but named by a symbol that users can type. None if it cannot be."""
+        return None
+
     def classifier(self, texts: Sequence[str] = ()) -> "Classifier":
         return self
 

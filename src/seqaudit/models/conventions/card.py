@@ -138,10 +138,10 @@ class ModelCard:
     def _stand_in(self) -> tuple[str, int] | None:
         conventions, vocabulary = self.conventions, self.vocabulary
         row = conventions.unknown_row(vocabulary)
+        if row is not None and vocabulary.stand_in is not None:  # named after a typed symbol
+            return vocabulary.stand_in[0], row
         if row is None or conventions.unknown in (None, vocabulary.token_for("unk")):
             return None
-        if vocabulary.stand_in is not None:  # named after a symbol that the user's data has
-            return vocabulary.stand_in[0], row
         if conventions.unknown not in ("pad", ZEROS):
             return str(conventions.unknown), row
         return _UNKNOWN_CHARACTER if self.reads_characters else "<unk>", row

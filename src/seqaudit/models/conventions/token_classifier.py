@@ -53,6 +53,16 @@ class TokenClassifier(Classifier):
             return self
         return self._with_vocabulary(self.card.vocabulary.with_unknown())
 
+    def with_stand_in(self, symbol: str) -> Self | None:
+        row = self.vocabulary.unknown_row
+        if self.unknown_token is None or row is None or self.takes_numbers:
+            return None
+        if symbol in self.vocabulary.row_of:  # such as the padding, which has a row of its own
+            return None
+        return self._with_vocabulary(
+            replace(self.card.vocabulary, admits_unknown=True, stand_in=(symbol, row))
+        )
+
     def split(self, text: str) -> Word:
         return self.card.text_rules.symbols(text) if self.knows_its_text else super().split(text)
 
