@@ -8,6 +8,7 @@ import numpy as np
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Words
+from seqaudit.models.blackbox.adjustable import AdjustableClassifier
 from seqaudit.models.blackbox.imitation import with_unknown
 from seqaudit.models.blackbox.runnable import RunnableClassifier, run_tokens, run_words, trial_words
 from seqaudit.models.blackbox.runnable_tagger import RunnableTagger
@@ -132,7 +133,8 @@ class ProgramNetwork(Network):
                 "or export it with a dynamic length."
             )
         obstacle = f"It is run as a black box, since {reason}."
-        return RunnableClassifier(program.runner, card, about, outputs.shape[1], obstacle)
+        box = RunnableClassifier if program.runner.weights is None else AdjustableClassifier
+        return box(program.runner, card, about, outputs.shape[1], obstacle)
 
     def card_of(self, model: Classifier, card: ModelCard) -> ModelCard:
         """What was found out about the inside of a program is not what is done outside it."""

@@ -18,9 +18,17 @@ from seqaudit.models.formats.reading import holds_word_vectors
 
 WEIGHTS_FILE = "model.safetensors"
 ENCODER_FILE = "encoder.safetensors"
+REPAIRED = "repaired"
+"""Followed by a suffix, it names new weights in the format that came in."""
 
 _HUB_NAME = r"([\w-]+/)?[\w-]+(\.\d[\w-]*)*"  # such as gpt2 or Qwen/Qwen2.5-0.5B, but not net.pt
-_FILES_OF_A_FOLDER = (ENCODER_FILE, WEIGHTS_FILE, *RULE_FILES)
+_FILES_OF_A_FOLDER = (
+    ENCODER_FILE,
+    WEIGHTS_FILE,
+    *RULE_FILES,
+    f"{REPAIRED}.keras",
+    f"{REPAIRED}.h5",
+)
 
 
 class Source(NamedTuple):

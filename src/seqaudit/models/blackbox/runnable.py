@@ -90,7 +90,7 @@ class RunnableClassifier(TokenClassifier):
 
     def gradients(self) -> Gradients | None:
         make = self._runner.make_gradients
-        return make(self.card) if make else None
+        return make(self._runner, self.card) if make else None
 
     def raw_outputs(self, words: Words) -> Floats:
         return run_words(self._runner, self.card, words, self._origin.source)

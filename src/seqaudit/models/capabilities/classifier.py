@@ -94,7 +94,7 @@ class Classifier(Model, ABC):
         raise Incapable(
             f"{self.description.source} cannot be tuned, since it can only be asked. Give the "
             "network that it came from: a Keras file, a torch checkpoint (with --module if need "
-            "be), or an ONNX graph of recurrent or convolutional layers."
+            "be), an ONNX graph of recurrent or convolutional layers, or hf:NAME."
         )
 
     def scores_along(self, word: Code, lengths: Ints) -> Floats:

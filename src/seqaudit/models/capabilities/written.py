@@ -13,6 +13,7 @@ class WrittenFile(Record):
     words: int = 0
     """How many words it was run on."""
     largest_difference: float | None = None
-    """Between its log-probabilities and those of the model that the result describes."""
+    """Between its log-probabilities and those of the model that the result describes. For a
+    file that gives only probabilities, it is between those."""
     sentence: str
     """What was written and run, or why not, and what the user's own code must change."""

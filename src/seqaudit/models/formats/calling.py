@@ -1,6 +1,7 @@
 """Finding out by trial how a module or a graph wants to be called."""
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -13,6 +14,8 @@ from seqaudit.models.capabilities.gradients import Gradients
 from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.compute.head import two_or_more, with_complement
 from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.formats.adjustable import Adjustable
+from seqaudit.models.formats.tensors import Tensors
 
 Axes = Literal["batch-first", "time-first", "unbatched"]
 StepAxes = Literal["as-input", "swapped", "classes-first"]
@@ -46,6 +49,8 @@ class Runner:
         safe_length: One that it surely takes. A convolution may fail on less than its width.
         make_stepper: For a model that does one step at a time. It gives None for a card under
             which a word's state does not follow from its prefix's.
+        weights: For a model that can be run under other weights.
+        values: Those other weights, if it is not to use its own.
     """
 
     call: Callable[[Any, Ints], Floats]
@@ -59,7 +64,9 @@ class Runner:
     ends_linear: bool = False
     safe_length: int = 2
     make_stepper: Callable[[ModelCard], Stepper | None] | None = None
-    make_gradients: Callable[[ModelCard], Gradients | None] | None = None
+    make_gradients: Callable[["Runner", ModelCard], Gradients | None] | None = None
+    weights: Adjustable | None = None
+    values: Tensors | None = None
 
     def __call__(self, ids: Ints) -> Floats:
         return self.at_each_step(ids)[:, -1]
@@ -68,8 +75,13 @@ class Runner:
         """[batch, length, outputs], with a length of 1 unless the model answers `per_step`."""
         size = self.batch or len(ids)
         filled = np.resize(ids, (-(-len(ids) // size) * size, ids.shape[1]))
-        parts = [self._run(part) for part in np.split(filled, len(filled) // size)]
+        with self.scope():
+            parts = [self._run(part) for part in np.split(filled, len(filled) // size)]
         return np.concatenate(parts)[: len(ids)]
+
+    def scope(self) -> AbstractContextManager[object]:
+        """In which the model has `values` for its weights."""
+        return self.weights.using(self.values) if self.weights and self.values else nullcontext()
 
     def under(self, card: ModelCard) -> "Runner":
         """One that is fed numbers takes the card's, and then a zero for a vector of zeros."""

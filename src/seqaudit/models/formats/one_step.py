@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from torch import Tensor
 
 from seqaudit.core.words import Floats, Ints
 from seqaudit.models.conventions.card import ModelCard
+from seqaudit.models.formats.adjustable import Tape
 from seqaudit.models.formats.batch_check import (
     ONE_AT_A_TIME,
     agree,
@@ -50,6 +51,7 @@ class OneStep:
     scope: Callable[[], AbstractContextManager[Any]]
     layout: Callable[[Tensor], Tensor] = _TOKEN_LAYOUTS[0]
     axis: int | None = None
+    tape: Tape = field(default_factory=Tape)
 
     @property
     def start(self) -> Tensor:
@@ -70,7 +72,7 @@ class OneStep:
             for column in torch.from_numpy(x).unbind(1):
                 output, states = self.advance(column, states)
                 outputs.append(output)
-        return (torch.stack(outputs, 1) if every_step else outputs[-1]).numpy()
+        return self.tape.array_of(torch.stack(outputs, 1) if every_step else outputs[-1])
 
     def _advance(self, x: Tensor, states: Tensor, axis: int) -> tuple[Tensor, Tensor]:
         count, given = len(states), []
@@ -85,7 +87,9 @@ class OneStep:
         if [each.shape for each in new] != [each.shape for each in given]:
             raise ValueError("the new state does not have the shape of the old one")
         rows = torch.cat([each.movedim(axis, 0).reshape(count, -1) for each in new], 1)
-        return output.detach().reshape(count, -1).float().cpu(), rows.detach().float().cpu()
+        if not self.tape.is_recording:
+            output, rows = output.detach(), rows.detach()
+        return output.reshape(count, -1).float().cpu(), rows.float().cpu()
 
 
 class Loop(NamedTuple):

@@ -9,6 +9,7 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.words import Code, Floats, Ints, Words
 from seqaudit.models.capabilities.model import Capability, Description
 from seqaudit.models.compute.head import by_label
+from seqaudit.models.conventions.provenance import Growth
 from seqaudit.models.conventions.token_tuning import TunableClassifier, rounded_like
 from seqaudit.models.recurrent.assembly import StoredNetwork
 from seqaudit.models.recurrent.disassembly import network_of, with_one_bias
@@ -60,7 +61,14 @@ class RecurrentClassifier(RecurrentModel, TunableClassifier):
         stored = network_of(weights, self._stored)
         like = next(each for each in self._stored.tensors.values() if each.ndim == 2)
         added = {name: like for name in stored.tensors if name not in self._stored.tensors}
-        return self._rounded(stored, {**self._stored.tensors, **added})
+        model = self._rounded(stored, {**self._stored.tensors, **added})
+        growth = Growth(self._sizes(), model._sizes(), tuple(added))
+        if (provenance := self.description.provenance) and (growth.changes or growth.added):
+            if earlier := provenance.growth:
+                growth = Growth(earlier.before, growth.after, (*earlier.added, *added))
+            provenance = replace(provenance, growth=growth)
+            model.description = replace(model.description, provenance=provenance)
+        return model
 
     def tracked_logits(self, tensors: Mapping[str, Tensor], rows: Words) -> Tensor:
         return by_label(OrdinaryForward(self.weights_from(tensors), [], tracked=True).outputs(rows))
@@ -83,3 +91,14 @@ class RecurrentClassifier(RecurrentModel, TunableClassifier):
         weights = stored.weights()
         description = replace(self.description, summary=weights.summary(), sha256=None)
         return RecurrentClassifier(stored, weights, description)
+
+    def _sizes(self) -> dict[str, int]:
+        sizes, layers = {"the embedding": self.weights.embedding.shape[1]}, self.weights.layers
+        for depth, layer in enumerate(layers, 1):
+            name = f"recurrent layer {depth}" if len(layers) > 1 else "the recurrent layer"
+            sizes[name] = layer.units - layer.relayed
+            if layer.projection is not None:
+                sizes[f"the projection of {name}"] = layer.hidden
+        for depth, (weight, _) in enumerate(self._stored.layout.head[:-1], 1):
+            sizes[f"layer {depth} of the head"] = len(self._stored.tensors[weight])
+        return sizes

@@ -3,7 +3,9 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import torch
 
 from seqaudit.core.errors import listing
 from seqaudit.core.words import Code, Floats, Words
@@ -11,13 +13,15 @@ from seqaudit.data.sentence import Sentence
 from seqaudit.models.blackbox.spelling import Spelling, SpeltClassifier
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.gradients import Gradients
-from seqaudit.models.capabilities.model import Capability
+from seqaudit.models.capabilities.model import Capability, Incapable
 from seqaudit.models.capabilities.queries import QueryStepper
 from seqaudit.models.capabilities.sentences import SentenceClassifier
 from seqaudit.models.capabilities.stepper import Stepper
+from seqaudit.models.capabilities.tuning import Tuning
 from seqaudit.models.conventions.assumptions import class_assumptions
 from seqaudit.models.transformer.gradients import text_gradients
 from seqaudit.models.transformer.limits import NO_LIMIT
+from seqaudit.models.transformer.tuning import TextTuning
 
 if TYPE_CHECKING:
     from seqaudit.models.transformer.model import TransformerModel
@@ -87,3 +91,21 @@ class TextClassifier(TextReader):
 
     def gradients(self) -> Gradients | None:
         return text_gradients(self._runner, Spelling(self.alphabet, self._glue), self.card)
+
+    def tuning(self) -> Tuning:
+        network = self._runner.network
+        if network.dtype != torch.float32 or getattr(network, "is_quantized", False):
+            raise Incapable(
+                f"{self.description.source} cannot be tuned, since it is quantised or in half "
+                "precision. Load it in float32."
+            )
+        is_turned = self._runner.outputs <= 2 and self.card.accepting_class == 0
+        return TextTuning(self._runner, self._texts, is_turned, self.with_network)
+
+    def with_network(self, network: Any) -> "TextClassifier":
+        """The same symbols, tokenizer and classes, with other weights."""
+        model = copy.copy(self)
+        model.whole = self.whole.with_network(network)
+        model._runner = model.whole.runner
+        model.description = replace(self.description, sha256=None)
+        return model

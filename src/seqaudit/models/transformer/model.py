@@ -112,6 +112,14 @@ class TransformerModel(Model):
         model.class_names = classes or self.class_names
         return model
 
+    def with_network(self, network: Any) -> "TransformerModel":
+        """The same classifier, with other weights."""
+        model = copy.copy(self)
+        model.description = replace(self.description, sha256=None)
+        model._with_classes = self._with_classes._replace(network=network, sha256=None)
+        model.runner = TextRunner(network, self.runner.tokenizer, model.description)
+        return model
+
     @cached_property
     def runner(self) -> TextRunner:
         """Of the network with its head of classes."""

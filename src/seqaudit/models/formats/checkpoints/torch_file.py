@@ -4,6 +4,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -32,12 +33,37 @@ _STORED_TYPES = {
 _DTYPES = {str(each): each for each in vars(torch).values() if isinstance(each, torch.dtype)}
 
 
-def read_torch_file(path: Path) -> object:
+@dataclass
+class Use:
+    """One mention of outside data in a pickle: a storage's key, and the tensor made of it."""
+
+    key: str | None
+    tensor: Tensor | None = None
+
+
+@dataclass
+class Journal:
+    """What was met in reading a file, so that a copy can be written with other values.
+
+    Attributes:
+        storages: As flat tensors, of which the file's tensors are views.
+        nested: After `pickle.dump`, each storage is a small file within the file.
+    """
+
+    storages: dict[str, Tensor] = field(default_factory=dict)
+    uses: list[Use] = field(default_factory=list)
+    nested: list[tuple[bytes, "Journal"]] = field(default_factory=list)
+
+
+def read_torch_file(path: Path, journal: Journal | None = None) -> object:
     """Tensors come out on the CPU. A sparse or quantised one stays a stand-in."""
+    journal = journal or Journal()
     try:
         with path.open("rb") as stream:
             is_zip = stream.read(2) == b"PK"
-        return _read_zip(path) if is_zip else _read_old(path.read_bytes(), path, may_nest=True)
+        if is_zip:
+            return _read_zip(path, journal)
+        return _read_old(path.read_bytes(), path, journal, may_nest=True)
     except InputError:
         raise
     except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
@@ -48,7 +74,7 @@ def _damaged(source: object, reason: str) -> InputError:
     return InputError(f"{source} is damaged or cut short ({reason}). Copy or save it again.")
 
 
-def _read_zip(path: Path) -> object:
+def _read_zip(path: Path, journal: Journal) -> object:
     with zipfile.ZipFile(path) as archive:
         names = set(archive.namelist())
         main = min((name for name in names if name.rpartition("/")[2] == "data.pkl"), key=len)
@@ -62,10 +88,11 @@ def _read_zip(path: Path) -> object:
                 raise _damaged(path, f"the values of storage {key!r:.20} are missing")
             return bytearray(archive.read(name))
 
-        return unpickle(io.BytesIO(archive.read(main)), path, _Tensors(read, path).builders())
+        builders = _Tensors(read, path, journal).builders()
+        return unpickle(io.BytesIO(archive.read(main)), path, builders)
 
 
-def _read_old(content: bytes, source: object, may_nest: bool) -> object:
+def _read_old(content: bytes, source: object, journal: Journal, may_nest: bool) -> object:
     """A few pickles and then the values. After `pickle.dump`, each storage is such a file."""
     stream, buffers = io.BytesIO(content), dict[str, bytearray]()
     room = len(content)
@@ -80,9 +107,10 @@ def _read_old(content: bytes, source: object, may_nest: bool) -> object:
 
     def nested(inner: bytes) -> object:
         reserve("", len(inner))
-        return _read_old(inner, source, may_nest=False)
+        journal.nested.append((inner, Journal()))
+        return _read_old(inner, source, journal.nested[-1][1], may_nest=False)
 
-    tensors = _Tensors(reserve, source)
+    tensors = _Tensors(reserve, source, journal)
     outer = {"torch.storage._load_from_bytes": nested} if may_nest else {}
     first = unpickle(stream, source, {**tensors.builders(), **outer})
     if type(first) is not int or first != _OLD_FORMAT_MARK:
@@ -110,9 +138,11 @@ def _require_little_endian(holds: bool, source: object) -> None:
 class _Tensors:
     """Makes tensors in place of torch's own functions. A storage is a flat tensor."""
 
-    def __init__(self, values_of: Callable[[str, int], bytearray], source: object) -> None:
+    def __init__(
+        self, values_of: Callable[[str, int], bytearray], source: object, journal: Journal
+    ) -> None:
         self._values_of, self._source = values_of, source
-        self.storages: dict[str, Tensor] = {}
+        self.storages, self._uses = journal.storages, journal.uses
 
     def builders(self) -> Builders:
         unchanged = ("parameter", "parameter_with_state", "device_tensor_from_cpu_tensor")
@@ -129,10 +159,12 @@ class _Tensors:
 
     def _persistent(self, identity: tuple[Any, ...]) -> object:
         if identity[0] == "module":  # the old format keeps a class's source text beside it
+            self._uses.append(Use(None))
             return identity[1]
         _, kind, key, _device, count, *part = identity
         if type(key) is not str or type(count) is not int or count < 0:
             raise _damaged(self._source, "a storage has no name or no size")
+        self._uses.append(Use(key))
         dtype = _STORED_TYPES.get(kind.name.rpartition(".")[2], torch.uint8)
         if key not in self.storages:
             values = self._values_of(key, count * dtype.itemsize)
@@ -156,7 +188,10 @@ class _Tensors:
             raise _damaged(self._source, "a tensor reaches beyond its storage")
         if any(isinstance(flags, dict) and flags.get("neg") is True for flags in rest):
             return torch._neg_view(self._view(storage, offset, shape, strides))
-        return storage.as_strided(shape, strides, storage.storage_offset() + offset)
+        tensor = storage.as_strided(shape, strides, storage.storage_offset() + offset)
+        if self._uses:
+            self._uses[-1].tensor = tensor
+        return tensor
 
     def _typed_view(self, storage: Tensor, *args: Any) -> Tensor:
         offset, shape, strides, _needs_gradient, _hooks, dtype, *flags = args

@@ -182,9 +182,9 @@ def _with_arrays(model: KerasLayer, found: list[list[Any]], path: Path) -> Keras
         arrays = [np.asarray(dataset[()]) for dataset in datasets]
         if any(array.ndim and array.dtype.kind in "iu" for array in arrays):
             raise InputError(f"{path} has quantised weights. Give the model as it was before.")
-        if layer.config.get("layer", layer).stored.get("class_name", "").startswith("CuDNN"):
+        if layer.is_cudnn:
             arrays = _from_cudnn(arrays)
-        layers.append(replace(layer, arrays=arrays))
+        layers.append(replace(layer, arrays=arrays, datasets=tuple(x.name for x in datasets)))
     return replace(model, layers=tuple(layers))
 
 

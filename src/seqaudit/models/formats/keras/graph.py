@@ -50,6 +50,7 @@ class KerasLayer:
         config: As Keras 3 takes it. A wrapper's holds the layers that it wraps.
         stored: Its entry as the file has it.
         arrays: All of its weights, for a layer of the outermost model.
+        datasets: Where each of those is in the HDF5 file.
         layers, inputs, outputs: A model's.
     """
 
@@ -61,6 +62,12 @@ class KerasLayer:
     layers: tuple["KerasLayer", ...] = ()
     inputs: tuple[Link, ...] = ()
     outputs: tuple[Link, ...] = ()
+    datasets: tuple[str, ...] = ()
+
+    @property
+    def is_cudnn(self) -> bool:
+        """Whether the file has its arrays in cuDNN's layout, which `arrays` does not keep."""
+        return bool(self.config.get("layer", self).stored.get("class_name", "").startswith("CuDNN"))
 
     @property
     def name(self) -> str:

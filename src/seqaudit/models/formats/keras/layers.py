@@ -23,7 +23,7 @@ from seqaudit.models.formats.keras.convolutions import (
 from seqaudit.models.formats.keras.graph import KerasLayer, Link
 from seqaudit.models.formats.tensors import Tensors
 
-_BLOCKS = {"LSTM": (0, 1, 2, 3), "GRU": (1, 0, 2), "SimpleRNN": (0,)}
+BLOCKS = {"LSTM": (0, 1, 2, 3), "GRU": (1, 0, 2), "SimpleRNN": (0,)}
 _POOLINGS = {"GlobalAveragePooling1D": "mean", "GlobalMaxPooling1D": "max"}
 _MERGES = {"concat": "concat", "sum": "sum", "ave": "mean"}
 _SAME_IN_TORCH = ("relu", "tanh", "sigmoid", "gelu", "elu", "silu")
@@ -51,6 +51,7 @@ class Conversion:
     tags: Whether it has an output for each step.
     needs_length: Whether it holds only at the length of the model's input.
     absent: As in a `Provenance`.
+    banks: Its convolutions, in the order of their tensors.
     """
 
     tensors: Tensors
@@ -60,6 +61,7 @@ class Conversion:
     tags: bool
     needs_length: bool
     absent: frozenset[str]
+    banks: list[Bank]
 
 
 def convert(model: KerasLayer, length: int | None) -> Conversion:
@@ -82,7 +84,9 @@ def convert(model: KerasLayer, length: int | None) -> Conversion:
     facts = chain.conventions()
     relays = len(chain.converted.cells) > 1 or facts.get("readout") == "mean"
     tensors, absent = chain.converted.tensors, frozenset(chain.converted.absent)
-    return Conversion(tensors, facts, chain.masked, relays, chain.is_sequence, needs_length, absent)
+    return Conversion(
+        tensors, facts, chain.masked, relays, chain.is_sequence, needs_length, absent, chain.banks
+    )
 
 
 def _unwrapped(layer: KerasLayer) -> KerasLayer:
@@ -109,6 +113,7 @@ class _Chain:
     def __init__(self) -> None:
         self.converted = ConvertedLayers()
         self.masked = False
+        self.banks: list[Bank] = []
         self._facts: dict[str, Any] = {"readout": "last"}
         self.is_sequence = True
         self._activations: list[Any] = ["linear"]  # before the first dense layer, and after each
@@ -123,7 +128,7 @@ class _Chain:
             self.masked = config.get("mask_zero", False)
         elif kind == "Masking" and not begun:
             self.masked = True
-        elif kind in (*_BLOCKS, "Bidirectional") and is_body:
+        elif kind in (*BLOCKS, "Bidirectional") and is_body:
             self._add_recurrent(layer)
         elif kind in _POOLINGS and is_body and self.converted.cells:
             if kind == "GlobalMaxPooling1D" and self._facts.get("directions", "concat") != "concat":
@@ -144,6 +149,7 @@ class _Chain:
     def add_convolutions(self, embedding: Floats | None, banks: list[Bank]) -> None:
         if embedding is not None:
             self.converted.add_embedding(embedding)
+        self.banks = banks
         for bank in banks:
             if not bank.has_bias:
                 self.converted.absent.add(f"convs.{self.converted.convolutions}.bias")
@@ -178,7 +184,7 @@ class _Chain:
         if kind == "Bidirectional":
             forward, merge = layer.config["layer"], layer.config["merge_mode"]
             kind, backward = forward.kind, layer.config.get("backward_layer") or forward
-            if kind not in _BLOCKS or backward.kind != kind or merge not in _MERGES:
+            if kind not in BLOCKS or backward.kind != kind or merge not in _MERGES:
                 raise InputError(f"its Bidirectional layer joins {kind} by {merge!r}")
             configs = [forward.config, backward.config]
             if backward.config["units"] != forward.config["units"]:
@@ -191,7 +197,7 @@ class _Chain:
             raise InputError("its two directions have different cells")
         each = len(layer.arrays) // len(configs)
         directions = [_direction(layer.arrays[n * each :][:each]) for n in range(len(configs))]
-        self.converted.add_recurrent(first, directions, _BLOCKS[kind])
+        self.converted.add_recurrent(first, directions, BLOCKS[kind])
         self.is_sequence = configs[0]["return_sequences"]
 
 

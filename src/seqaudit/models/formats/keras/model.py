@@ -1,10 +1,12 @@
 """A Keras file: converted if seqaudit's own layers express it exactly, else run by Keras."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from seqaudit.core.errors import InputError
+from seqaudit.core.words import Floats
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import ZEROS, Conventions
 from seqaudit.models.conventions.settling.choices import InputKind
@@ -16,7 +18,10 @@ from seqaudit.models.formats.keras.input import Firmness, KerasInput
 from seqaudit.models.formats.keras.layers import Conversion, convert
 from seqaudit.models.formats.keras.masks import keeps_masks
 from seqaudit.models.formats.keras.program import keras_program
+from seqaudit.models.formats.keras.running import array_name
 from seqaudit.models.formats.keras.text import without_text_layer
+from seqaudit.models.formats.keras.unconverting import layer_arrays
+from seqaudit.models.formats.keras.writing import with_arrays
 
 _TABLE_SIZES = {
     "Embedding": "input_dim",
@@ -41,6 +46,26 @@ def read_keras(
         raise InputError(
             f"{path} is damaged: its layers and arrays do not fit together."
         ) from error
+
+
+def run_by_keras(path: Path, zipped: bool, card: ModelCard) -> Program:
+    """Even if seqaudit's own layers could run it."""
+    file = without_text_layer(read_keras_file(path, zipped), card, str(path))[0]
+    return keras_program(file, *_input_of(file, str(path)), "", ((), ()))
+
+
+def rewritten_keras(path: Path, zipped: bool, card: ModelCard, new: Mapping[str, Floats]) -> bytes:
+    """`new` has the tensors of a model that was opened from this file, with other values."""
+    file = without_text_layer(read_keras_file(path, zipped), card, str(path))[0]
+    model = file.model
+    arrays = {
+        layer.name: [new.get(array_name(layer, at), old) for at, old in enumerate(layer.arrays)]
+        for layer in model.layers
+        if any(array_name(layer, at) in new for at in range(len(layer.arrays)))
+    }
+    if not arrays:  # then it was converted, and its tensors have torch's names
+        arrays = layer_arrays(model, convert(model, _input_of(file, str(path))[0].length), new)
+    return with_arrays(path, file, arrays)
 
 
 def _contents(

@@ -70,11 +70,11 @@ def keras_program(
     has_windows = any("Conv" in layer.kind for layer in file.model.walk())
 
     def call(x: Any, ids: Any) -> Any:
-        logits = model(x.reshape(*ids.shape, *step))
-        return -np.logaddexp(0, -logits) if are_separate else logits
+        return model(x.reshape(*ids.shape, *step), log_sigmoid=are_separate)
 
     def start(card: ModelCard) -> QueriedProgram:
         runner = fed.runner(call, card, ends_linear=closing is not None, safe_length=safe_length)
+        runner = replace(runner, weights=model if model.runs_on_torch else None)
         assumed = assumptions + fed.assumptions
         return QueriedProgram("Keras", _SUMMARY, runner, has_windows, assumed, caveats, converted)
 

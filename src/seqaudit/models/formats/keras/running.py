@@ -19,6 +19,7 @@ import torch
 from seqaudit.core.errors import InputError
 from seqaudit.core.extras import import_extra
 from seqaudit.core.words import Floats
+from seqaudit.models.formats.adjustable import Tape
 from seqaudit.models.formats.keras.builtins import (
     IDLE_WHEN_PREDICTING,
     OLD_HARD_SIGMOID,
@@ -27,6 +28,7 @@ from seqaudit.models.formats.keras.builtins import (
 from seqaudit.models.formats.keras.file import KerasFile
 from seqaudit.models.formats.keras.graph import Call, KerasLayer, Link, with_links
 from seqaudit.models.formats.keras.masks import layer_of
+from seqaudit.models.formats.tensors import Tensors
 
 _OLDEST_RELEASE = (3, 16)  # some earlier ones give other averages on torch than on TensorFlow
 _OPERATION_MODULES = ("numpy", "nn", "core")
@@ -38,7 +40,10 @@ class NotRebuilt(InputError):
 
 
 class RebuiltModel:
-    """Gives the first output, with every input fed the same array."""
+    """Gives the first output, with every input fed the same array.
+
+    If it `runs_on_torch` it is an `Adjustable`, whose tensors are named by `array_name`.
+    """
 
     def __init__(self, file: KerasFile, shape: tuple[int | None, ...], dtype: str) -> None:
         with _leaving_no_trace():
@@ -51,14 +56,39 @@ class RebuiltModel:
                 start = keras.Input(shape, dtype=dtype, name="tokens")
                 outputs = builder.outputs(file.model, [start] * len(file.model.inputs))
                 self._model = keras.Model(start, outputs[0], name="rebuilt")
-                for layer in file.model.layers:
-                    builder.load(layer, trainable_first=not file.zipped)
-        self._dtype = dtype
+                self._variables = {
+                    array_name(layer, at): variable
+                    for layer in file.model.layers
+                    for at, variable in enumerate(builder.load(layer, not file.zipped))
+                }
+        self._dtype, self.tape = dtype, Tape()
+        self.runs_on_torch = keras.backend.backend() == "torch"
+        self.trainable = [name for name, each in self._variables.items() if each.trainable]
+        self.tensors: Tensors = {
+            array_name(layer, at): torch.tensor(array)
+            for layer in file.model.layers
+            for at, array in enumerate(layer.arrays)
+            if array_name(layer, at) in self.trainable
+        }
 
-    def __call__(self, x: Any) -> Floats:
-        with torch.no_grad(), self._keras.device("cpu"), warnings.catch_warnings(action="ignore"):
+    def __call__(self, x: Any, log_sigmoid: bool = False) -> Floats:
+        keras, graph = self._keras, torch.set_grad_enabled(self.tape.is_recording)
+        with graph, keras.device("cpu"), warnings.catch_warnings(action="ignore"):
             outputs = self._model(x.astype(self._dtype), training=False)
-            return self._keras.ops.convert_to_numpy(outputs)
+            outputs = keras.ops.log_sigmoid(outputs) if log_sigmoid else outputs
+            if self.runs_on_torch:
+                return self.tape.array_of(outputs)
+            return keras.ops.convert_to_numpy(outputs)
+
+    @contextmanager
+    def using(self, tensors: Tensors) -> Iterator[None]:
+        values = [(self._variables[name], tensors[name].float()) for name in self.trainable]
+        with self._keras.device("cpu"), self._keras.StatelessScope(values):
+            yield
+
+
+def array_name(layer: KerasLayer, position: int) -> str:
+    return f"{layer.name}/{position}"
 
 
 def keras_2_hard_sigmoid(x: Any) -> Any:
@@ -125,7 +155,8 @@ class _Builder:
             waiting = [each for each in waiting if (each[0].name, each[1]) not in values]
         return [value(link) for link in model.outputs]
 
-    def load(self, layer: KerasLayer, trainable_first: bool) -> None:
+    def load(self, layer: KerasLayer, trainable_first: bool) -> list[Any]:
+        """Gives the variable of each of the layer's arrays."""
         variables = list(self._variables(layer))
         if trainable_first:
             variables.sort(key=lambda variable: not variable.trainable)
@@ -138,6 +169,7 @@ class _Builder:
         for each in layer.walk():
             if each.kind == "Normalization":
                 self._made[each].finalize_state()
+        return variables
 
     def _variables(self, layer: KerasLayer) -> Iterator[Any]:
         if layer.kind == "TimeDistributed":

@@ -164,7 +164,7 @@ class ModuleCalls:
             sizes = [each.numel() for each in tree_leaves(output)[1:] if torch.is_tensor(each)]
             if self._state_size * len(ids) not in accumulate(sizes):
                 raise ValueError("it does not give one state for each word")
-        return scores_in(output).detach().float().cpu().numpy()
+        return self._copy.tape.array_of(scores_in(output))
 
     def _widened(self, x: Any) -> Any:
         spare = self.width - len(self._card.vocabulary)

@@ -18,11 +18,13 @@ _CHECK_ARGUMENTS = "Give --module the class and the arguments that the model was
 class Loaded(NamedTuple):
     """Attributes:
     unfilled: The module's buffers that the file does not hold.
+    halved: The dtype of each tensor that is stored in half precision.
     """
 
     ignored: Tensors
     unfilled: list[str]
     assumptions: list[str]
+    halved: dict[str, torch.dtype]
 
 
 def load_weights(
@@ -32,7 +34,7 @@ def load_weights(
     own = {k: v for k, v in module.state_dict(keep_vars=True).items() if isinstance(v, Tensor)}
     check_ignored(tensors, ignore)
     ignored = {key: tensor for key, tensor in tensors.items() if is_ignored(key, ignore)}
-    stored_as = _stored_names(own, [key for key in tensors if key not in ignored])
+    stored_as = stored_names(own, [key for key in tensors if key not in ignored])
     given = {key: tensors[stored] for key, stored in stored_as.items()}
     _check_fit(own, given, name, source)
     _share_tied(own, given, name, source)
@@ -46,7 +48,7 @@ def load_weights(
     spare = [stored_as.get(key, key) for key in unexpected]
     if lacking:
         instead = f", and has {listing(spare, 3)} instead" if spare else ""
-        if hidden := _stored_names(lacking, ignored).keys() & set(lacking):
+        if hidden := stored_names(lacking, ignored).keys() & set(lacking):
             raise InputError(f"{name} needs {listing(sorted(hidden), 3)}. Take it out of --ignore.")
         raise InputError(
             f"{source} lacks {listing(lacking, 3)} of {name}{instead}. {_CHECK_ARGUMENTS}"
@@ -59,16 +61,17 @@ def load_weights(
     assumptions = [f"The tensors {listing(ignore)} play no part."] if ignore else []
     if missing:
         assumptions.append(f"The file lacks {listing(missing, 3)}, which {name} makes itself.")
-    if any(each.dtype in (torch.float16, torch.bfloat16) for each in given.values()):
+    halved = {k: v.dtype for k, v in given.items() if v.dtype in (torch.float16, torch.bfloat16)}
+    if halved:
         assumptions.append("Weights that are stored in half precision are run in float32.")
-    return Loaded(ignored, missing, assumptions)
+    return Loaded(ignored, missing, assumptions, halved)
 
 
 def _is_learned(key: str, tensor: Tensor | None) -> bool:
     return isinstance(tensor, nn.Parameter) or key.endswith(_LEARNED_BUFFERS)
 
 
-def _stored_names(own: Collection[str], stored: Collection[str]) -> dict[str, str]:
+def stored_names(own: Collection[str], stored: Collection[str]) -> dict[str, str]:
     """Each stored name, under the module's name for that tensor if it has one."""
     if set(own) <= set(stored):
         return {key: key for key in stored}

@@ -13,7 +13,9 @@ from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from seqaudit.core.errors import InputError
+from seqaudit.models.formats.adjustable import Tape
 from seqaudit.models.formats.side_inputs import STATE_NAME
+from seqaudit.models.formats.tensors import Tensors
 from seqaudit.models.formats.undisturbed import undisturbed
 
 _LINEAR = re.compile(r"Addmm|Mm|Linear")
@@ -27,21 +29,25 @@ class ModuleCopy:
     Attributes:
         module: The copy, without wrappers that hide its signature.
         tensors: Its state dict, under the names and in the type that the user has.
+        trainable, tape: As in an `Adjustable`.
         resets: Whether each call begins with the module's own method for a first state.
     """
 
     def __init__(self, module: nn.Module, source: str) -> None:
         with undisturbed():
-            self.module = _copied(module, source)
+            self.module = copied(module, source)
             self.module.eval()
-            stored = self.module.state_dict().items()
-            self.tensors = {name: value.clone() for name, value in stored if torch.is_tensor(value)}
+            stored = self.module.state_dict(keep_vars=True).items()
+            self.tensors: Tensors = {k: v.detach().clone() for k, v in stored if torch.is_tensor(v)}
+            parameters = {k: v for k, v in stored if isinstance(v, nn.Parameter)}
             if any(p.dtype in (torch.float16, torch.bfloat16) for p in self.module.parameters()):
                 self.module.float()
             self.module = unwrapped(self.module)
             self._memory = _Memory(self.module)
         floats = (each for each in self.module.parameters() if each.is_floating_point())
         self._like = next(floats, torch.zeros(()))
+        self.trainable, self.tape = _trainable(parameters), Tape()
+        self._slots = _slots_of(self.module, {name: parameters[name] for name in self.trainable})
         self.start_method = _start_method(self.module)
         self.resets = False
         self._forgets = True
@@ -54,10 +60,23 @@ class ModuleCopy:
     @contextmanager
     def running(self) -> Iterator[None]:
         """The scope of all calls on one batch."""
-        with undisturbed(), torch.set_grad_enabled(self._watched is not None):
+        keeps_graph = self._watched is not None or self.tape.is_recording
+        with undisturbed(), torch.set_grad_enabled(keeps_graph):
             if self._forgets:
                 self._memory.restore()
             yield
+
+    @contextmanager
+    def using(self, tensors: Tensors) -> Iterator[None]:
+        """Within it, the module has these values for its trainable tensors."""
+        own = [table[key] for table, key, _ in self._slots]
+        try:
+            for (table, key, name), old in zip(self._slots, own, strict=True):
+                table[key] = tensors[name].to(old)
+            yield
+        finally:
+            for (table, key, _), old in zip(self._slots, own, strict=True):
+                table[key] = old
 
     def __call__(self, x: Any, values: Mapping[str, Any]) -> Any:
         output = self.module(self.placed(x), **values)
@@ -203,6 +222,21 @@ def scores_in(output: Any) -> Tensor:
     return output
 
 
+def _trainable(parameters: Mapping[str, Tensor]) -> list[str]:
+    """A module that is frozen as a whole was frozen for deployment, and not for training."""
+    floats = [name for name, each in parameters.items() if each.is_floating_point()]
+    return [name for name in floats if parameters[name].requires_grad] or floats
+
+
+def _slots_of(module: nn.Module, parameters: Mapping[str, Tensor]) -> list[tuple[Any, str, str]]:
+    """Each table and key under which a part keeps one of these, with the parameter's first name."""
+    names = {id(parameters[name]): name for name in reversed(list(parameters))}
+    tables = [part._parameters for part in module.modules()]
+    return [
+        (t, key, names[id(each)]) for t in tables for key, each in t.items() if id(each) in names
+    ]
+
+
 def _start_method(module: nn.Module) -> str | None:
     names = (name for name in dir(module) if _START.fullmatch(name))
     return next((name for name in names if inspect.isroutine(getattr(module, name))), None)
@@ -224,7 +258,7 @@ def _shapes_alike(value: Any, state: Any) -> bool:
     return widths[0] == widths[1]
 
 
-def _copied(module: nn.Module, source: str) -> nn.Module:
+def copied(module: nn.Module, source: str) -> nn.Module:
     # A hidden state left over from training is part of a graph, which cannot be copied.
     leftovers = {
         id(tensor): tensor.detach().clone()

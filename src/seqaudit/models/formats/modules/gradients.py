@@ -40,7 +40,7 @@ class _ModuleGradients(Gradients):
         self._copy, self._table, self._runner, self._card = copy, table, runner, card
         self._rows = np.array(card.symbols.rows)
         self._framing = card.conventions.framing(card.vocabulary)
-        with torch.no_grad():
+        with torch.no_grad(), runner.scope():
             super().__init__(table(copy.placed(self._rows)).float().cpu().numpy())
 
     def slopes(self, words: Words, weights: Floats) -> Floats:

@@ -40,6 +40,9 @@ class LiveModule:
         built = module if isinstance(module, BuiltModule) else BuiltModule(module, {}, [], [])
         self._copy, self._card, self._source = ModuleCopy(built.module, source), card, source
         self._ignored = built.ignored
+        own = self._copy.tensors
+        # New weights are rounded as the file will store them.
+        self._copy.tensors = {k: v.to(built.halved.get(k, v.dtype)) for k, v in own.items()}
         self.assumptions, self.caveats = tuple(built.assumptions), tuple(built.caveats)
         self.summary = type(self._copy.module).__name__
         self.is_convolutional = is_convolutional(self._copy.tensors)
@@ -67,7 +70,8 @@ class LiveModule:
             runner,
             length=self._calls.only_length,
             ends_linear=self._copy.ends_linear(lambda: runner(self._ids)),
-            make_gradients=partial(module_gradients, self._copy, runner),
+            make_gradients=partial(module_gradients, self._copy),
+            weights=self._copy,
         )
 
     def weights(self) -> tuple[Mapping[str, Tensor], dict[str, Any]]:

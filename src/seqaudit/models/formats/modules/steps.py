@@ -23,7 +23,8 @@ def possible_steps(copy: ModuleCopy, widened: Callable[[Any], Any]) -> Iterator[
     for first in _first_states(copy, len(names)):
         parts, structure = tree_flatten(first)
         if all(isinstance(part, Tensor) and part.is_floating_point() for part in parts):
-            yield OneStep(partial(_step, copy, widened, names, structure), parts, copy.running)
+            step = partial(_step, copy, widened, names, structure)
+            yield OneStep(step, parts, copy.running, tape=copy.tape)
 
 
 def _step(

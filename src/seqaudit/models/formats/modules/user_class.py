@@ -30,13 +30,19 @@ class BuiltModule(nn.Module):
     Attributes:
         ignored: The file's tensors that `--ignore` names.
         assumptions, caveats: As in a `Description`.
+        halved: The dtype of each tensor that the file stores in half precision.
     """
 
     def __init__(
-        self, module: nn.Module, ignored: Tensors, assumptions: list[str], caveats: list[str]
+        self,
+        module: nn.Module,
+        ignored: Tensors,
+        assumptions: list[str],
+        caveats: list[str],
+        halved: dict[str, torch.dtype] | None = None,
     ) -> None:
         super().__init__()
-        self.module, self.ignored = module, ignored
+        self.module, self.ignored, self.halved = module, ignored, halved or {}
         self.assumptions, self.caveats = assumptions, caveats
 
 
@@ -111,7 +117,7 @@ def module_with_weights(
                 f"{call.name} draws {listing(drawn, 3)} at random, and the file does not hold the "
                 "values that it had in training."
             )
-    return BuiltModule(module, loaded.ignored, assumptions, caveats)
+    return BuiltModule(module, loaded.ignored, assumptions, caveats, loaded.halved)
 
 
 def _literal(node: ast.expr) -> Any:

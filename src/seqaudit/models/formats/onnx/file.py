@@ -1,5 +1,6 @@
 """An ONNX file, run by onnxruntime."""
 
+import copy
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
@@ -20,7 +21,13 @@ from seqaudit.models.formats.contents import Program
 from seqaudit.models.formats.one_step import OneStep, looped
 from seqaudit.models.formats.onnx.inputs import GraphInput, graph_inputs, role_of, side_input
 from seqaudit.models.formats.onnx.loading import load_graph, start_session, unloadable
-from seqaudit.models.formats.onnx.weights import graph_weights, is_convolutional
+from seqaudit.models.formats.onnx.weights import (
+    WeightNodes,
+    graph_weights,
+    is_convolutional,
+    weight_nodes,
+)
+from seqaudit.models.formats.onnx.writing import with_weights
 from seqaudit.models.formats.side_inputs import STATE_NAME, Call, Fill, find_call, guessed_padding
 from seqaudit.models.formats.tensors import safe_length
 
@@ -149,8 +156,16 @@ class OnnxGraph:
         """A state dict, and the conventions that the nodes state."""
         if self.runner.make_stepper is not None:
             raise InputError("The graph does one step at a time.")
+        return graph_weights(self._weight_nodes(self._file.model))
+
+    def rewritten(self, new: Mapping[str, Floats]) -> bytes:
+        """The file with other values for `weights`, in one piece."""
+        model = copy.deepcopy(self._file.model)
+        return with_weights(model, self._weight_nodes(model), new)
+
+    def _weight_nodes(self, model: Any) -> WeightNodes:
         names = [each.name for each in (self._file.tokens, *self._file.others)]
-        return graph_weights(self._file.model.graph, names, self._values)
+        return weight_nodes(model.graph, names, self._values)
 
     def _doubts(self) -> Iterator[str]:
         tokens, vocabulary = self._file.tokens, self._card.vocabulary
