@@ -9,7 +9,11 @@ import numpy as np
 from seqaudit.commands.audit import seriousness
 from seqaudit.commands.audit.next_steps import NextSteps
 from seqaudit.commands.audit.result import Finding, FindingKind
-from seqaudit.commands.audit.rule_findings import exceptions_sentence, rule_sentence
+from seqaudit.commands.audit.rule_findings import (
+    exceptions_sentence,
+    rule_sentence,
+    scorecard_summary,
+)
 from seqaudit.commands.audit.stages import Measured
 from seqaudit.commands.common import robustness_view
 from seqaudit.commands.common.accuracy_view import accuracy_sentence
@@ -177,16 +181,17 @@ class Findings:
             yield Weighed(weight, "edits", summary, _pairs(report.examples), command)
 
     def _rule(self) -> Iterator[Weighed]:
-        if (rule := self._found.rule) is None:
+        rule, scorecard = self._found.rule, self._found.scorecard
+        if scorecard and (scorecard.lines or rule is None):
+            command = self._steps.extract(method="scorecard", max_lines=60)
+            shown = scorecard.exceptions[:_SHOWN] if scorecard.lines else ()
+            inputs = self._typed([each.text for each in shown])
+            summary = scorecard_summary(scorecard, sought_automaton=rule is not None)
+            yield Weighed(seriousness.SCORECARD, "rule", summary, inputs, command)
             return
-        if scorecard := rule.scorecard:
-            command = self._steps.extract(method="scorecard", max_lines=60, budget=60)
-            inputs = self._typed([each.text for each in scorecard.exceptions[:_SHOWN]])
-            yield Weighed(seriousness.SCORECARD, "rule", rule_sentence(rule), inputs, command)
+        if rule is None:
             return
-        yield Weighed(
-            seriousness.AUTOMATON, "rule", rule_sentence(rule), [], self._steps.extract(budget=60)
-        )
+        yield Weighed(seriousness.AUTOMATON, "rule", rule_sentence(rule), [], self._steps.extract())
         if rule.fits and rule.exceptions:
             shortest = sorted(rule.exceptions, key=lambda x: (x.near_tie, len(x.word)))[:_SHOWN]
             inputs = self._typed([self._examples.glue.join(each.word) for each in shortest])

@@ -21,6 +21,7 @@ class NextSteps:
             "max_length": options.max_length,
             "within": options.within,
         }
+        self._budget = f"{options.budget:g}"
         has_options = any([options.text_column, options.label_column, options.label_map])
         is_whole = len(words.files) == 1 and not words.unreadable and not words.training_rows
         self.copies_data = has_options or not is_whole
@@ -43,7 +44,9 @@ class NextSteps:
         return self._line("check", spec=f"{FOLDER}/rule.json", examples=self._data, **self._limits)
 
     def extract(self, **options: object) -> str:
-        return self._line("extract", **{"examples": self._data, **self._limits, **options})
+        """With the audit's whole budget, of which its own rule had only a part."""
+        shared = {"examples": self._data, **self._limits, "budget": self._budget}
+        return self._line("extract", **{**shared, **options})
 
     def _line(self, command: str, **options: object) -> str:
         return shlex.join(["seqaudit", command, *self._model, *as_flags(options)])

@@ -6,19 +6,27 @@ from seqaudit.commands.common.positions_view import with_tag_names
 from seqaudit.commands.common.scorecard_view import scorecard_sentence
 from seqaudit.commands.extract.result import RuleResult
 from seqaudit.instruments.extraction.measurements import Fidelity
+from seqaudit.instruments.surrogates.result_types import ScorecardFit
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import plain_text
 
 
 def rule_sentence(rule: RuleResult) -> str:
     size = size_phrase(rule.automaton)
-    if scorecard := rule.scorecard:
-        text = f"No small automaton was found to fit. {scorecard_sentence(scorecard)}"
-        return f"{text} The model is surest against it on these." if scorecard.exceptions else text
     if not rule.fits:
         return f"No small rule was found to fit. The best, of {size}, {_agrees(rule.fidelity)}."
     regex = f" As a regex: {rule.regex}" if rule.regex else ""
     return f"The model follows a rule of {size}, which {_agrees(rule.fidelity)}.{regex}"
+
+
+def scorecard_summary(scorecard: ScorecardFit, sought_automaton: bool) -> str:
+    if not scorecard.lines:
+        return f"No rule was found from {phrases.count(scorecard.learned_from, 'answer')}."
+    sentences = ["No small automaton was found to fit."] if sought_automaton else []
+    sentences.append(scorecard_sentence(scorecard))
+    if scorecard.exceptions:
+        sentences.append("The model is surest against it on these.")
+    return " ".join(sentences)
 
 
 def exceptions_sentence(rule: RuleResult) -> str:

@@ -19,6 +19,8 @@ from seqaudit.commands.common.search_inputs import SearchInputs, open_search
 from seqaudit.commands.common.search_options import SearchOptions
 from seqaudit.commands.common.search_strangers import noting_strangers
 from seqaudit.commands.extract.result import RuleResult
+from seqaudit.commands.extract.rule import rule_files
+from seqaudit.commands.extract.scorecard import scorecard_files
 from seqaudit.core.budget import report_progress
 from seqaudit.core.files import Content
 from seqaudit.core.shares import Share
@@ -57,9 +59,9 @@ def audit_with_rule(options: Options, opened: Model) -> tuple[AuditResult, RuleR
 
     def files() -> dict[str, Content]:
         made: dict[str, Content] = {**property_files(result, glue)}
-        for name, content in rule.other_files().items() if rule else ():
-            if result.automaton is not None or not name.startswith("rule."):
-                made[name] = content
+        made |= scorecard_files(found.scorecard, given.reading())
+        if rule and rule.fits:
+            made |= rule_files(rule.automaton, given.reading())
         if steps.copies_data:
             rows = [(row.text, row.label) for row in words.rows]
             made[EXAMPLES_FILE] = table_lines([("word", "label"), *rows], "\t")
@@ -97,7 +99,7 @@ def _result(
         tag_accuracy=_tag_accuracy(rule) if rule else None,
         automaton=rule.automaton if rule and rule.fits else None,
         automaton_fit=_automaton_fit(rule) if rule else None,
-        scorecard=rule.scorecard if rule else None,
+        scorecard=found.scorecard,
         triggers=found.triggers.triggers if found.triggers else [],
         trigger_search=found.triggers,
         slices=found.slices.slices if found.slices else [],

@@ -10,8 +10,10 @@ from seqaudit.commands.common.search_inputs import SearchInputs
 from seqaudit.commands.extract.options import Options as ExtractOptions
 from seqaudit.commands.extract.result import RuleResult
 from seqaudit.commands.extract.rule import learned_rule
+from seqaudit.commands.extract.scorecard import scorecard_of
 from seqaudit.core.budget import Budget, OutOfTime, StopReason, report_progress
 from seqaudit.core.errors import InputError
+from seqaudit.instruments.extraction.sampling import MANY_SYMBOLS
 from seqaudit.instruments.robustness.discards import find_discards
 from seqaudit.instruments.robustness.flips import find_flips
 from seqaudit.instruments.robustness.repeats import try_repeats
@@ -19,6 +21,7 @@ from seqaudit.instruments.robustness.result_types import DiscardReport, FlipRepo
 from seqaudit.instruments.rows import Rows
 from seqaudit.instruments.slices.result_types import SliceReport
 from seqaudit.instruments.slices.search import find_slices
+from seqaudit.instruments.surrogates.result_types import ScorecardFit
 from seqaudit.instruments.triggers.finder import find_triggers
 from seqaudit.instruments.triggers.result_types import TriggerReport
 from seqaudit.models.capabilities.tagger import Tagger
@@ -26,6 +29,7 @@ from seqaudit.models.capabilities.tagger import Tagger
 # Quick parts come first, so that Ctrl-C keeps the most. Time that one leaves goes to the rest.
 _WEIGHTS = {"preprocessing": 1, "slices": 2, "repeats": 1, "edits": 2, "triggers": 7, "rule": 9}
 _ANSWERS_SHARE = 0.2
+_FEW_QUERIES = 20_000  # in the whole budget
 _LEAST_SECONDS = 0.001
 
 
@@ -48,6 +52,7 @@ class Measured:
     edits: FlipReport | None = None
     triggers: TriggerReport | None = None
     rule: RuleResult | None = None
+    scorecard: ScorecardFit | None = None
     cut_short: list[str] = field(default_factory=list)
     not_run: dict[str, str] = field(default_factory=dict)
     interrupted: bool = False
@@ -64,6 +69,7 @@ class Stages:
         self._given = given
         self._waiting = dict(_WEIGHTS)
         self._found = Measured()
+        self._is_slow = False
 
     def run(self) -> Measured:
         found = self._found
@@ -74,13 +80,25 @@ class Stages:
             self._examine(rows)
         else:
             self._pass_over("the model answered no row in the time")
-        found.rule = self._stage("rule", lambda own: learned_rule(own, ExtractOptions(own.reader)))
+        self._find_rule()
         return found
+
+    def _find_rule(self) -> None:
+        found, options = self._found, ExtractOptions(self._given.reader)
+        if self._is_slow and self._given.oracle.symbols > MANY_SYMBOLS:
+            found.not_run["automaton"] = "the model is too slow for one over so many symbols"
+            found.scorecard = self._stage("rule", lambda own: scorecard_of(own, options))
+        else:
+            found.rule = self._stage("rule", lambda own: learned_rule(own, options))
+            found.scorecard = found.rule.scorecard if found.rule else None
 
     def _answers(self) -> Rows:
         report_progress("answering the rows")
         given = self._with_time(self._given.oracle.budget.left * _ANSWERS_SHARE)
-        return Rows.answered(given.oracle, given.typed_examples(), given.rng)
+        rows = Rows.answered(given.oracle, given.typed_examples(), given.rng)
+        affordable = len(rows) * self._given.oracle.budget.seconds / given.oracle.budget.elapsed
+        self._is_slow = affordable < _FEW_QUERIES
+        return rows
 
     def _examine(self, rows: Rows) -> None:
         found, domain = self._found, self._given.domain

@@ -60,9 +60,7 @@ def learn_scorecard(
             some = read.words[ends <= max(_GUESSED_FROM, ends[-1] // 2)]
             levels = [np.arange(oracle.symbols), *classes.levels]
             guesses = Guesses(Tape(some), levels, len(blank.labels), clock)
-            shaper = Shaper(
-                Tape(read.words), classes, Prices(classes, len(read) / max_lines), clock
-            )
+            shaper = Shaper(Tape(read.words), classes, Prices(classes, len(read), max_lines), clock)
             search = LineSearch(fit, shaper, guesses, max_lines, clock, rng)
             stop_reason = search.run()
             stop_reason = "budget" if lessons.is_short else stop_reason

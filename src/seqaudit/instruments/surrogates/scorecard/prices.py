@@ -13,7 +13,7 @@ from seqaudit.automata.scorecard import Pattern
 from seqaudit.core.words import Bools, Floats, Ints
 from seqaudit.instruments.surrogates.scorecard.symbols import SymbolClasses
 
-_WORDS_AT_PAR = 250  # for each line, up to which these prices hold as they stand
+_WORDS_AT_PAR = 16  # times the square of the lines: up to so many, the prices hold as they stand
 _LINE = 1.0
 _SLOT = 0.5
 _CONDITION = 1.5
@@ -25,9 +25,10 @@ _LISTED = 0.01  # for each symbol of a large alphabet that a set lists
 class Prices:
     """A set is cheap if few symbols stray from a learned class, or from a union of word classes."""
 
-    def __init__(self, classes: SymbolClasses, words_a_line: float) -> None:
-        """Gains grow with the number of words, so prices must too, or lines become unreadable."""
-        scale = max(1.0, words_a_line / _WORDS_AT_PAR) if classes.are_few else 1.0
+    def __init__(self, classes: SymbolClasses, words: int, lines: int) -> None:
+        # Gains grow with the number of words, so prices must too, or lines become unreadable.
+        # A short card is there to be read, and a long one to be faithful.
+        scale = max(1.0, words / (_WORDS_AT_PAR * lines**2)) if classes.are_few else 1.0
         self._classes = classes
         self._stray = scale * _STRAY * math.log(len(classes.groups) + 1)
         self._slot, self._class = scale * _SLOT, scale * _CLASS
