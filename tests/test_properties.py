@@ -132,6 +132,11 @@ def test_a_release_is_read_by_its_own_card_and_names(stated, tmp_path):
     assert [(x.text, x.model, x.expected) for x in every.faults] == [("cc", "none", "odd")]
 
 
+def test_a_regex_serves_as_the_other_release(stated):
+    (found,) = check(stated({"same_as": "regex:.*a.*"})).properties
+    assert found.failures == sum("a" in row and "bcb" in row for row in ROWS)
+
+
 def test_taggers_must_agree_at_every_symbol(stated, tmp_path):
     source = "def tags(text): return ['y' if x == 'a' else 'n' for x in text]"
     (tmp_path / "old.py").write_text(source)
@@ -205,6 +210,16 @@ def test_a_model_that_fails_on_one_property_is_judged_on_the_others(stated):
     broken, other = check(stated({"replace": ["$", "a" * 9]}, EDIT), brittle).properties
     assert (broken.outcome, other.outcome) == ("unknown", "fails")
     assert "It was given up" in broken.notes[0]
+
+
+def test_a_very_long_row_comes_after_all_the_others(stated):
+    def stalls(text):
+        if len(text) > 50_000 and text.endswith("b"):
+            raise KeyboardInterrupt
+        return model(text)
+
+    (found,) = check(stated(EDIT), stalls, data=[*ROWS, "c" * 99_000], budget=20).properties
+    assert (found.outcome, found.cases, found.not_reached) == ("fails", 81, 1)
 
 
 def test_ctrl_c_keeps_what_was_judged(stated, monkeypatch):

@@ -42,7 +42,7 @@ def open_language(spec: str, folder: Path, model: Classifier) -> Reference:
 def open_release(source: str, folder: Path, given: SearchInputs) -> tuple[Oracle, list[str]]:
     """The other model, and what a reader should know of how it was read."""
     source, model = beside(folder, source).removeprefix("model:"), given.oracle.model
-    options = _options_for(source, given.options.of_model())
+    options = _options_for(source, given.options.of_model(), model)
     if isinstance(model, Tagger):
         options |= {"next_event" if model.predicts_next else "tagger": True}
     try:
@@ -62,10 +62,11 @@ def open_release(source: str, folder: Path, given: SearchInputs) -> tuple[Oracle
     return oracle, [*_notes_on_classes(other, model), *doubts]
 
 
-def _options_for(source: str, own: Mapping[str, Any]) -> dict[str, Any]:
+def _options_for(source: str, own: Mapping[str, Any], model: Classifier) -> dict[str, Any]:
     """None for a model that describes itself, though only the user can make its code run."""
-    is_builtin = source.startswith("regex:") or source.lower() in BUILTIN_LANGUAGES
-    if is_builtin or names_a_transformer(source) or stored_rule(f"model:{source}") is not None:
+    if source.startswith("regex:") or source.lower() in BUILTIN_LANGUAGES:
+        return {"alphabet": model.alphabet.symbols}
+    if names_a_transformer(source) or stored_rule(f"model:{source}") is not None:
         return {}
     card = card_beside(Path(source, WEIGHTS_FILE) if os.path.isdir(source) else Path(source))  # noqa: PTH112
     if not os.path.isfile(card):  # noqa: PTH113 - quiet on overlong names

@@ -13,6 +13,7 @@ from seqaudit.core.budget import Budget, OutOfTime
 from seqaudit.core.words import Code, Ints, Words
 from seqaudit.data.properties import Property
 from seqaudit.instruments.extraction.oracle import Oracle
+from seqaudit.instruments.extraction.overlong import are_overlong
 from seqaudit.instruments.extraction.reference import Domain
 from seqaudit.instruments.properties.claim import Cases, Claim
 from seqaudit.instruments.properties.result_types import PropertyFault, Skip
@@ -59,7 +60,8 @@ class RowsClaim(Claim):
     def cases(
         self, oracle: Oracle, count: int, rng: np.random.Generator, rows: Ints | None = None
     ) -> Cases:
-        texts, size = self.shuffled(rng, rows), max(1, min(count, _ROWS_AT_ONCE))
+        texts = [self.examples.texts[row] for row in self._shuffled(rng, rows).tolist()]
+        size = max(1, min(count, _ROWS_AT_ONCE))
         pieces = (self.attempt(oracle, texts[at : at + size]) for at in range(0, len(texts), size))
         usable = (x for piece in pieces for x in piece if isinstance(x, Tried) and x.label >= 0)
         found = list(islice(usable, count))
@@ -70,12 +72,14 @@ class RowsClaim(Claim):
     def trial(
         self, oracle: Oracle, rng: np.random.Generator, rows: Ints | None, max_faults: int
     ) -> Trial:
-        return _RowsTrial(self, oracle, self.shuffled(rng, rows), max_faults)
+        order = self._shuffled(rng, rows)
+        is_overlong = are_overlong(self.examples.words[order], oracle.budget)
+        texts = [self.examples.texts[row] for row in order[is_overlong.argsort(kind="stable")]]
+        return _RowsTrial(self, oracle, texts, int((~is_overlong).sum()), max_faults)
 
-    def shuffled(self, rng: np.random.Generator, rows: Ints | None) -> list[str]:
+    def _shuffled(self, rng: np.random.Generator, rows: Ints | None) -> Ints:
         """In a random order, the rows that time allows are a fair sample."""
-        order = rng.permutation(np.arange(len(self.examples)) if rows is None else rows)
-        return [self.examples.texts[row] for row in order.tolist()]
+        return rng.permutation(np.arange(len(self.examples)) if rows is None else rows)
 
 
 @dataclass
@@ -88,14 +92,19 @@ class _Suspect:
 
 
 class _RowsTrial(Trial):
-    def __init__(self, claim: RowsClaim, oracle: Oracle, texts: list[str], max_faults: int) -> None:
+    def __init__(
+        self, claim: RowsClaim, oracle: Oracle, texts: list[str], usual: int, max_faults: int
+    ) -> None:
+        """The texts after the first `usual` are so long that each could use up the budget."""
         super().__init__(claim.entry, len(texts), claim.measured_on, max_faults)
         self.notes += claim.notes
         self._claim, self._oracle, self._texts = claim, oracle, texts
+        self._usual = usual
         self._suspects: list[_Suspect] = []
 
-    def _measure(self, piece: slice, budget: Budget) -> None:
-        texts, failing = self._texts[piece], []
+    def _measure(self, piece: slice, budget: Budget) -> int:
+        end = max(piece.start + 1, min(piece.stop, self._usual))
+        texts, failing = self._texts[piece.start : end], []
         results = self._claim.attempt(self._oracle.with_budget(budget), texts)
         for text, result in zip(texts, results, strict=True):
             if isinstance(result, Tried) and result.fault:
@@ -106,6 +115,7 @@ class _RowsTrial(Trial):
         distinct = {each.row: each for each in [*self._suspects, *failing]}.values()
         ranked = sorted(distinct, key=lambda each: (each.fault.near_tie, len(each.row)))
         self._suspects = ranked[: max(self.max_faults, SPARE_SUSPECTS)]
+        return len(texts)
 
     def confirm_one(self) -> None:
         for suspect in self._suspects:

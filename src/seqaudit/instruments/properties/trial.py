@@ -51,7 +51,7 @@ class Trial(ABC):
     def measure(self, budget: Budget) -> None:
         """Try one more piece. After OutOfTime, the next call tries the same piece again."""
         size = min(self.left, max(_FIRST_PIECE, self._done), _LARGEST_PIECE)
-        self._measure(slice(self._done, self._done + size), budget)
+        size = self._measure(slice(self._done, self._done + size), budget)
         self._done, self.left = self._done + size, self.left - size
 
     @property
@@ -60,7 +60,8 @@ class Trial(ABC):
         return False
 
     @abstractmethod
-    def _measure(self, piece: slice, budget: Budget) -> None: ...
+    def _measure(self, piece: slice, budget: Budget) -> int:
+        """Gives how much of the piece it took."""
 
     @abstractmethod
     def confirm_one(self) -> None:

@@ -120,9 +120,9 @@ class _WordsTrial(Trial):
         # Under a tolerance, a find of the search would decide nothing.
         return not (self.failures or self.entry.tolerance or self._claim.drawer.is_empty)
 
-    def _measure(self, piece: slice, budget: Budget) -> None:
+    def _measure(self, piece: slice, budget: Budget) -> int:
+        count = piece.stop - piece.start
         if self._drawn is None:
-            count = piece.stop - piece.start
             self._drawn = self._claim.drawer.draw(count, self._drawing_rng, self._rows)
         if len(words := self._drawn):
             answers, margins = self._oracle.with_budget(budget).ask(words)
@@ -132,6 +132,7 @@ class _WordsTrial(Trial):
             self._closest.append(words[margins.argsort()[:_CLOSEST_OF_A_PIECE]])
             self.cases, self.failures = self.cases + len(words), self.failures + int(is_wrong.sum())
         self._drawn = None
+        return count
 
     def confirm_one(self) -> None:
         for word in self._suspects():
