@@ -63,7 +63,7 @@ def assert_conforms(
         raise KeyboardInterrupt
     if not result.failed:
         return result
-    if isinstance(result, PropertiesResult):
+    if not isinstance(result, CheckResult | ProveResult):
         raise AssertionError("\n".join([result.conclusion, *_property_lines(result.properties)]))
     facts = result.model if isinstance(result, CheckResult) else result.network
     separator = phrases.separator_of(facts.alphabet)

@@ -84,8 +84,10 @@ def _notes_on_classes(other: Classifier, model: Classifier) -> list[str]:
             f"it answers {listing(theirs)} and the model {listing(ours)}, so they could never agree"
         )
     notes = []
-    if renamed := [f"{name} as {ours[at]}" for name, at in matches if at >= 0 and name != ours[at]]:
-        notes.append(f"The other release names its classes otherwise. Taken: {listing(renamed)}.")
+    if renamed := [
+        f"{name} is taken for {ours[at]}" for name, at in matches if at >= 0 and name != ours[at]
+    ]:
+        notes.append(f"Of the other release's classes, {', '.join(renamed)}.")
     if strange:
         notes.append(f"The other release has classes that the model lacks: {listing(strange)}.")
     return notes

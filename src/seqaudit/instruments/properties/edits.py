@@ -33,8 +33,10 @@ class EditClaim(RowsClaim):
         super().__init__(entry, of, domain, examples)
         self._edited = dict(edited)
         self.measured_on = "rows of the data that the edit changes"
-        if entry.of is not None:
-            self.measured_on += f", among those that the model calls {entry.of}"
+        if of is not None:
+            self.measured_on += (
+                f", among those that the model calls {examples.reader.label_names[of]}"
+            )
 
     def attempt(
         self, oracle: Oracle, texts: Sequence[str], afresh: bool = False

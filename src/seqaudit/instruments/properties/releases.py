@@ -39,8 +39,8 @@ class ReleaseClaim(RowsClaim):
         self.other = other
         self.notes = notes
         self.measured_on = "rows of the data"
-        if entry.of is not None:
-            self.measured_on += f" that the model calls {entry.of}"
+        if of is not None:
+            self.measured_on += f" that the model calls {examples.reader.label_names[of]}"
 
     def attempt(
         self, oracle: Oracle, texts: Sequence[str], afresh: bool = False

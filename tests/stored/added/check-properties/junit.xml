@@ -11,11 +11,11 @@ Its cases are words drawn from the language over the model's symbols: each lengt
     </testcase>
     <testcase name="a last b changes nothing" classname="m.py:model" time="0.245">
       <failure message="“cabc” is 1, but “cabcb” is 0 (shrunk: “abc”, “abcb”)." type="replace">2 of 4 cases failed: 50.0% (15.0% to 85.0%), with a tolerance of 2.0%.
-Its cases are rows of the data that the edit changes, among those that the model calls True.
+Its cases are rows of the data that the edit changes, among those that the model calls 1.
 Left out: 1 row with another answer; 1 row that the edit does not change.
 “cabc” is 1, but “cabcb” is 0 (shrunk: “abc”, “abcb”).</failure>
       <system-out>2 of 4 cases failed: 50.0% (15.0% to 85.0%), with a tolerance of 2.0%.
-Its cases are rows of the data that the edit changes, among those that the model calls True.
+Its cases are rows of the data that the edit changes, among those that the model calls 1.
 Left out: 1 row with another answer; 1 row that the edit does not change.
 “cabc” is 1, but “cabcb” is 0 (shrunk: “abc”, “abcb”).</system-out>
     </testcase>
