@@ -11,6 +11,7 @@ from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import Conventions
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
 
+TOKENS = ("<pad>", "a", "b", "<bos>", "<eos>", "<unk>")
 CELLS = ["lstm", "gru", "gru-paper", "rnn", "relu"]
 ACTIVATIONS = {
     "relu": nn.ReLU(),
@@ -53,3 +54,18 @@ def late_fault_tensors(after):
         "fc.weight": torch.tensor([[-10.0]]),
         "fc.bias": torch.tensor([10 * float(np.tanh(1))]),
     }
+
+
+def last_token_rnn(accepted, tokens=TOKENS, **conventions):
+    """It accepts if the last token that is no padding is one of these."""
+    signs = [0.0 if t == "<pad>" else 1.0 if t in accepted else -1.0 for t in tokens]
+    tensors = {
+        "embedding.weight": torch.tensor(signs)[:, None],
+        "rnn.weight_ih_l0": torch.tensor([[12.0]]),
+        "rnn.weight_hh_l0": torch.tensor([[5.0]]),
+        "rnn.bias_ih_l0": torch.tensor([-0.5]),
+        "rnn.bias_hh_l0": torch.zeros(1),
+        "fc.weight": torch.tensor([[4.0]]),
+        "fc.bias": torch.tensor([-1.0]),
+    }
+    return classifier(tensors, tokens, **conventions)

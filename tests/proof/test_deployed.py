@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 import torch
 from hypothesis import example, given, settings, strategies as st
-from proof.subjects import classifier, random_model
+from proof.subjects import TOKENS, classifier, last_token_rnn, random_model
 
 import seqaudit
-from seqaudit.automata.character_classes import other_characters
+from seqaudit.automata.symbol_classes import other_characters, other_words
 from seqaudit.commands.common.proof_claims import Asked, open_statement, reading_unknown
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Words
@@ -25,7 +25,6 @@ from seqaudit.instruments.proof.statement import checked_network
 from seqaudit.instruments.proof.understood import provable
 from seqaudit.models.conventions.framing import Framing
 
-TOKENS = ("<pad>", "a", "b", "<bos>", "<eos>", "<unk>")
 PATTERNS = [".*", ".*a", "a.*", "(..)*", "[^a]*", ".*a.?", "(a|_b)*.", "b*.a*", ".{2,3}", ".*_.*"]
 LONGEST = 5
 WORDS = [word for n in range(LONGEST + 1) for word in itertools.product("ab_?", repeat=n)]
@@ -53,21 +52,6 @@ def random_rnn(seed, lean=0.0, **conventions):
     }
     tensors = {name: torch.randn(shape, generator=generator) for name, shape in shapes.items()}
     return classifier({**tensors, "fc.bias": torch.tensor([lean])}, TOKENS, **conventions)
-
-
-def last_token_rnn(accepted, tokens=TOKENS, **conventions):
-    """It accepts if the last token that is no padding is one of these."""
-    signs = [0.0 if t == "<pad>" else 1.0 if t in accepted else -1.0 for t in tokens]
-    tensors = {
-        "embedding.weight": torch.tensor(signs)[:, None],
-        "rnn.weight_ih_l0": torch.tensor([[12.0]]),
-        "rnn.weight_hh_l0": torch.tensor([[5.0]]),
-        "rnn.bias_ih_l0": torch.tensor([-0.5]),
-        "rnn.bias_hh_l0": torch.zeros(1),
-        "fc.weight": torch.tensor([[4.0]]),
-        "fc.bias": torch.tensor([-1.0]),
-    }
-    return classifier(tensors, tokens, **conventions)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
@@ -119,6 +103,40 @@ def test_classes_of_characters_are_found_in_all_of_unicode():
     found = other_characters([r"[a-c]\d[\U0001F600-\U0001F601]"], "ab01", str.isprintable)
     mentioned = {each.member for each in found if each.mentioned[0]}
     assert (mentioned, len(found)) == ({"c", "2", "\U0001f600"}, 4)
+
+
+@pytest.mark.parametrize("pattern", [".*ab", "(ab|b)( .)*", "a[^ ]? b.*", "(ab |b )*b", ".{4}"])
+def test_each_unknown_word_acts_as_one_of_those_that_stand_for_them(pattern):
+    known = {"ab", "b", "bba"}
+    short = ["".join(word) for n in (1, 2, 3, 4) for word in itertools.product("abz", repeat=n)]
+    around = [(x, y) for x in ("", "a ", "ab ", "b b ") for y in ("", " b", " ab", " z z")]
+
+    def effect(word):
+        return tuple(bool(re.fullmatch(pattern, x + word + y)) for x, y in around)
+
+    found = other_words([pattern], known, str.isalpha)
+    assert not known & {each.member for each in found}
+    assert {effect(x) for x in short if x not in known} <= {effect(x.member) for x in found}
+    assert any(each.mentioned[0] for each in found) == (pattern != "(ab |b )*b")
+
+
+def test_a_wildcard_speaks_of_unknown_words():
+    tokens = ("<pad>", "good", "bad", "<unk>")
+    pattern = "regex:(.* )?good"
+    faulty = seqaudit.prove(last_token_rnn(("good", "<unk>"), tokens), pattern)
+    assert (faulty.outcome, faulty.faults[0].word[-1] in tokens) == ("refuted", False)
+    result = seqaudit.prove(last_token_rnn(("good",), tokens), pattern)
+    assert (result.outcome, result.proof.left_out) == ("proved", None)
+
+
+def test_a_padded_network_is_repaired(tmp_path):
+    model = random_rnn(0, pad_to=5, pad_side="left", truncate="left", bos="<bos>")
+    result = seqaudit.repair(model, "regex:[ab]*a", budget=120)
+    assert (result.outcome, bool(result.faults_before)) == ("proved", True)
+    assert seqaudit.verify(result.save(tmp_path)).outcome == "proved"
+    words = [word for word in WORDS if set(word) <= {"a", "b"}]
+    answers = result.model.scores(result.model.alphabet.encode(words)).argmax(1)
+    assert answers.tolist() == [word[-1:] == ("a",) for word in words]
 
 
 @pytest.mark.parametrize("side", ["left", "right"])

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
-from seqaudit.automata.character_classes import other_characters
 from seqaudit.automata.from_regex import automaton_from_regex
+from seqaudit.automata.symbol_classes import other_characters, other_words
 from seqaudit.commands.common.rule_spec import symbols_known_to
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import listing
@@ -61,12 +61,15 @@ def strangers(
             return Strangers()  # the SPEC is read with a symbol that stands for them all
     if _keeps_to(ordinary, within) or (is_one_sided and _keeps_to(ordinary, spec)):
         return Strangers()
-    if ordinary.separator or model.takes_numbers:
-        return Strangers((), _all_unknown(model))
 
     domain = pattern_of(within)
     patterns = [each for each in (pattern, domain) if each is not None]
-    classes = other_characters(patterns, ordinary.positions, lambda c: model.split(c) == (c,))
+    others = other_words if ordinary.separator else other_characters
+    classes = None
+    if patterns and not model.takes_numbers:
+        classes = others(patterns, ordinary.positions, lambda x: model.split(x) == (x,))
+    if classes is None:
+        return Strangers((), _all_unknown(model))
     can_cover = model.vocabulary.admits_unknown or drops_unknown(model)
     can_cover &= within is None or domain is not None
     covered, silent, changed = list[str](), list[str](), list[str]()
@@ -88,7 +91,7 @@ def strangers(
             f"unknown symbols such as {listing(silent)}" if covered else _all_unknown(model)
         )
     if changed:
-        parts.append(f"characters such as {listing(changed)}, which the model's text rules alter")
+        parts.append(f"symbols such as {listing(changed)}, which the model's text rules alter")
     return Strangers(tuple(covered), " or ".join(parts) or None)
 
 

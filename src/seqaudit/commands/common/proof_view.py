@@ -1,5 +1,7 @@
 """What a proof says and rests on, and how far an attempt at one got."""
 
+from collections.abc import Sequence
+
 from seqaudit.automata.notation import symbol_set_label
 from seqaudit.commands.common.proof_result import ProofResult
 from seqaudit.commands.common.search_results import SearchFigures
@@ -7,6 +9,8 @@ from seqaudit.instruments.proof.outcome import ProofFacts
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Block, Bullets, Inline, Section, Span, Table, Text
 from seqaudit.reporting.drawing import automaton_block
+
+_MOST_IN_CONCLUSION = 3
 
 
 def authority_of(result: ProofResult) -> str:
@@ -35,6 +39,26 @@ def claim(proof: ProofFacts, authority: str) -> str:
     return " ".join(sentences)
 
 
+def properties_proved(proofs: Sequence[ProofFacts], opening: str) -> list[str]:
+    """Sentences for a conclusion: each claim if they are few, and else how many have limits."""
+    sentences = [f"{opening} {phrases.count(len(proofs), 'property', 'properties')}."]
+    if len(proofs) <= _MOST_IN_CONCLUSION:
+        return [*sentences, *(f"The model {claim(each, '')}" for each in proofs)]
+    limited = sum(
+        x.max_length is not None
+        or x.within
+        or x.threshold != 0.5
+        or bool(x.left_out)
+        or not x.covers_rounding
+        for x in proofs
+    )
+    return [*sentences, f"Limits, shown below, apply to {limited:,}."] if limited else sentences
+
+
+def property_blocks(proof: ProofFacts) -> list[Block]:
+    return [Text(f"The model {claim(proof, '')}"), *proof_section(proof).blocks]
+
+
 def _shown(language: str) -> str:
     """A table is too long for a sentence, and is shown with the proof."""
     return language if language.startswith("regex:") else "the automaton shown below"
@@ -46,16 +70,16 @@ def _tables(proof: ProofFacts) -> list[Block]:
     return [Text([f"{name}: ", Span(text)]) for name, text in tables.items()]
 
 
-def proof_section(proof: ProofFacts | None, title: str = "The proof") -> Section:
+def proof_section(proof: ProofFacts | None) -> Section:
     if proof is None:
-        return Section(title, [])
+        return Section("The proof", [])
     lead = "" if proof.margin is None else f" by a logit of at least {proof.margin:.3g}"
     if not proof.covers_rounding:
         text = (
             f"Every word of the domain was run in float64, and the right answer led{lead}. No "
             "boxes were found that would also bound the effect of float32 rounding."
         )
-        return Section(title, [Text(text), *_tables(proof)])
+        return Section("The proof", [Text(text), *_tables(proof)])
     argument = (
         f"The hidden state never leaves {phrases.count(proof.boxes, 'box', 'boxes')}, which "
         f"stand for {phrases.count(proof.states, 'state')} of an automaton. All "
@@ -68,7 +92,7 @@ def proof_section(proof: ProofFacts | None, title: str = "The proof") -> Section
         "Sigmoid and tanh are within 0.00001 of exact, and stay within their ranges.",
         "A word is the symbols that are left after any rules for case, accents and splitting.",
     ]
-    return Section(title, [Text(argument), *_tables(proof), Bullets(assumed)])
+    return Section("The proof", [Text(argument), *_tables(proof), Bullets(assumed)])
 
 
 def attempt_summary(result: ProofResult) -> str:

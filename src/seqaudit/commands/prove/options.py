@@ -1,7 +1,8 @@
 from dataclasses import dataclass
 
-from seqaudit.commands.base.options import Seconds, Use
+from seqaudit.commands.base.options import Seconds, TextColumn, Use
 from seqaudit.commands.common.proof_options import PROVABLE, ProofOptions
+from seqaudit.commands.common.properties_options import Properties, PropertyData
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -10,6 +11,10 @@ class Options(ProofOptions):
 
     Without --spec, the network is compared with the rule that `extract` finds in it. The outcome is
     `proved`, `refuted` or `unknown`. Saved, a proof is a folder that `verify` accepts.
+
+    With --properties, each `words` property is `proved`, `fails` or stays `unknown`. The other
+    kinds cannot be proved, and are measured as `check` does. The status is 0 only if something is
+    proved, and nothing fails or is unknown.
     """
 
     ORDER = 1
@@ -17,4 +22,7 @@ class Options(ProofOptions):
     REPEATS = True
     USE = Use("Does it follow its rule on every input? (Or add --spec.)", ("classifier",), PROVABLE)
 
+    properties: Properties = None
+    data: PropertyData = None
+    text_column: TextColumn = None
     budget: Seconds = 30

@@ -2,8 +2,11 @@
 
 from seqaudit.commands.base.declaring import command
 from seqaudit.commands.common.proof_inputs import open_claim, spec_figures
+from seqaudit.commands.common.properties_options import properties_file
 from seqaudit.commands.prove.options import Options
-from seqaudit.commands.prove.result import ProveResult
+from seqaudit.commands.prove.properties import prove_properties
+from seqaudit.commands.prove.result import ProvedProperties, ProveResult
+from seqaudit.core.errors import InputError
 from seqaudit.core.files import Content
 from seqaudit.instruments.proof.verdict import settle
 from seqaudit.models.compute.batches import full_precision
@@ -12,7 +15,15 @@ from seqaudit.models.folder import model_files, rebuilder
 
 @command(Options)
 @full_precision()
-def prove(options: Options) -> ProveResult:
+def prove(options: Options) -> ProveResult | ProvedProperties:
+    if (path := properties_file(options.spec, options.properties)) is not None:
+        return prove_properties(options, path)
+    if options.data is not None or options.text_column is not None:
+        raise InputError("--data and --text-column go with --properties. Here, give --examples.")
+    return _prove_spec(options)
+
+
+def _prove_spec(options: Options) -> ProveResult:
     inputs = open_claim(options)
     given, network, statement = inputs.given, inputs.network, inputs.statement
     verdict, proof = settle(

@@ -3,14 +3,19 @@ from collections.abc import Sequence
 from seqaudit.commands.base.provenance_view import provenance_sections, title_of
 from seqaudit.commands.common import proof_view as proof
 from seqaudit.commands.common.faults_view import case_blocks, first_case, search_summary
+from seqaudit.commands.common.properties_view import properties_conclusion, properties_sections
 from seqaudit.commands.common.search_results import SearchFigures
-from seqaudit.commands.prove.result import ProveResult
+from seqaudit.commands.prove.result import ProvedProperties, ProveResult
 from seqaudit.core.words import Word
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Document, Inline, Section, Span, Text, Tone
 
 
-def document(result: ProveResult, figures: SearchFigures | None) -> Document:
+def document(
+    result: ProveResult | ProvedProperties, figures: SearchFigures | None = None
+) -> Document:
+    if isinstance(result, ProvedProperties):
+        return _properties_document(result)
     separator = phrases.separator_of(result.network.alphabet)
     is_searched = result.outcome != "proved" and result.search.work > 0
     searched = [Text(search_summary(result.search))] if is_searched else []
@@ -50,3 +55,19 @@ def _read_alike(words: Sequence[Word], separator: str) -> list[str | Span]:
         " as the same tokens, so no weights can be right on both. See --max-length and --within."
     )
     return [" The network is fed ", *one, " and ", *other, ending]
+
+
+def _properties_document(result: ProvedProperties) -> Document:
+    sentences = proof.properties_proved(list(result.proofs.values()), "Proved:")
+    if not result.proofs:
+        sentences = ["Nothing is proved."]
+    tone: Tone = "good"
+    if rest := [each for each in result.properties if each.outcome != "proved"]:
+        said, tone = properties_conclusion(rest)
+        sentences.append(f"Of the others: {said}" if result.proofs else said)
+    proofs = [
+        Section(f"The proof of “{name}”", proof.property_blocks(facts))
+        for name, facts in result.proofs.items()
+    ]
+    sections = properties_sections(result.properties) + proofs + provenance_sections(result)
+    return Document(title_of(result), " ".join(sentences), tone, sections)

@@ -18,7 +18,7 @@ from seqaudit.core.options import at_least
 from seqaudit.data.properties import PropertyFile
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.proof.certificate_files import HEADER_FILE, Certificate, read_certificate
-from seqaudit.instruments.proof.outcome import CodeComparison
+from seqaudit.instruments.proof.outcome import least_assuring
 from seqaudit.instruments.proof.understood import provable
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.conventions.card import card_beside
@@ -47,7 +47,7 @@ def verify(options: Options) -> VerifyResult:
     checked = [each.checked for each in findings]
     is_whole = checked[0].name is None
     problem = _problem(checked)
-    code = _least_assuring([each.code for each in findings if each.code])
+    code = least_assuring([each.code for each in findings if each.code])
     result = VerifyResult(
         outcome="invalid" if problem else "proved",
         reason=problem,
@@ -98,10 +98,6 @@ def _problem(checked: Sequence[Checked]) -> str | None:
     if not any(each.proof for each in checked):
         return "The file has no `words` property, and no other kind can be proved."
     return None
-
-
-def _least_assuring(comparisons: Sequence[CodeComparison]) -> CodeComparison | None:
-    return min(comparisons, key=lambda each: (each.differs_at is None, each.longest), default=None)
 
 
 def _open_model(folder: Path, options: Options) -> tuple[Classifier, bool]:

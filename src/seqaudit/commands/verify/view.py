@@ -7,7 +7,6 @@ from seqaudit.commands.verify.result import Checked, Given, Limit, VerifyResult
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import Block, Bullets, Document, Section, Span, Text, Tone
 
-_MOST_IN_CONCLUSION = 3
 _ORIGINS = {
     "option": "from this call",
     "properties": "from your properties file",
@@ -37,11 +36,7 @@ def _conclusion(result: VerifyResult) -> str:
     if result.proof:
         sentences = [f"The proof holds: the model {proof.claim(result.proof, 'the specification')}"]
     else:
-        sentences = [f"The proof holds for {phrases.count(len(proved), 'property', 'properties')}."]
-        if len(proved) <= _MOST_IN_CONCLUSION:
-            sentences += [f"The model {proof.claim(each, '')}" for each in proved]
-        elif any(each.left_out for each in proved):
-            sentences.append("Some leave out words with unknown symbols.")
+        sentences = proof.properties_proved(proved, "The proof holds for")
     if taken := dict.fromkeys(each.kind for each in result.limits if each.origin == "folder"):
         sentences.append(
             f"Its limit of {' and '.join(taken)} came from the folder, not from you, which "
@@ -65,9 +60,7 @@ def _property_section(checked: Checked) -> Section:
     if checked.proof is None:
         text = f"Invalid. {checked.reason}" if checked.reason else "Its kind cannot be proved."
         return Section(title, [Text(text), *_limits(checked.limits)])
-    said = Text(f"The model {proof.claim(checked.proof, '')}")
-    argument = proof.proof_section(checked.proof).blocks
-    return Section(title, [said, *_limits(checked.limits), *argument])
+    return Section(title, [*_limits(checked.limits), *proof.property_blocks(checked.proof)])
 
 
 def _untied(given: Given | None, has_properties: bool) -> list[Block]:

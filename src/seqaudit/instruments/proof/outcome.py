@@ -71,6 +71,10 @@ class CodeComparison(Record):
         )
 
 
+def least_assuring(comparisons: Sequence[CodeComparison]) -> CodeComparison | None:
+    return min(comparisons, key=lambda each: (each.differs_at is None, each.longest), default=None)
+
+
 class OpenTransition(Record):
     """A step of the automaton after which the boxes could not be kept safe."""
 
