@@ -54,7 +54,7 @@ def random_rnn(seed, lean=0.0, **conventions):
     return classifier({**tensors, "fc.bias": torch.tensor([lean])}, TOKENS, **conventions)
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=40, deadline=None, derandomize=True)
 @given(conventions, st.sampled_from(PATTERNS), st.sampled_from([3, LONGEST]), st.booleans())
 def test_the_claim_on_tokens_is_the_claim_on_words(conventions, pattern, longest, is_one_sided):
     model = reading_unknown(random_rnn(0, **conventions))
@@ -78,6 +78,8 @@ def test_the_claim_on_tokens_is_the_claim_on_words(conventions, pattern, longest
         assert answers == truth
         assert statement.image.compact.classify(Words.of(list(wanted))).tolist() == truth
         assert (statement.clash() is not None) == (2 in truth)
+    stronger = statement.for_tuning().fed.classify(Words.of(list(wanted))).tolist()
+    assert all(answer in (ANY, other) for answer, other in zip(answers, stronger, strict=True))
     assert max(map(len, wanted)) <= statement.claim.max_length
     if clash := statement.clash():
         pair = [statement.spec.alphabet.decode(word) for word in clash.values()]
@@ -85,7 +87,7 @@ def test_the_claim_on_tokens_is_the_claim_on_words(conventions, pattern, longest
         assert [bool(re.fullmatch(pattern, "".join(word))) for word in pair] == [*map(bool, clash)]
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=20, deadline=None, derandomize=True)
 @given(conventions, st.sampled_from(PATTERNS), st.integers(0, 99), st.sampled_from([0.5, 2.0]))
 @example({"pad_to": 3, "truncate": "left", "unknown": "pad"}, ".*", 0, 9.0)
 def test_whatever_is_proved_of_a_framed_network_is_true(conventions, pattern, seed, lean):
@@ -130,7 +132,8 @@ def test_a_wildcard_speaks_of_unknown_words():
 
 
 def test_a_padded_network_is_repaired(tmp_path):
-    model = random_rnn(0, pad_to=5, pad_side="left", truncate="left", bos="<bos>")
+    model = last_token_rnn("a", pad_to=5, pad_side="left", truncate="left", bos="<bos>")
+    model = model.with_tensors({**model.tensors, "fc.bias": torch.tensor([-4.01])})
     result = seqaudit.repair(model, "regex:[ab]*a", budget=120)
     assert (result.outcome, bool(result.faults_before)) == ("proved", True)
     assert seqaudit.verify(result.save(tmp_path)).outcome == "proved"

@@ -96,8 +96,8 @@ def _unknown_effects(
     numbers, table = dict[tuple[bytes, ...], int](), list[list[int]]()
     for effect in effects:
         table.append([])
-        for letter in range(len(letters)):
-            moved = [x.transitions[at, letter] for x, at in zip(machines, effect, strict=True)]
+        for column in range(len(letters)):
+            moved = [x.transitions[at, column] for x, at in zip(machines, effect, strict=True)]
             number = numbers.setdefault(tuple(each.tobytes() for each in moved), len(effects))
             if number == len(effects):
                 effects.append(moved)

@@ -9,7 +9,7 @@ from seqaudit.commands.check.run import check
 from seqaudit.commands.common.positions_view import place_of, with_tag_names
 from seqaudit.commands.common.properties_options import properties_file
 from seqaudit.commands.common.properties_view import fault_sentence, verdict_sentences
-from seqaudit.commands.prove.result import ProveResult
+from seqaudit.commands.prove.result import ProvedProperties, ProveResult
 from seqaudit.commands.prove.run import prove
 from seqaudit.core.errors import InputError
 from seqaudit.data.examples import ExampleSource
@@ -32,7 +32,7 @@ def assert_conforms(
     budget: float = 10,
     seed: int = 0,
     **model_options: Any,
-) -> CheckResult | PropertiesResult | ProveResult:
+) -> CheckResult | PropertiesResult | ProveResult | ProvedProperties:
     """Raise `AssertionError`, with the fault shown, if a model contradicts a specification.
 
     Args:

@@ -87,8 +87,8 @@ def prove_properties(options: Options, path: PathLike) -> ProvedProperties:
         verdicts |= _judged(others, given, _LEAST_SECONDS, 0)
     else:
         verdicts |= _judged(others, given, clock.left, _MOST_FAULTS)
-    for name, statement in statements.items():
-        if statement is None and verdicts[name].outcome == "none found":
+    for name in statements:
+        if statements[name] is None and verdicts[name].outcome == "none found":
             verdicts[name] = _unknown(verdicts[name], _NOT_FINITE)
 
     proofs = {each.verdict.name: each.proof for each in attempts if each.proof}

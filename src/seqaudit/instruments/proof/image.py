@@ -17,7 +17,7 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.words import Code
 from seqaudit.instruments.proof.checker.induction import ANY
 from seqaudit.instruments.proof.feed import DROPPED, Feed
-from seqaudit.instruments.proof.routes import ending, routes_of
+from seqaudit.instruments.proof.routes import Route, ending
 
 _MOST_WORK = 3_000_000  # moves of single guesses
 
@@ -42,9 +42,11 @@ class Image:
     the class `impossible`.
     """
 
-    def __init__(self, wanted: Automaton, feed: Feed, max_length: float, impossible: int) -> None:
+    def __init__(
+        self, wanted: Automaton, feed: Feed, routes: Sequence[Route], impossible: int
+    ) -> None:
         self._wanted, self._feed, self._impossible = wanted, feed, impossible
-        self._routes = routes_of(wanted, feed, max_length)
+        self._routes = routes
         self._useful = (wanted.distances_to(wanted.outputs != ANY) >= 0).tolist()
         # Of the symbols that share a row and act alike, one is enough.
         self._readers: dict[int, dict[int, int]] = {}
@@ -70,6 +72,11 @@ class Image:
         if feed.room > feed.filled:
             return self.exact
         return self._determinized(feed.filled + feed.ends, feed.filled + feed.ends)
+
+    def of_any_length(self) -> "Image":
+        """A stronger claim with no counter: the same answers however many tokens there are."""
+        routes = [replace(route, lengths=(0, math.inf)) for route in self._routes]
+        return Image(self._wanted, self._feed, routes, self._impossible)
 
     def words_behind(self, tokens: Sequence[int]) -> dict[int, Code]:
         """For each class that is wanted of these columns, a word of it that becomes them."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,7 @@ from seqaudit.instruments.proof.checker.induction import ANY, Claim
 from seqaudit.instruments.proof.checker.network import Layer, Network
 from seqaudit.instruments.proof.feed import Feed, token_rows
 from seqaudit.instruments.proof.image import Image
+from seqaudit.instruments.proof.routes import routes_of
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.models.recurrent.weights import RecurrentWeights
@@ -52,6 +53,7 @@ class Statement:
         feed: How the model is fed the symbols of `spec`. None if they are its own, as they come.
         wanted: For a one-sided statement, the class of all words that `spec` accepts. It says
             nothing of the others.
+        counts_tokens: False to claim the same of any amount of padding, which is stronger.
     """
 
     spec: Automaton
@@ -62,6 +64,7 @@ class Statement:
     feed: Feed | None = None
     wanted: int | None = None
     wording: Wording = Wording()
+    counts_tokens: bool = True
 
     @classmethod
     def of(
@@ -114,13 +117,16 @@ class Statement:
     @cached_property
     def image(self) -> Image:
         assert self.feed is not None
-        return Image(self.product, self.feed, self._longest, len(self.labels))
+        routes = routes_of(self.product, self.feed, self._longest)
+        image = Image(self.product, self.feed, routes, len(self.labels))
+        return image if self.counts_tokens else image.of_any_length()
 
     @cached_property
     def unframed(self) -> Image:
         """Over the model's own symbols, before any cutting or padding, and of any length."""
         assert self.feed is not None
-        return Image(self.product, self.feed.unframed(), math.inf, len(self.labels))
+        feed = self.feed.unframed()
+        return Image(self.product, feed, routes_of(self.product, feed, math.inf), len(self.labels))
 
     @property
     def as_read(self) -> Automaton:
@@ -128,6 +134,11 @@ class Statement:
         if self.feed is None or self.feed.unframed().tokens == self.spec.alphabet:
             return self.product
         return self.unframed.exact
+
+    def for_tuning(self) -> "Statement":
+        """A network learns a rule more easily if its boxes need not count the padding."""
+        stronger = replace(self, counts_tokens=False)
+        return stronger if self.is_framed and not stronger.clash() else self
 
     def clash(self) -> dict[int, Code] | None:
         """Words that are read alike but should get different classes: one for each class."""

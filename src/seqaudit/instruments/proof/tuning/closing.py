@@ -59,6 +59,7 @@ class Closing:
         rng: np.random.Generator,
         device: str,
     ) -> None:
+        statement = statement.for_tuning()
         self._statement, self._faults = statement, faults
         self._budget, self._rng, self._device = budget, rng, device
         # Finer boxes ask less of the weights, but each pass over them takes longer.
