@@ -69,6 +69,7 @@ SWEEP = 'exclude = [{n = 1}]\ngrid.n = [1, 2]\n[[step]]\ncommand = "compile"\nsp
 LABELLED = 'text,label\n"a, b",yes\nb a,no\n'
 RECORDS = '{"text": "a b", "label": 1}\n{"text": "b", "label": 0}\n'
 STORED = Path(__file__).parent / "stored" / "format-1"
+PROPERTY_PROOFS = STORED.parent / "added" / "property-proofs"
 TEMPLATES = """format 1
 noun = dog/dogs, cat/cats,
   boy/boys
@@ -100,8 +101,8 @@ def aligned(path):
 
 def certificate(path):
     if not (folder := path.parent / "proof").exists():
-        copytree(STORED / "prove", folder)
-    (folder / path.name).write_bytes(path.read_bytes())
+        copytree(PROPERTY_PROOFS if path.stem == "claims" else STORED / "prove", folder)
+    (folder / "certificate.json").write_bytes(path.read_bytes())
     read_certificate(folder)
 
 
@@ -153,6 +154,7 @@ FILES = {
     "unnamed.csv": ("Wrong one,Right one\nit are,it is\nwe is,we are\n", read_pairs),
     "mealy.dot": (MEALY, machine),
     "certificate.json": ((STORED / "prove" / "certificate.json").read_text(), certificate),
+    "claims.json": ((PROPERTY_PROOFS / "certificate.json").read_text(), certificate),
     "sweep.toml": (SWEEP, lambda p: rows_of(read_plan(p), p)),
 }
 

@@ -12,6 +12,7 @@ from hypothesis import example, given, settings, strategies as st
 from proof.subjects import TOKENS, classifier, last_token_rnn, random_model
 
 import seqaudit
+from seqaudit.automata.from_regex import automaton_from_regex
 from seqaudit.automata.symbol_classes import other_characters, other_words
 from seqaudit.commands.common.proof_claims import Asked, open_statement, reading_unknown
 from seqaudit.core.budget import Budget
@@ -189,6 +190,14 @@ def test_a_spec_that_is_silent_on_unknown_symbols_has_that_limit(tmp_path):
     assert seqaudit.verify(tmp_path, strict=True).outcome == "invalid"
     assert seqaudit.verify(tmp_path, strict=True, within="regex:.*").outcome == "invalid"
     assert seqaudit.verify(tmp_path, strict=True, within="regex:[ab]*").outcome == "proved"
+
+
+def test_an_example_with_an_unknown_symbol_does_not_make_a_spec_speak_of_it(tmp_path):
+    model = last_token_rnn(("a", "<unk>"))
+    spec = automaton_from_regex("[ab]*a", model.alphabet)
+    result = seqaudit.prove(model, spec, examples=["ab", "ba", "b?"])
+    assert (result.outcome, bool(result.proof.left_out)) == ("proved", True)
+    assert seqaudit.verify(result.save(tmp_path)).proof == result.proof
 
 
 def test_what_proofs_do_not_know_is_refused():

@@ -11,6 +11,7 @@ from seqaudit.automata.sampling import random_automaton
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import progress_to
 from seqaudit.instruments.extraction.variation import all_words
+from seqaudit.instruments.proof import own_code
 from seqaudit.instruments.proof.tuning import closing, retraining
 from seqaudit.models.recurrent.compile.machines import compile_machine
 
@@ -22,7 +23,8 @@ def same_weights(one, other):
     return all(one[name].equal(other[name]) for name in one)
 
 
-def test_the_whole_story_on_a_users_own_module(cli, tmp_path, open_report):
+def test_the_whole_story_on_a_users_own_module(cli, tmp_path, open_report, monkeypatch):
+    monkeypatch.setattr(own_code, "LENGTHS", (1_100,))
     module, file = Network("lstm", tokens=2, hidden=12), tmp_path / "net.safetensors"
     save_file(module.state_dict(), file)
     content, given = file.read_bytes(), (file, "--alphabet", "ab", "--spec", NO_AA)

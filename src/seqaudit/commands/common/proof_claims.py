@@ -10,9 +10,9 @@ import numpy as np
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.from_regex import automaton_from_regex
 from seqaudit.automata.machine import VERDICTS
-from seqaudit.commands.common.proof_symbols import pattern_of, reading_unknown, strangers
+from seqaudit.commands.common.proof_symbols import is_silent_on_unknown, reading_unknown, strangers
 from seqaudit.commands.common.properties_sources import beside
-from seqaudit.commands.common.spec import open_domain, open_reference
+from seqaudit.commands.common.spec import open_domain, open_reference, pattern_of
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError, listing
@@ -61,9 +61,10 @@ def open_statement(
     oracle = Oracle(model, budget, asked.threshold)
     wanted = None if asked.label is None else _class_of(model, asked.label)
     others = strangers(model, asked.spec, asked.within, is_one_sided=wanted is not None)
+    ordinary = model.vocabulary.ordinary_alphabet
     spec: Automaton | None
     if (pattern := pattern_of(asked.spec)) is not None:
-        symbols = (*model.vocabulary.ordinary_alphabet.symbols, *others.covered)
+        symbols = (*ordinary.symbols, *others.covered)
         spec = automaton_from_regex(pattern, Alphabet(symbols))
     elif wanted is not None:
         spec = _language(model, asked.spec, asked.max_length, budget)
@@ -72,15 +73,18 @@ def open_statement(
         spec = finite_form(reference, model, asked.max_length)
     if spec is None:
         return None
+    if is_silent_on_unknown(model, asked.spec):
+        spec = spec.over(ordinary)
 
     within = None
     domain = pattern_of(asked.within)
-    if domain is not None and (pattern is not None or not model.vocabulary.admits_unknown):
-        within = automaton_from_regex(domain, spec.alphabet)
+    if domain is not None:
+        typed = ordinary if pattern is None else spec.alphabet
+        within = automaton_from_regex(domain, typed).over(spec.alphabet)
     elif asked.within is not None:
         if (within := _language(model, asked.within, asked.max_length, budget)) is None:
             return None
-        within, domain = within.over(spec.alphabet), None
+        within = within.over(spec.alphabet)
     wording = Wording(
         name=asked.name,
         label=None if wanted is None else model.label_names[wanted],

@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.from_regex import automaton_from_regex
 from seqaudit.automata.symbol_classes import other_characters, other_words
 from seqaudit.commands.common.rule_spec import symbols_known_to
+from seqaudit.commands.common.spec import is_builtin, pattern_of
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import listing
 from seqaudit.instruments.proof.feed import drops_unknown
@@ -24,11 +23,6 @@ class Strangers(NamedTuple):
 
     covered: tuple[str, ...] = ()
     left_out: str | None = None
-
-
-def pattern_of(spec: object) -> str | None:
-    is_regex = isinstance(spec, str) and spec.startswith("regex:")
-    return str(spec).removeprefix("regex:") if is_regex else None
 
 
 def reading_unknown(model: RecurrentClassifier) -> RecurrentClassifier:
@@ -55,14 +49,12 @@ def strangers(
     if model.unknown_token is None and not drops_unknown(model) and not model.takes_numbers:
         return Strangers()  # the model refuses them
     ordinary, pattern = model.vocabulary.ordinary_alphabet, pattern_of(spec)
-    if pattern is None and model.vocabulary.admits_unknown and _has_own_token(model):
-        own = symbols_known_to(spec)
-        if own is None or own.positions.keys() <= model.alphabet.positions.keys():
-            return Strangers()  # the SPEC is read with a symbol that stands for them all
+    domain = pattern_of(within)
+    if pattern is None and domain is None and _has_a_symbol_for_all(model, spec):
+        return Strangers()
     if _keeps_to(ordinary, within) or (is_one_sided and _keeps_to(ordinary, spec)):
         return Strangers()
 
-    domain = pattern_of(within)
     patterns = [each for each in (pattern, domain) if each is not None]
     others = other_words if ordinary.separator else other_characters
     classes = None
@@ -95,6 +87,20 @@ def strangers(
     return Strangers(tuple(covered), " or ".join(parts) or None)
 
 
+def is_silent_on_unknown(model: RecurrentClassifier, spec: object) -> bool:
+    """Whether it is a machine whose own alphabet lacks the model's symbol for the unknown ones."""
+    own = symbols_known_to(spec)
+    return is_builtin(spec) or (own is not None and model.unknown_token not in own.positions)
+
+
+def _has_a_symbol_for_all(model: RecurrentClassifier, spec: object) -> bool:
+    """Whether the SPEC is asked about the model's unknown token, and tells no others apart."""
+    if not model.vocabulary.admits_unknown or is_silent_on_unknown(model, spec):
+        return False
+    own = symbols_known_to(spec) or model.alphabet
+    return _has_own_token(model) and own.positions.keys() <= model.alphabet.positions.keys()
+
+
 def _has_own_token(model: RecurrentClassifier) -> bool:
     """A stand-in that was named after one of the user's characters speaks for that one alone."""
     token = str(model.unknown_token)
@@ -124,7 +130,4 @@ def _keeps_to(alphabet: Alphabet, language: object) -> bool:
 
 
 def _symbols_used(language: Automaton) -> set[str]:
-    """Those that occur in some word that it accepts."""
-    trimmed = language.trimmed()
-    used = np.flatnonzero(trimmed.live[trimmed.transitions].any(0))
-    return set(trimmed.alphabet.decode(tuple(used.tolist())))
+    return set(language.alphabet.decode(tuple(language.symbols_used.tolist())))

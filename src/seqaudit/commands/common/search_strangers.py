@@ -11,12 +11,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from seqaudit.automata.from_regex import automaton_from_regex
-from seqaudit.automata.languages import BUILTIN_LANGUAGES
 from seqaudit.commands.common.load import open_any
 from seqaudit.commands.common.rule_spec import symbols_known_to
 from seqaudit.commands.common.search_inputs import SearchInputs, alphabet_of, doubted, open_search
 from seqaudit.commands.common.search_options import SearchOptions
-from seqaudit.commands.common.spec import open_domain, open_reference
+from seqaudit.commands.common.spec import is_builtin, open_domain, open_reference, pattern_of
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
@@ -52,7 +51,7 @@ def open_search_against(options: SearchOptions, spec: object) -> SearchInputs:
         return open_search(options, reader.with_unknown(), written)
     # The user's own examples say that such symbols matter, and a regex then rejects them.
     usable = _spoken_of(spec, reader, strangers)
-    if known is None and not _is_builtin(spec):
+    if known is None and not is_builtin(spec):
         usable += [symbol for symbol in strangers if symbol in own]
     wider = _with_one_of(reader, usable)
     if wider is not None and _can_be_asked(wider, spec, options):
@@ -69,7 +68,7 @@ def open_search_against(options: SearchOptions, spec: object) -> SearchInputs:
 
 def ready_for(opened: Model, languages: Sequence[str], within: object) -> Model:
     """With a symbol that stands for the unknown ones, if words of these regexes can hold it."""
-    are_regexes = all(_pattern_of(x) is not None for x in (*languages, within) if x is not None)
+    are_regexes = all(pattern_of(x) is not None for x in (*languages, within) if x is not None)
     if not are_regexes or not isinstance(opened, Classifier):
         return opened
     strangers = _spoken_of(within, opened, _strangers(opened, []))
@@ -107,17 +106,12 @@ def _with_one_of(model: Classifier, strangers: Sequence[str]) -> Classifier | No
 
 def _held_by(language: str, model: Classifier, strangers: list[str]) -> list[str]:
     """For a property's language. Its mistakes are reported where it is opened."""
-    if _pattern_of(language) is None:
-        return [] if _is_builtin(language) else strangers
+    if pattern_of(language) is None:
+        return [] if is_builtin(language) else strangers
     try:
         return _spoken_of(language, model, strangers)
     except InputError:
         return []
-
-
-def _pattern_of(spec: object) -> str | None:
-    is_regex = isinstance(spec, str) and spec.startswith("regex:")
-    return str(spec).removeprefix("regex:") if is_regex else None
 
 
 def _unknown_in(model: Classifier, typed: Sequence[Word]) -> list[str]:
@@ -150,17 +144,13 @@ def _spoken_of(spec: object, model: Classifier, strangers: list[str]) -> list[st
     """Those of the symbols for which a SPEC may have an answer. No SPEC rules none out."""
     if spec is None or not strangers:
         return list(strangers)
-    if (pattern := _pattern_of(spec)) is not None:
+    if (pattern := pattern_of(spec)) is not None:
         alphabet = Alphabet((*model.alphabet.symbols, *strangers))
         used = automaton_from_regex(pattern, alphabet).symbols_used
         return [symbol for symbol in strangers if alphabet.positions[symbol] in used]
     if (known := symbols_known_to(spec)) is not None:
         return [symbol for symbol in strangers if symbol in known.positions]
-    return [] if _is_builtin(spec) else list(strangers)
-
-
-def _is_builtin(spec: object) -> bool:
-    return isinstance(spec, str) and spec.lower() in BUILTIN_LANGUAGES
+    return [] if is_builtin(spec) else list(strangers)
 
 
 def _can_be_asked(model: Classifier, spec: object, options: SearchOptions) -> bool:

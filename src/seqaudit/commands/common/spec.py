@@ -145,6 +145,15 @@ def name_of(spec: object) -> str | None:
     return getattr(spec, "__name__", "the given automaton")
 
 
+def pattern_of(spec: object) -> str | None:
+    is_regex = isinstance(spec, str) and spec.startswith("regex:")
+    return str(spec).removeprefix("regex:") if is_regex else None
+
+
+def is_builtin(spec: object) -> bool:
+    return isinstance(spec, str) and spec.lower() in BUILTIN_LANGUAGES
+
+
 def _required(alphabet: Alphabet | None, spec: object) -> Alphabet:
     if alphabet is None:
         raise InputError(f"The SPEC {spec} needs an alphabet. Give --alphabet abc or --vocab FILE.")
