@@ -343,6 +343,7 @@ def recurrent(layer):
         ("m.keras", lambda: recurrent(L.SimpleRNN(3, activation="softsign")), tuned),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Skipping variable loading", "ignore:__array__")
 def test_keras_loads_the_new_file(tmp_path, name, make, change):
     network = make()
     network.compile("adam", "mse")
@@ -367,3 +368,13 @@ def test_a_keras_2_file_stays_one(tmp_path):
         bias = file["model_weights/l1/l1/w2:0"]
         assert (bias.shape, bias.dtype) == ((32,), np.float16)
     np.testing.assert_array_equal(load(path).scores(encoded(model)), model.scores(encoded(model)))
+
+
+def test_a_bias_that_keras_lacks_is_never_learned(tmp_path):
+    network = built([L.Embedding(4, 3), L.LSTM(3), L.Dense(2, use_bias=False)])
+    model = load(keras_models.saved(network, tmp_path), vocab=FROM_ONE)
+    assert not model.tuning().parameters.keys() & {"rnn.bias_hh_l0", "fc.0.bias"}
+    moved = {name: tensor + 1 for name, tensor in model.tensors.items()}
+    assert not model.weights_from(moved).head[0].bias.any()
+    assert not model.with_tensors(moved).tensors["rnn.bias_hh_l0"].any()
+    assert "no place for" in saved(model.with_tensors(moved), encoded(model)).written.sentence

@@ -82,6 +82,8 @@ class TokenTuning(Tuning):
         """The parameters that the logits depend on. The trial also shows that these are right."""
         words, source = self._trial_words(), self._model.description.source
         advice = "Train it on the faults in your own code."
+        if not self.parameters:
+            raise InputError(f"{source} cannot be tuned, since it has no trainable weights.")
         try:
             logits = self.logits(words)
             slopes = torch.autograd.grad(

@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from seqaudit.core.errors import InputError, listing
+from seqaudit.core.errors import InputError, first_line, listing
 from seqaudit.core.words import Words
 from seqaudit.models.capabilities.written import WrittenFile
 from seqaudit.models.conventions.card import ModelCard
@@ -13,6 +13,18 @@ from seqaudit.models.conventions.token_tuning import TunableClassifier
 from seqaudit.models.own_format.running import Comparison, tried
 from seqaudit.models.own_format.writing import rewritten
 from seqaudit.models.sources import WEIGHTS_FILE
+
+_NEW_SIZES = "Give your own class these sizes before you load the weights."
+_OLD_ENTRIES = "Other entries, such as saved sizes or optimiser state, are still the old ones."
+_AFTER_GROWTH = {
+    ".safetensors": _NEW_SIZES,
+    ".onnx": "The graph has the new sizes.",
+    **dict.fromkeys(
+        (".h5", ".keras"),
+        "The file states the new sizes, and has no optimiser state. Code that builds the layers "
+        "itself must use them too.",
+    ),
+}
 
 
 class OwnFile(NamedTuple):
@@ -37,8 +49,8 @@ def own_file(model: TunableClassifier, words: Words, plain: bytes | None) -> Own
             Path(folder, name).write_bytes(content)
             try:
                 trial = tried(Path(folder, name), model, words, provenance)
-            except InputError as error:
-                reason = str(error).replace(f"{folder}/", "").removesuffix(".")
+            except Exception as error:  # a framework or the user's class can fail in any way
+                reason = first_line(error).replace(f"{folder}/", "").removesuffix(".")
                 raise InputError(f"the new one could not be run ({reason:.300})") from error
     except InputError as error:
         return OwnFile(WrittenFile(sentence=_refusal(str(error), provenance)))
@@ -80,13 +92,5 @@ def _on_growth(provenance: Provenance, name: str) -> str:
     if growth.added:
         parts.append(f"there are new tensors, {listing(growth.added)}")
     changes = "; ".join(parts)
-    if name.endswith((".h5", ".keras", ".onnx")):
-        advice = "The file states its own sizes, and has no optimiser state. Code that builds the "
-        advice += "layers itself needs the new sizes."
-    else:
-        advice = "Give your own class these sizes before you load the weights."
-        if not name.endswith(".safetensors"):
-            advice += (
-                " Other entries, such as saved sizes or optimiser state, are still the old ones."
-            )
+    advice = _AFTER_GROWTH.get(Path(name).suffix, f"{_NEW_SIZES} {_OLD_ENTRIES}")
     return f" {changes[0].upper()}{changes[1:]}. {advice}"

@@ -24,6 +24,8 @@ def rewritten(path: Path, card: ModelCard, tensors: Tensors) -> tuple[str, bytes
     if not path.is_file() or sha256_of(path) != card.weights_sha256:
         raise InputError(f"{path} has changed since it was opened")
     stored = format_of(path)
+    if stored == "tflite":
+        raise InputError("TFLite cannot be written. Repair the model that it was converted from")
     try:
         if stored == "safetensors":
             content = rewritten_safetensors(path, tensors)

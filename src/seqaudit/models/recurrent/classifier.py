@@ -44,7 +44,11 @@ class RecurrentClassifier(RecurrentModel, TunableClassifier):
 
     def weights_from(self, tensors: Mapping[str, Tensor]) -> RecurrentWeights:
         """The network that other values of `tensors` make. Gradients flow back to them."""
-        return self._stored.weights(tensors)
+        # A layer that has no bias in its file must not learn one. A second bias can join the first.
+        absent, own = self.absent_tensors, self._stored.tensors
+        lacking = (x for x in absent if x.replace("bias_hh", "bias_ih") in absent)
+        held = {name: 0 * tensors[name] for name in lacking if not own[name].any()}
+        return self._stored.weights({**tensors, **held})
 
     def with_tensors(self, tensors: Mapping[str, Tensor]) -> "RecurrentClassifier":
         return self._rounded(replace(self._stored, tensors=tensors), self._stored.tensors)

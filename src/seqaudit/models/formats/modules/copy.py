@@ -37,9 +37,10 @@ class ModuleCopy:
         with undisturbed():
             self.module = copied(module, source)
             self.module.eval()
-            stored = self.module.state_dict(keep_vars=True).items()
-            self.tensors: Tensors = {k: v.detach().clone() for k, v in stored if torch.is_tensor(v)}
-            parameters = {k: v for k, v in stored if isinstance(v, nn.Parameter)}
+            stored = self.module.state_dict().items()
+            self.tensors: Tensors = {k: v.clone() for k, v in stored if torch.is_tensor(v)}
+            named = self.module.named_parameters(remove_duplicate=False)
+            parameters = {k: v for k, v in named if k in self.tensors}
             if any(p.dtype in (torch.float16, torch.bfloat16) for p in self.module.parameters()):
                 self.module.float()
             self.module = unwrapped(self.module)
