@@ -1,6 +1,7 @@
 """No proof says more than it shows: of a module's code, or within a folder's own limits."""
 
 import json
+import shutil
 
 import pytest
 import torch
@@ -80,6 +81,15 @@ def test_a_limit_from_the_folder_is_shown_and_is_not_strict(limit, kind, shown, 
     assert f"limit of {kind} came from the folder" in lenient.conclusion
     assert seqaudit.verify(tmp_path, strict=True, **own).exit_status == 1
     assert seqaudit.verify(tmp_path, strict=True, **own, **limit).exit_status == 0
+
+
+def test_cutting_that_only_the_folders_card_states_is_a_limit(tmp_path):
+    cut = classifier(late_fault_tensors(5), "01", truncate_to=3)
+    folder = seqaudit.prove(cut, EVERYTHING).save(tmp_path / "proof")
+    deployed = shutil.copy(folder / "model.safetensors", tmp_path / "deployed.safetensors")
+    assert seqaudit.verify(folder, strict=True).outcome == "proved"
+    assert seqaudit.verify(folder, strict=True, model=deployed).outcome == "invalid"
+    assert seqaudit.verify(folder, strict=True, model=deployed, truncate_to=3).outcome == "proved"
 
 
 @pytest.mark.parametrize("longest", [None, 2**61])

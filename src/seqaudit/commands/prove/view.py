@@ -58,11 +58,13 @@ def _read_alike(words: Sequence[Word], separator: str) -> list[str | Span]:
 
 
 def _properties_document(result: ProvedProperties) -> Document:
-    sentences = proof.properties_proved(list(result.proofs.values()), "Proved:")
-    if not result.proofs:
-        sentences = ["Nothing is proved."]
+    proved = proof.properties_proved(list(result.proofs.values()), "Proved:")
+    sentences = proved if result.proofs else ["Nothing is proved."]
     tone: Tone = "good"
-    if rest := [each for each in result.properties if each.outcome != "proved"]:
+    if any(each.outcome == "fails" for each in result.properties):
+        said, tone = properties_conclusion(result.properties)
+        sentences.insert(0, said)
+    elif rest := [each for each in result.properties if each.outcome != "proved"]:
         said, tone = properties_conclusion(rest)
         sentences.append(f"Of the others: {said}" if result.proofs else said)
     proofs = [

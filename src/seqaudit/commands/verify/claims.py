@@ -24,7 +24,7 @@ from seqaudit.instruments.proof.understood import provable
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
 
 _NAMED_BY = {
-    "length": "--max-length",
+    "length": "--max-length (or, where a card cuts words, your own --card)",
     "domain": "--within",
     "threshold": "--threshold",
     "symbols": "a --within that leaves them out",
@@ -115,6 +115,9 @@ class Verifier:
             if entry and entry.max_length == longest:
                 limit = limit.model_copy(update={"origin": "properties"})
             limits.append(_named_if(limit, options.max_length == longest))
+        if (room := self._borrowed_room()) is not None and (longest is None or longest > room):
+            value = f"the card cuts every word to {room} symbols"
+            limits.append(Limit(kind="length", value=value, origin="folder"))
         if statement.within is not None:
             domain = statement.wording.within or in_full(statement.within)
             limit = Limit(kind="domain", value=domain, origin="folder")
@@ -128,6 +131,15 @@ class Verifier:
             limits.append(Limit(kind="symbols", value=f"no {left_out}", origin="spec"))
         return limits
 
+    def _borrowed_room(self) -> int | None:
+        """The length to which the caller's weights are taken to cut words, on the folder's word."""
+        if self.options.model is None or self.has_own_card:
+            return None
+        conventions = self.model.card.conventions
+        is_built_in = conventions.truncate_to is None and conventions.basis("pad_to") == "read"
+        is_named = bool(self.options.of_model().keys() & {"pad_to", "truncate_to"})
+        return None if is_built_in or is_named else self.model.weights.framing.room
+
 
 def _named_if(limit: Limit, is_option: bool) -> Limit:
     return limit.model_copy(update={"origin": "option"}) if is_option else limit
@@ -135,9 +147,9 @@ def _named_if(limit: Limit, is_option: bool) -> Limit:
 
 def _require_named(limits: list[Limit]) -> None:
     if unnamed := [limit for limit in limits if not limit.is_named]:
-        kinds = " and ".join(limit.kind for limit in unnamed)
-        flags = " and ".join(_NAMED_BY[limit.kind] for limit in unnamed)
+        kinds = dict.fromkeys(limit.kind for limit in unnamed)
+        flags = " and ".join(_NAMED_BY[kind] for kind in kinds)
         raise Invalid(
-            f"The proof holds only with a limit of {kinds} that this call does not name, as "
-            f"--strict demands. If you accept what is shown below, give {flags}."
+            f"The proof has a limit of {' and '.join(kinds)} that this call does not name, which "
+            f"--strict refuses. If you accept what is shown below, give {flags}."
         )
