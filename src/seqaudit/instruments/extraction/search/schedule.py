@@ -60,7 +60,8 @@ class Search:
 
         # Short words make the better faults, but a slow model may never get past them.
         held = Words.of([]) if recurrent else self.given.advance()
-        if len(held) and self.given.pace * work > _SLOW * lockstep.oracle.budget.left:
+        is_slow = self.given.pace * work > _SLOW * lockstep.oracle.budget.left
+        if len(held) and (is_slow or number > 0):
             yield held
             held = held[:0]
         # Each word of a large vocabulary is tried alone before much is spent on samples of it.
