@@ -10,7 +10,7 @@ def cost_sentences(kept: Kept) -> list[str]:
     sentences = _measured(kept)
     if kept.words and kept.loss <= kept.max_loss < kept.loss_interval[1]:
         most = _points(kept.loss_interval[1])
-        sentences.append(f"With so few words, the true loss could be up to {most}.")
+        sentences.append(f"By chance in the sample, the true loss could be up to {most}.")
     if kept.source == "drawn":
         sentences.append("Drawn words may be nothing like real inputs, so give those with --keep.")
     return sentences
@@ -41,7 +41,7 @@ def kept_section(kept: Kept | None, separator: str) -> Section:
             blocks.append(Table(["Changed", "Before", "After", "Label"], rows, 3))
     if blocks:
         method = (
-            "These words took no part in the tuning, nor in choosing among its results. The "
+            "The other words took no part in the tuning, nor in choosing among its results. The "
             "measured loss decides. Its 95% interval shows how far off it may be."
         )
         blocks.append(Text(method))
@@ -52,9 +52,11 @@ def _measured(kept: Kept) -> list[str]:
     others = phrases.count(kept.words, "other answer")
     sentences = [f"Of {others} on {_origin(kept)}, {kept.changed:,} changed."]
     if not kept.words:
-        sentences = [f"No other answer could be compared on {_origin(kept)}."]
-    if kept.asked:
-        sentences.append(f"Another {kept.asked:,} of those words were asked to change.")
+        sentences = [f"No {_origin(kept)} lie outside the claim."]
+    if kept.inside_changed:
+        sentences.append(
+            f"Of the {kept.inside:,} that your claim covers, {kept.inside_changed:,} changed."
+        )
     if kept.labelled:
         what = "Agreement with the SPEC on them" if kept.source == "drawn" else "Accuracy"
         old, new = phrases.percent(kept.accuracy_before), phrases.percent(kept.accuracy_after)
@@ -62,7 +64,7 @@ def _measured(kept: Kept) -> list[str]:
         sentences.append(f"{what} {change}.")
     if kept.contradicted:
         labels = phrases.count(kept.contradicted, "label")
-        sentences.append(f"What was asked goes against {labels} that the model had right.")
+        sentences.append(f"The claim goes against {labels} that the model had right.")
     return sentences + (_measured(kept.drawn) if kept.drawn else [])
 
 
@@ -70,7 +72,7 @@ def _figures(kept: Kept) -> list[list[Inline]]:
     bounds = Span(f" ({phrases.interval(kept.agreement_interval)})", "faint")
     low, high = (f"{100 * bound:.1f}" for bound in kept.loss_interval)
     rows: list[list[Inline]] = [
-        ["Measured on", f"{kept.words + kept.asked:,} {_origin(kept)}"],
+        ["Measured on", f"{kept.words + kept.inside:,} {_origin(kept)}"],
         ["Same answer as before", [phrases.percent(kept.agreement), bounds]],
     ]
     if kept.labelled:
@@ -85,5 +87,5 @@ def _origin(kept: Kept) -> str:
 
 
 def _points(share: float) -> str:
-    number = f"{100 * share:.3g}"
+    number = f"{round(100 * share, 2):g}"
     return f"{number} point{'' if number == '1' else 's'}"

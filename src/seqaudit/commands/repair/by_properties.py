@@ -14,7 +14,7 @@ from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.options import warned
 from seqaudit.core.words import Ints
 from seqaudit.instruments.extraction.oracle import Oracle
-from seqaudit.instruments.keeping.claims import demand_of
+from seqaudit.instruments.keeping.claims import demand_of, noting_repeats
 from seqaudit.instruments.keeping.demand import Demand, asked_by
 from seqaudit.instruments.keeping.drawing import made_up
 from seqaudit.instruments.keeping.kept import KeptWords, Part, oracle_like, parts_of
@@ -76,6 +76,9 @@ def repair_by_properties(options: Options) -> RepairPropertiesResult:
         held_back = np.flatnonzero(task.parts == Part.HELD_BACK)
         judge = _for_judging(new, opened, 1 if is_interrupted else max(old.budget.left, 1))
         after = judge_all(opened.claims, judge, given.rng, held_back)
+    if tuned.steps and tuned.model is not None:
+        pairs = zip(opened.claims, after, strict=True)
+        after = [noting_repeats(claim, verdict, given.rng) for claim, verdict in pairs]
     is_interrupted |= any(each.stop_reason == "interrupted" for each in after)
     outcome: RepairOutcome = "repaired" if all(each.passes for each in after) else "improved"
     if tuned.model is None:

@@ -95,7 +95,7 @@ def _repaired(inputs: ProofInputs, old: Oracle, kept: KeptWords | None) -> Repai
         return Repair(inputs.network, lockstep, statement, given.examples, given.rng).run()
 
     def rule_on(words: Words) -> Automaton:
-        oracle = old.with_budget(Budget(max(old.budget.left, 0.01)))
+        oracle = old.with_budget(Budget(max(old.budget.seconds / 2, 0.01)))
         everywhere = replace(given, oracle=oracle, domain=Domain(), examples=words)
         rng = np.random.default_rng(given.options.seed)
         return extracted_rule(replace(everywhere, example_labels=("",) * len(words), rng=rng))

@@ -69,10 +69,16 @@ def _gains(before: Sequence[PropertyVerdict], after: Sequence[PropertyVerdict]) 
             f"in up to {rate_text(new)} of fresh ones"
         )
     return "; ".join(
-        f"“{new.name}” failed in {rate_text(old.rate)} of its cases, and now in {new.failures:,} "
-        f"of {new.cases:,} fresh ones"
+        f"“{new.name}” failed {_extent(old)}, and now in {new.failures:,} of "
+        f"{phrases.count(new.cases, 'fresh case')}"
         for old, new in mended
     )
+
+
+def _extent(verdict: PropertyVerdict) -> str:
+    if not verdict.failures:
+        return "on a word that a search found"
+    return f"in {rate_text(verdict.rate)} of its cases"
 
 
 def _remaining(before: Sequence[PropertyVerdict], after: Sequence[PropertyVerdict]) -> list[str]:

@@ -15,6 +15,8 @@ from seqaudit.instruments.properties.releases import ReleaseClaim
 from seqaudit.instruments.properties.result_types import PropertyVerdict
 from seqaudit.instruments.properties.words import WordsClaim
 
+_TRIAL_DRAWS = 2_000
+
 
 def demand_of(
     claim: Claim, before: PropertyVerdict, old: Oracle, parts: Ints, rng: np.random.Generator
@@ -41,3 +43,18 @@ def _language(
     faults = encoded(old.model, [fault.word for fault in before.faults]).words
     seeds = claim.domain.restrict(Words.stack([faults, claim.examples.words[rows]]))
     return LanguageDemand(claim.reference, claim.domain, draw, seeds, rng)
+
+
+def noting_repeats(
+    claim: Claim, after: PropertyVerdict, rng: np.random.Generator
+) -> PropertyVerdict:
+    """A small language has no cases that tuning did not see, which the verdict must say."""
+    if not isinstance(claim, WordsClaim):
+        return after
+    drawn = claim.drawer.draw(_TRIAL_DRAWS, rng)
+    if len(drawn.distinct()) >= 0.99 * len(drawn):
+        return after
+    note = (
+        "Its language is small at some lengths, so the fresh cases repeat some that were tuned on."
+    )
+    return after.model_copy(update={"notes": [*after.notes, note]})

@@ -10,7 +10,6 @@ from torch import Tensor
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Floats, Ints, Words
 from seqaudit.instruments.keeping.demand import Cases
-from seqaudit.instruments.proof.tuning.optimiser import Group, ScaledAdam
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.tuning import Tuning
 
@@ -18,7 +17,7 @@ _KEPT, _CASES = 96, 32  # words in a step
 _SORTED_STEPS = 5
 _LEAST_SCALE = 0.02
 _WARM_UP = 10  # steps
-_AVERAGED_STEPS = 20
+_AVERAGED_STEPS = 40
 _TEMPERATURE = 2.0
 
 
@@ -44,8 +43,8 @@ class Descent:
         self._tuning, self._offsets = tuning, offsets
         self._free: Sequence[Tensor] = list(tuning.parameters.values())
         self._means = [each.detach().clone() for each in self._free]
-        sizes = [max(_LEAST_SCALE, float(each.square().mean().sqrt())) for each in self._means]
-        self._optimiser = ScaledAdam(list(map(Group, self._free, sizes)))
+        self._scales = [max(_LEAST_SCALE, float(x.square().mean().sqrt())) for x in self._means]
+        self._optimiser = torch.optim.Adam([{"params": [x]} for x in self._free], betas=(0.9, 0.99))
         self.rate = rate
         self.steps = 0
 
@@ -78,7 +77,12 @@ class Descent:
 
     def _step(self, loss: Tensor) -> None:
         self.steps += 1
-        self._optimiser.step(loss, self.rate, min(1, self.steps / _WARM_UP))
+        for group, scale in zip(self._optimiser.param_groups, self._scales, strict=True):
+            group["lr"] = self.rate * scale * min(1, self.steps / _WARM_UP)
+        self._optimiser.zero_grad()
+        loss.backward()
+        if torch.nn.utils.clip_grad_norm_(self._free, 1.0).isfinite():
+            self._optimiser.step()
         with torch.no_grad():
             for mean, free in zip(self._means, self._free, strict=True):
                 mean.lerp_(free, 1 / min(_AVERAGED_STEPS, 1 + self.steps / 4))

@@ -8,7 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from seqaudit.core.shares import Interval, wilson_interval
-from seqaudit.core.words import Bools, Ints, Words
+from seqaudit.core.words import Ints, Words
 from seqaudit.instruments.extraction.example_labels import UNLABELLED
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.keeping.outcome import Change, Kept, KeptSource
@@ -57,14 +57,14 @@ class Sample:
     Attributes:
         labels: The right classes, or `UNLABELLED`.
         before: The old model's answers.
-        must_change: Whether a property asks for another answer than that.
+        asked: The answers that properties ask for, or `FREE`.
     """
 
     source: KeptSource
     words: Words
     labels: Ints
     before: Ints
-    must_change: Bools
+    asked: Ints
 
     @classmethod
     def of(
@@ -73,16 +73,16 @@ class Sample:
         # Evenly spread, since a file may be sorted by its labels.
         rows = np.unique(np.linspace(0, len(words) - 1, min(len(words), _MOST_JUDGED)).astype(int))
         words, labels = words[rows], labels[rows]
-        before, wanted = answers_of(old, words), asked(words)
-        return cls(source, words, labels, before, (wanted != FREE) & (wanted != before))
+        return cls(source, words, labels, answers_of(old, words), asked(words))
 
     @property
     def others(self) -> int:
-        return int((~self.must_change).sum())
+        return int((self.asked == FREE).sum())
 
     def cost(self, new: Oracle, max_loss: float) -> Kept:
         after = answers_of(new, self.words)
-        changed = (after != self.before) & ~self.must_change
+        is_inside = self.asked != FREE
+        changed = (after != self.before) & ~is_inside
         labelled = int((self.labels != UNLABELLED).sum())
         was_right, is_right = self.before == self.labels, after == self.labels
         by_accuracy = labelled > 0 and 2 * labelled >= len(self.words)
@@ -97,11 +97,12 @@ class Sample:
             changed=int(changed.sum()),
             agreement=same / self.others if self.others else None,
             agreement_interval=wilson_interval(same, self.others),
-            asked=int(self.must_change.sum()),
+            inside=int(is_inside.sum()),
+            inside_changed=int(((after != self.before) & is_inside).sum()),
             labelled=labelled,
             accuracy_before=was_right.sum() / labelled if labelled else None,
             accuracy_after=is_right.sum() / labelled if labelled else None,
-            contradicted=int((was_right & self.must_change).sum()),
+            contradicted=int((was_right & is_inside & (self.asked != self.labels)).sum()),
             measure="accuracy" if by_accuracy else "agreement",
             loss=(lost - won) / max(total, 1),
             loss_interval=_net_interval(lost, won, total),

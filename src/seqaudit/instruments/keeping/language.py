@@ -45,6 +45,7 @@ class LanguageDemand(Demand):
         return wrong.sum() / max(1, len(wrong))
 
     def faults(self, model: Oracle, rng: np.random.Generator) -> Cases:
+        model.budget.check()
         found = self.search(model, rng, rounds=1)
         if found.search.stop_reason == "interrupted":
             raise KeyboardInterrupt

@@ -25,8 +25,8 @@ from seqaudit.instruments.rows import TypedExamples, lead_of
 
 _TEXTS = {Part.TUNING: 16_000, Part.CHOOSING: 2_000}
 _REGEX_SECONDS = 10
-_NEAR = 0.5  # logits: a word this near to the label `of` may have it after the next round
-_LEAST_LEAD = 1.0
+_NEAR = 1.0  # logits: a word this near to the label `of` may have it after the next round
+_LEAST_LEAD = 2.0
 
 
 class _Pairs(NamedTuple):
@@ -125,12 +125,13 @@ class ReleaseDemand(Demand):
         return (answers != self._choosing.classes)[is_case].sum() / max(1, is_case.sum())
 
     def asked(self, words: Words) -> Ints:
-        """One that holds, within its tolerance, asks no answer to change."""
+        """Only of the words on which the two differ, and only if they differ too often."""
         if not self.failed:
             return super().asked(words)
         decode, glue = self._old.model.alphabet.decode, self._claim.examples.glue
         tried = self._claim.attempt(self._old, [glue.join(decode(word)) for word in words])
-        return np.array([max(x.label, FREE) if isinstance(x, Tried) else FREE for x in tried], int)
+        labels = [x.label if isinstance(x, Tried) and x.fault else FREE for x in tried]
+        return np.maximum(np.array(labels, np.int64), FREE)
 
     @cached_property
     def _tuning(self) -> Cases:

@@ -26,14 +26,15 @@ class Kept(Record):
     source: KeptSource
     """The option that gave the words. `drawn` words were made up, since none were given."""
     words: int
-    """How many were held back, not counting those that a property asks to change."""
+    """How many were held back, not counting those inside a property."""
     changed: int
     """How many of them get another answer than before."""
     agreement: float | None
     """The share of them that get the same answer. Null if there are none."""
     agreement_interval: Interval
-    asked: int
-    """How many further held-back words a property asks to change."""
+    inside: int
+    """How many further held-back words a property, or the SPEC, names the answer of."""
+    inside_changed: int
     labelled: int
     """How many held-back words of both kinds have a label."""
     accuracy_before: float | None

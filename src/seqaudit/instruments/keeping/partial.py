@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
-from seqaudit.core.budget import Budget, OutOfTime, StopReason
+from seqaudit.core.budget import Budget, StopReason
 from seqaudit.core.words import Words
 from seqaudit.instruments.extraction.example_labels import UNLABELLED
 from seqaudit.instruments.extraction.oracle import Oracle
@@ -15,7 +15,7 @@ from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.keeping.completion import completed, lockstep_of
 from seqaudit.instruments.keeping.kept import KeptWords, answers_of, oracle_like
 from seqaudit.instruments.keeping.language import LanguageDemand
-from seqaudit.instruments.keeping.tuning import Tuner
+from seqaudit.instruments.keeping.tuning import Tuned, Tuner
 from seqaudit.instruments.proof.certificate import Proof
 from seqaudit.instruments.proof.checker.induction import Invalid
 from seqaudit.instruments.proof.outcome import RepairMethod
@@ -50,11 +50,13 @@ class PartialRepair:
 
     def run(self, rule_on: Callable[[Words], Automaton]) -> Repaired:
         """`rule_on` extracts the model's rule for all inputs, from words like those given."""
-        for done in self._closed(rule_on):
-            is_kept = self._kept.seem_kept_by(oracle_like(self._old, done.after.model))
-            if done.verdict.stop_reason == "interrupted" or (done.after.proof and is_kept):
-                return done
-        return self._tuned()
+        # Each stage has a budget of its own, and what lies between them must not be cut short.
+        with self._budget.until(0, np.inf):
+            for done in self._closed(rule_on):
+                is_kept = self._kept.seem_kept_by(oracle_like(self._old, done.after.model))
+                if done.verdict.stop_reason == "interrupted" or (done.after.proof and is_kept):
+                    return done
+            return self._tuned()
 
     def _closed(self, rule_on: Callable[[Words], Automaton]) -> Iterator[Repaired]:
         statement, draw = self._statement, self._draw
@@ -90,8 +92,7 @@ class PartialRepair:
 
     def _fits(self, whole: Statement) -> bool:
         words = self._kept.tuning
-        with self._budget.until(0, np.inf):
-            words = words[~self._draw.domain.contains(words)]
+        words = words[~self._draw.domain.contains(words)]
         differs = whole.product.classify(words) != answers_of(self._old, words)
         return bool(differs.sum() <= self._kept.max_loss * len(words))
 
@@ -103,47 +104,43 @@ class PartialRepair:
         return None
 
     def _tuned(self) -> Repaired:
-        with self._budget.until(0, np.inf):
-            panel = Panel.drawn(self._draw, self._rng)
+        panel = Panel.drawn(self._draw, self._rng)
         before = after = self._candidate(self._old, "unchanged", panel)
-        stop_reason: StopReason = "interrupted"
-        steps = 0
-        with suppress(KeyboardInterrupt):
-            if before.findings.search.stop_reason == "interrupted":
-                raise KeyboardInterrupt
+        tuned = Tuned(None, 0, "limit")
+        try:
             after = self._proved(before)
             if not after.proof:
                 old = self._staged()
                 tuned = Tuner(old, old.model.tuning(), [self._demand], self._kept, self._rng).run()
-                steps = tuned.steps
-                if tuned.model is not None:
-                    after = self._candidate(oracle_like(self._old, tuned.model), "faults", panel)
-                    self._prover = None
-                    if tuned.stop_reason != "interrupted":
-                        after = self._proved(after)
-            stop_reason = "limit" if after.proof else tuned.stop_reason
+            if tuned.model is not None:
+                self._prover = None
+                after = self._candidate(oracle_like(self._old, tuned.model), "faults", panel)
+                after = after if tuned.stop_reason == "interrupted" else self._proved(after)
+        except KeyboardInterrupt:
+            tuned = replace(tuned, stop_reason="interrupted")
+        stop_reason = "limit" if after.proof else tuned.stop_reason
         verdict = verdict_of(after.proof, after.findings, self._prover, stop_reason)
-        return Repaired(before, after, verdict, panel, steps)
+        return Repaired(before, after, verdict, panel, tuned.steps)
 
     def _drawn(self, count: int, rng: np.random.Generator) -> Words:
         return Words.stack([self._draw.typical(count, rng), self._draw.long(count // 16, rng)])
 
     def _candidate(self, oracle: Oracle, method: RepairMethod, panel: Panel) -> Candidate:
-        with self._budget.until(0, np.inf):
-            findings = self._demand.search(oracle, self._rng, _SEARCH_ROUNDS)
-            return Candidate(provable(oracle.model), method, panel.errors(oracle), findings)
+        findings = self._demand.search(oracle, self._rng, _SEARCH_ROUNDS)
+        return Candidate(provable(oracle.model), method, panel.errors(oracle), findings)
 
     def _proved(self, candidate: Candidate) -> Candidate:
-        if self._statement is None or candidate.findings.families or self._budget.left <= 0:
+        if candidate.findings.search.stop_reason == "interrupted":
+            raise KeyboardInterrupt
+        if self._statement is None or candidate.findings.families:
             return candidate
-        budget = Budget(min(_PROOF_SECONDS, _SHARE * self._budget.left))
+        budget = Budget(min(_PROOF_SECONDS, self._staged().budget.seconds))
         self._prover = Prover(checked_network(candidate.model), self._statement, budget)
-        with suppress(OutOfTime):
-            return replace(candidate, proof=self._prover.prove(1.0))
-        return candidate
+        return replace(candidate, proof=self._prover.prove(1.0))
 
     def _staged(self) -> Oracle:
-        return self._old.with_budget(Budget(max(0.01, _SHARE * self._budget.left)))
+        left = self._budget.seconds - self._budget.elapsed
+        return self._old.with_budget(Budget(max(0.01, _SHARE * left)))
 
 
 def unchanged(done: Repaired, stop_reason: StopReason) -> Repaired:

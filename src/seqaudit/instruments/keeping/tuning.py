@@ -7,23 +7,23 @@ import numpy as np
 import torch
 
 from seqaudit.core.budget import OutOfTime, StopReason, report_progress
-from seqaudit.core.words import Floats, Words, among
+from seqaudit.core.words import Floats, Words
 from seqaudit.instruments.extraction.oracle import Oracle
-from seqaudit.instruments.extraction.variation import pick
-from seqaudit.instruments.keeping.demand import Cases, Demand, asked_by
-from seqaudit.instruments.keeping.descent import Descent, Pool, divergence
+from seqaudit.instruments.keeping.demand import Cases, Demand
+from seqaudit.instruments.keeping.descent import Descent
 from seqaudit.instruments.keeping.drawing import varied
-from seqaudit.instruments.keeping.kept import FREE, KeptWords, oracle_like
+from seqaudit.instruments.keeping.kept import KeptWords, oracle_like
+from seqaudit.instruments.keeping.pools import Pools
 from seqaudit.instruments.proof.repair import gradients_on
-from seqaudit.instruments.rows import lead_of
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.tuning import Tuning
 
-_STEPS, _MOST_ROUNDS = 60, 50
+_STEPS, _MOST_ROUNDS = 80, 24
 _RATE = 0.005
-_PATIENCE, _HALVINGS = 4, 3  # rounds without progress before the rate is halved, and how often
-_KEPT_POOL, _CASE_POOL, _BYSTANDERS, _PROBES = 3_000, 800, 300, 2_000
-_FIRST_WEIGHT, _LEAST_WEIGHT, _MOST_WEIGHT = 0.1, 0.02, 3.0
+_PATIENCE, _HALVINGS = 2, 2  # rounds without progress before the rate is halved, and how often
+_PROBES = 1_500
+_FIRST_WEIGHT, _LEAST_WEIGHT, _MOST_WEIGHT = 0.1, 0.02, 1.0
+_FAR = 0.03  # of cases
 _REMEMBERED_FAULTS = 200
 
 
@@ -32,7 +32,8 @@ class Candidate:
     """Attributes:
     failing: For each demand, the share of its cases.
     faulty: Whether a search found a fault where none is tolerated.
-    drift: The share of variations of kept words whose answer changed.
+    drift: How much probability moved to other classes, on the mean variation of a kept word.
+        It is steadier than the share of changed answers.
     """
 
     oracle: Oracle
@@ -67,8 +68,7 @@ class Tuner:
         self._aims = np.zeros(len(demands))
         self._weights = np.array([_FIRST_WEIGHT * demand.failed for demand in demands])
         self._faults = [Cases.stack([]) for _ in demands]
-        unseen = Words.stack(sample.words for sample in (*kept.choosing, *kept.held_back))
-        self._unseen = unseen.hashes()
+        self._pools = Pools(old, demands, kept, rng)
         self._probes = Words.of([])
         self._probe_logits: Floats = np.zeros((0, 2))
         self._first: Candidate | None = None
@@ -88,8 +88,10 @@ class Tuner:
 
     def _improve(self) -> StopReason:
         choosing = Words.stack(sample.words for sample in self._kept.choosing)
-        probes = Words.stack([choosing[:_PROBES], self._varied(choosing, _PROBES)])
-        self._probes, self._probe_logits = self._free_of_demands(probes)
+        probes = Words.stack(
+            [choosing[:_PROBES], varied(choosing, _PROBES, self._old.symbols, self._rng)]
+        )
+        self._probes, self._probe_logits = self._pools.free_of_demands(probes)
         latest = self._first = self._judged(self._old)
         for at, demand in enumerate(self._demands):
             # Half the tolerance leaves room for the other cases that will be judged.
@@ -97,19 +99,21 @@ class Tuner:
             self._aims[at] = demand.tolerance / 2 if demand.failed else so_far
         idle = halvings = 0
         for _ in range(_MOST_ROUNDS):
-            if (pool := self._pool(latest.oracle)) is None:
+            if (pool := self._pools.drawn(latest.oracle, self._weights, self._faults)) is None:
                 break
             self._descent.run(pool, _STEPS, self._old.budget, self._rng)
             latest = self._judged(oracle_like(self._old, self._descent.model()))
             idle = 0 if self._consider(latest) else idle + 1
             report_progress(
                 f"tuning, step {self._descent.steps:,}: up to {latest.failing.max():.1%} of cases "
-                f"fail, {latest.drift:.1%} of other answers changed"
+                f"fail, other answers moved by {latest.drift:.1%}"
             )
             if latest is self._best and self._is_done(latest):
                 return "limit"
+            if self._shortfall(latest) > _FAR and self._weights.max() < _MOST_WEIGHT:
+                idle = 0  # more weight may still help
             self._reweigh(latest)
-            if idle == _PATIENCE:
+            if idle >= _PATIENCE:
                 if halvings == _HALVINGS:
                     break
                 idle, halvings = 0, halvings + 1
@@ -126,15 +130,18 @@ class Tuner:
                 known = Cases.stack([found, self._faults[at]])
                 self._faults[at] = known.take(np.arange(min(len(known), _REMEMBERED_FAULTS)))
                 faulty |= len(found) > 0
-        changed = oracle.logits(self._probes).argmax(1) != self._probe_logits.argmax(1)
-        drift = changed.sum() / max(1, len(changed))
+        old, new = (
+            torch.from_numpy(x).softmax(1)
+            for x in (self._probe_logits, oracle.logits(self._probes))
+        )
+        drift = float((new - old).abs().sum()) / 2 / max(1, len(old))
         return Candidate(oracle, failing, faulty, drift, self._kept.seem_kept_by(oracle))
 
     def _shortfall(self, candidate: Candidate) -> float:
-        return float(np.maximum(candidate.failing - self._aims, 0).sum()) + candidate.faulty / 200
+        return float(np.maximum(candidate.failing - self._aims, 0).sum()) + candidate.faulty / 1000
 
     def _cost(self, candidate: Candidate) -> float:
-        return 2 * self._shortfall(candidate) + candidate.drift
+        return 4 * self._shortfall(candidate) + candidate.drift
 
     def _consider(self, candidate: Candidate) -> bool:
         """Keep it if it is the best so far. True if it is so by enough to count as progress."""
@@ -147,7 +154,7 @@ class Tuner:
             self._cost(best),
         ):
             self._best = candidate
-            return best is None or cost < 0.97 * self._cost(best)
+            return best is None or cost < 0.95 * self._cost(best)
         return False
 
     def _is_done(self, candidate: Candidate) -> bool:
@@ -160,50 +167,7 @@ class Tuner:
             excess = latest.failing[at] - self._aims[at]
             if not weight:
                 self._weights[at] = _FIRST_WEIGHT * (excess > 0 or len(self._faults[at]) > 0)
-            elif excess > latest.drift / 4:
+            elif excess > latest.drift / 16:
                 self._weights[at] = min(_MOST_WEIGHT, weight * 1.3)
             else:
                 self._weights[at] = max(_LEAST_WEIGHT, weight / 1.3)
-
-    def _pool(self, latest: Oracle) -> Pool | None:
-        """Words are drawn the more often, the further the latest model is off on them."""
-        rng, words = self._rng, self._kept.tuning
-        words = Words.stack([pick(words, _KEPT_POOL // 6, rng), self._varied(words, _KEPT_POOL)])
-        words = words[~among(words.hashes(), self._unseen)]
-        free, logits = self._free_of_demands(words)
-        kept, old, lessons, chances = [free], [logits], [], []
-        active = np.flatnonzero(self._weights).tolist()
-        for at in active:
-            demand, count = self._demands[at], max(100, _CASE_POOL // len(active))
-            bystanders = demand.bystanders(_BYSTANDERS // len(active), rng)
-            kept.append(bystanders.words)
-            old.append(self._old.logits(bystanders.like))
-            asked = demand.asked(words)
-            inside = rng.permutation(np.flatnonzero(asked != FREE))[: count // 4]
-            real = Cases.firm(words[inside], asked[inside])
-            cases = Cases.stack([demand.lesson(latest, count, rng), real, self._faults[at]])
-            short = cases.leads - lead_of(latest.logits(cases.words), cases.classes)
-            lessons.append(cases)
-            chances.append(self._weights[at] * _chances(short.clip(0, 6)))
-        words, logits, cases = Words.stack(kept), np.concatenate(old), Cases.stack(lessons)
-        if not len(words) or not len(cases):
-            return None
-        apart = divergence(torch.from_numpy(logits), torch.from_numpy(latest.logits(words)))
-        weights = np.concatenate(chances)
-        of_kept = _chances(apart.numpy().clip(0, 2))
-        return Pool(words, logits, of_kept, cases, weights / weights.sum(), weights.sum())
-
-    def _varied(self, words: Words, count: int) -> Words:
-        return varied(words, count, self._old.symbols, self._rng)
-
-    def _free_of_demands(self, words: Words) -> tuple[Words, Floats]:
-        """Those of which no demand asks another answer, with the old model's logits."""
-        logits, asked = self._old.logits(words), asked_by(self._demands, words)
-        free = (asked == FREE) | (asked == logits.argmax(1))
-        return words[free], logits[free]
-
-
-def _chances(losses: Floats) -> Floats:
-    """Half in proportion to the losses, and half even."""
-    weights = losses.astype(np.float64) + (losses.sum() / max(1, len(losses)) or 1)
-    return weights / weights.sum()
