@@ -1,9 +1,11 @@
 """Repair each trained network, and then try hard to fault the result.
 
 python benchmarks/repair.py FOLDER [--steps repair reprove ...] [--names tomita date ...]
+python benchmarks/repair.py FOLDER --fresh NETWORKS [--names random10 ...]
 
 Every figure is kept in FOLDER as soon as it is measured, so a second run does only what is missing.
-With `--steps` alone, it prints the table.
+With `--steps` alone, it prints the table. `--fresh` takes 20 networks that the method was not tuned
+on. They are trained briefly, once, and kept in NETWORKS.
 """
 
 import argparse
@@ -18,6 +20,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from common import networks, print_header, print_row
+from fresh_networks import fresh_networks
 from safetensors.torch import load_file
 from torch import nn
 
@@ -43,7 +46,8 @@ def repair(network, folder):
     seconds, result = time.perf_counter() - began, json.loads((folder / "result.json").read_text())
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     moved = result["movement"]["relative"]
-    return f"{result['outcome']}, {seconds:.0f} s, {megabytes:.0f} MB, moved {moved:.0%}"
+    how = f"{result['outcome']} ({result['method']})"
+    return f"{how}, {seconds:.0f} s, {megabytes:.0f} MB, moved {moved:.0%}"
 
 
 def prove(network, _):
@@ -117,12 +121,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--steps", nargs="*", choices=STEPS, default=list(STEPS))
-    parser.add_argument("--names", nargs="+", default=NAMES)
+    parser.add_argument("--names", nargs="+")
     parser.add_argument("--group", choices=["trained", "outside"], default="*")
+    parser.add_argument("--fresh", type=Path, metavar="NETWORKS")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     print_header("Network", *(heading for heading, _ in STEPS.values()))
-    for network in networks(arguments.group, arguments.names):
+    if arguments.fresh:
+        chosen = fresh_networks(arguments.fresh, arguments.names or ())
+    else:
+        chosen = networks(arguments.group, arguments.names or NAMES)
+    for network in chosen:
         group = network.folder.parent.name
         folder, cells = arguments.folder / f"{group}-{network.name}", []
         for step, (_, measure) in STEPS.items():

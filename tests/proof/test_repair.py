@@ -12,6 +12,7 @@ from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.budget import progress_to
 from seqaudit.instruments.extraction.variation import all_words
 from seqaudit.instruments.proof import own_code
+from seqaudit.instruments.proof.repair import Repair
 from seqaudit.instruments.proof.tuning import closing, retraining
 from seqaudit.models.recurrent.compile.machines import compile_machine
 
@@ -105,6 +106,7 @@ def test_tuning_that_only_does_harm_is_thrown_away(monkeypatch):
         return model.with_tensors({name: -tensor for name, tensor in model.tensors.items()})
 
     model = classifier(late_fault_tensors(200), "01")
+    monkeypatch.setattr(Repair, "_compile", lambda _: False)
     for tuner in (closing, retraining):
         monkeypatch.setattr(tuner.Tunable, "snapshot", ruin)
     result = seqaudit.repair(model, "regex:[01]*", budget=3)

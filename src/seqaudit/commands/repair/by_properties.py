@@ -6,7 +6,9 @@ from functools import partial
 import numpy as np
 
 from seqaudit.commands.common.load import open_any
+from seqaudit.commands.common.proof_inputs import with_code_caveat
 from seqaudit.commands.common.properties import OpenedProperties, open_properties
+from seqaudit.commands.repair.by_graft import graft_properties
 from seqaudit.commands.repair.kept_inputs import read_kept
 from seqaudit.commands.repair.options import Options
 from seqaudit.commands.repair_properties.result import RepairOutcome, RepairPropertiesResult
@@ -21,7 +23,8 @@ from seqaudit.instruments.keeping.kept import KeptWords, Part, oracle_like, part
 from seqaudit.instruments.keeping.on_rows import EditDemand
 from seqaudit.instruments.keeping.selection import GivenWords, set_aside
 from seqaudit.instruments.keeping.tuning import Tuned, Tuner
-from seqaudit.instruments.properties.claim import judge_all
+from seqaudit.instruments.proof.certificate_files import certificate_files
+from seqaudit.instruments.properties.claim import MOST_FAULTS, judge_all
 from seqaudit.instruments.properties.result_types import PropertyVerdict
 from seqaudit.models.folder import rebuilder, saved
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
@@ -64,9 +67,12 @@ def repair_by_properties(options: Options) -> RepairPropertiesResult:
     )
     given = opened.given
     old = oracle_like(given.oracle, given.oracle.model)  # which --max-length does not limit
-    task = _task(options, opened, old, rows.words_of(old.model) if rows else None)
+    words, graft = rows.words_of(old.model) if rows else None, None
+    if options.method == "graft":  # first, since it is quick and may refuse
+        graft = graft_properties(options, opened, words.words if words else given.examples)
+    task = _task(options, opened, old, words)
 
-    tuned = _tuned(options, task)
+    tuned = Tuned(graft.model, 0, "limit") if graft else _tuned(options, task)
 
     new = old if tuned.model is None else oracle_like(old, tuned.model)
     report_progress("judging on the held-back words")
@@ -75,7 +81,10 @@ def repair_by_properties(options: Options) -> RepairPropertiesResult:
     if tuned.model is not None:
         held_back = np.flatnonzero(task.parts == Part.HELD_BACK)
         judge = _for_judging(new, opened, 1 if is_interrupted else max(old.budget.left, 1))
-        after = judge_all(opened.claims, judge, given.rng, held_back)
+        # What is proved needs no search.
+        most_faults = 0 if graft and not graft.left_out else MOST_FAULTS
+        after = judge_all(opened.claims, judge, given.rng, held_back, most_faults)
+        after = graft.marked(after) if graft else after
     if tuned.steps and tuned.model is not None:
         pairs = zip(opened.claims, after, strict=True)
         after = [noting_repeats(claim, verdict, given.rng) for claim, verdict in pairs]
@@ -89,6 +98,7 @@ def repair_by_properties(options: Options) -> RepairPropertiesResult:
     is_refused = outcome == "refused"
     handed = old.model if is_refused else new.model
     folder = None if is_refused else saved(handed, task.kept.held_back[0].words)
+    proofs = graft.proofs_of(after) if graft and not is_refused else {}
     inputs = {**opened.files, **(rows.inputs() if rows else {})}
     result = RepairPropertiesResult(
         outcome=outcome,
@@ -105,11 +115,16 @@ def repair_by_properties(options: Options) -> RepairPropertiesResult:
             if isinstance(demand, EditDemand) and (share := demand.spill(new)) and share.of
         },
         written=folder.written if folder else None,
-        model=given.model_facts(),
+        graft=graft.done.facts if graft else None,
+        proofs={name: proof.described() for name, proof in proofs.items()},
+        not_grafted=graft.left_out if graft else {},
+        model=with_code_caveat(given.model_facts(), graft.code if graft else None),
         run=given.run(options.of_keeping(), inputs),
     )
     result.holding(handed, rebuilder(handed) if isinstance(handed, RecurrentClassifier) else None)
-    return result.attach(files=lambda: folder.files if folder else {})
+    return result.attach(
+        files=lambda: {**folder.files, **certificate_files([*proofs.values()])} if folder else {}
+    )
 
 
 def _task(

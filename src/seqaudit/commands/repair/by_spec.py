@@ -12,6 +12,7 @@ from seqaudit.commands.common.proof_inputs import (
     open_proof_inputs,
     spec_figures,
 )
+from seqaudit.commands.repair.by_graft import graft_spec
 from seqaudit.commands.repair.kept_inputs import read_kept
 from seqaudit.commands.repair.options import Options
 from seqaudit.commands.repair.result import RepairResult
@@ -25,10 +26,13 @@ from seqaudit.instruments.keeping.outside import kept_outside
 from seqaudit.instruments.keeping.partial import PartialRepair, unchanged
 from seqaudit.instruments.keeping.selection import GivenWords, kept_whole
 from seqaudit.instruments.proof.movement import movement
+from seqaudit.instruments.proof.outcome import Movement
 from seqaudit.instruments.proof.panel import WordDraw
 from seqaudit.instruments.proof.repair import Repair, Repaired
 from seqaudit.models.compute.batches import full_precision
 from seqaudit.models.folder import rebuilder, saved
+
+_UNMOVED = Movement(relative=None, tensors=())
 
 
 @full_precision()
@@ -44,12 +48,18 @@ def repair_by_spec(options: Options) -> RepairResult:
         )
     # The search's own oracle is held to --max-length.
     old = oracle_like(given.oracle, inputs.network)
+    words, graft = rows.words_of(old.model) if rows else None, None
     with old.budget.until(0, np.inf):
-        kept = _kept(options, inputs, old, rows.words_of(old.model) if rows else None)
-    done = _repaired(inputs, old, kept)
+        kept = _kept(options, inputs, old, words)
+    if options.method == "graft":
+        graft = graft_spec(inputs, words.words if words else given.examples)
+        repair = Repair(inputs.network, inputs.lockstep, statement, given.examples, given.rng)
+        done = repair.adopt(graft.model, "graft", graft.proofs[0])
+    else:
+        done = _repaired(inputs, old, kept)
     cost = kept.judge(oracle_like(old, done.after.model)) if kept else None
     if is_refused := cost is not None and not cost.is_acceptable:
-        done = unchanged(done, done.verdict.stop_reason)
+        done, graft = unchanged(done, done.verdict.stop_reason), None
 
     before, repaired = done.before.findings, done.after.model
     folder = None if is_refused else saved(repaired, given.examples)
@@ -68,7 +78,9 @@ def repair_by_spec(options: Options) -> RepairResult:
         sweeps_before=before.sweeps,
         search_before=before.search,
         agreement=done.panel.compare(done.before.errors, done.after.errors),
-        movement=movement(inputs.network.tensors, repaired.tensors),
+        movement=_UNMOVED if graft else movement(inputs.network.tensors, repaired.tensors),
+        graft=graft.facts if graft else None,
+        not_compiled=done.not_compiled,
         written=folder.written if folder else None,
         kept=cost,
         **fields,
@@ -92,7 +104,11 @@ def _kept(
 def _repaired(inputs: ProofInputs, old: Oracle, kept: KeptWords | None) -> Repaired:
     given, lockstep, statement = inputs.given, inputs.lockstep, inputs.statement
     if kept is None or not len(kept.tuning):
-        return Repair(inputs.network, lockstep, statement, given.examples, given.rng).run()
+        # An extracted rule may be a poor likeness, and must not take the place of the weights.
+        may_compile = inputs.extracted is None
+        return Repair(
+            inputs.network, lockstep, statement, given.examples, given.rng, may_compile
+        ).run()
 
     def rule_on(words: Words) -> Automaton:
         oracle = old.with_budget(Budget(max(old.budget.seconds / 2, 0.01)))

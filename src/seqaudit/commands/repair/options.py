@@ -27,8 +27,9 @@ class Options(ProofOptions):
     exits with 1 without a proof. With neither, the network is held to the rule that `extract` finds
     in it. A SPEC that is not regular allows no proof, so only faults are tuned on.
 
-    The new weights have the keys and shapes of the old. If they cost more than --max-loss on the
-    words to keep, none are written.
+    Where tuning toward a SPEC for all words stalls, its automaton is compiled in place of the
+    weights. The new weights have the keys of the old, and without a graft their shapes. If they
+    cost more than --max-loss on the words to keep, none are written.
     """
 
     ORDER = 2
@@ -54,7 +55,13 @@ class Options(ProofOptions):
             "labels. It is a share: 0.01 is one point."
         ),
     ] = MAX_LOSS
-    method: Annotated[Literal["tune"], Flag("How the weights are changed.")] = "tune"
+    method: Annotated[
+        Literal["tune", "graft"],
+        Flag(
+            "`graft` adds units to a recurrent network that enforce its `words` properties, or the "
+            "SPEC inside --within. That is proved, and other words keep their logits."
+        ),
+    ] = "tune"
     text_column: TextColumn = None
     label_column: LabelColumn = None
     label_map: LabelMap = None

@@ -27,6 +27,8 @@ def _check(options: Options) -> None:
         )
     if options.properties is not None and options.spec is not None:
         raise InputError("Give --spec or --properties, but not both.")
+    if options.method == "graft" and options.properties is None and options.spec is None:
+        raise InputError("--method graft needs something to graft. Give --properties or --spec.")
     if options.properties is None and options.keep is not None and options.data is not None:
         raise InputError("Without --properties, --data would only stand in for --keep. Give one.")
     if options.keep is not None or options.data is not None:

@@ -3,6 +3,7 @@ from collections.abc import Sequence
 from seqaudit.commands.base.provenance_view import provenance_sections, title_of
 from seqaudit.commands.common import proof_view as proof
 from seqaudit.commands.common.faults_view import case_blocks, first_case, search_summary
+from seqaudit.commands.common.graft_view import graft_section, graft_sentences
 from seqaudit.commands.common.kept_view import cost_sentences, kept_section, refusal
 from seqaudit.commands.common.search_results import SearchFigures
 from seqaudit.commands.repair.result import RepairResult
@@ -24,6 +25,10 @@ from seqaudit.reporting.document import (
 )
 
 _GROUPS = {"examples": "The examples", "typical": "Drawn words", "long": "Longer drawn words"}
+_REPLACED = (
+    "Replaced: tuning found no proof, so the specification's automaton was compiled into the "
+    "network's own shape, and nothing of the old weights is left."
+)
 
 
 def document(result: RepairResult, figures: SearchFigures | None) -> Document:
@@ -36,6 +41,7 @@ def document(result: RepairResult, figures: SearchFigures | None) -> Document:
         Section("Before and after", _comparison(result, separator)),
         kept_section(_cost(result), separator),
         proof.proof_section(result.proof),
+        graft_section(result.graft),
         Section("How far the weights moved", _movement(result)),
         Section("The new file", [Text(result.written.sentence)] if result.written else []),
         Section("Faults after" if result.faults else "Search", after),
@@ -68,12 +74,19 @@ def _outcome(result: RepairResult, separator: str) -> tuple[Inline, Tone]:
     authority, unchanged = proof.authority_of(result), result.method == "unchanged"
     if result.outcome == "proved" and result.proof:
         opening = "Proved with no change: the" if unchanged else "Repaired and proved: the new"
-        return f"{opening} model {proof.claim(result.proof, authority)}", "good"
+        if result.method == "compiled":
+            opening = f"{_REPLACED} Proved: the new"
+        elif result.graft:
+            opening = "Grafted and proved: the new"
+        claim = f"{opening} model {proof.claim(result.proof, authority)}"
+        return " ".join([claim, *(graft_sentences(result.graft) if result.graft else [])]), "good"
     opening = "Interrupted. " if result.stop_reason == "interrupted" else ""
     if unchanged:
         opening += "Not repaired: no better weights were found, so the saved ones are those given. "
     else:
         opening += f"Improved, but not proved: {_gain(result)}. "
+    if result.not_compiled:
+        opening += f"Nor could the automaton be compiled into its shape: {result.not_compiled}. "
     reason = proof.attempt_summary(result)
     if result.faults:
         fault = first_case(result.faults, separator, authority)
@@ -126,10 +139,16 @@ def _movement(result: RepairResult) -> list[Block]:
         [Span(row.name), f"{row.norm:.3g}", f"{row.distance:.3g}", f"{row.largest:.3g}"]
         for row in moved.tensors
     ]
+    steps = phrases.count(result.steps, "step")
+    how = (
+        f"The weight matrices moved by {moved.relative:.0%} of their own norm, in {steps} of "
+        "tuning."
+    )
+    if result.method == "compiled":
+        how = f"All weights were written anew, after {steps} of tuning had given no proof."
     summary = (
-        f"The weight matrices moved by {moved.relative:.0%} of their own norm, in "
-        f"{phrases.count(result.steps, 'step')} of tuning. Keys and shapes are the same. Logits "
-        "and hidden vectors are not, so test whatever else relies on them."
+        f"{how} Keys and shapes are the same. Logits and hidden vectors are not, so test whatever "
+        "else relies on them."
     )
     table = Table(["Tensor", "Norm before", "Distance moved", "Largest change"], rows)
     return [Text(summary), Folded("Each tensor", [table])]

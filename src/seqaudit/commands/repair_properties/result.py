@@ -1,11 +1,14 @@
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from seqaudit.commands.base.result import Headline
 from seqaudit.commands.common.model_result import HoldsClassifier
 from seqaudit.core.budget import StopReason
+from seqaudit.core.records import OMITTED_IF_NONE
 from seqaudit.core.shares import Share
 from seqaudit.instruments.keeping.outcome import Kept
+from seqaudit.instruments.proof.graft.outcome import GraftFacts
+from seqaudit.instruments.proof.outcome import ProofFacts
 from seqaudit.instruments.properties.result_types import PropertyVerdict
 from seqaudit.models.capabilities.written import WrittenFile
 
@@ -44,6 +47,12 @@ class RepairPropertiesResult(HoldsClassifier):
     whose answer the edit left alone, those that it now turns."""
     written: WrittenFile | None
     """The new weights in the format that came in."""
+    graft: Annotated[GraftFacts | None, OMITTED_IF_NONE] = None
+    """Only with `--method graft`."""
+    proofs: Mapping[str, ProofFacts] = {}
+    """By the name of each property that a graft proved. The folder has their certificate."""
+    not_grafted: Mapping[str, str] = {}
+    """By the name of each property that a graft left out, the reason."""
 
     @property
     def made_by(self) -> str:

@@ -1,7 +1,9 @@
 from collections.abc import Sequence
 
 from seqaudit.commands.base.provenance_view import provenance_sections, title_of
+from seqaudit.commands.common.graft_view import graft_section, graft_sentences, left_out_sentences
 from seqaudit.commands.common.kept_view import cost_sentences, kept_section, refusal
+from seqaudit.commands.common.proof_view import properties_proved, property_blocks
 from seqaudit.commands.common.properties_view import (
     fault_sentence,
     properties_conclusion,
@@ -23,8 +25,13 @@ def document(result: RepairPropertiesResult) -> Document:
     if is_tuned:
         sections[:1] = [
             Section("Before and after", [_comparison(result.properties_before, after)]),
+            graft_section(result.graft),
             kept_section(result.kept, separator),
         ]
+    sections += [
+        Section(f"The proof of “{name}”", property_blocks(facts), in_terminal=False)
+        for name, facts in result.proofs.items()
+    ]
     sections.append(
         Section("The new file", [Text(result.written.sentence)] if result.written else [])
     )
@@ -42,8 +49,16 @@ def _conclusion(result: RepairPropertiesResult) -> tuple[str, Tone]:
             opening = "Not repaired: no better weights were found, so those given are saved."
         return " ".join([*sentences, opening, found.removeprefix("Interrupted. ")]), tone
     if result.outcome == "refused":
-        gains = f"It would have given this: {_gains(before, after)}."
-        return " ".join([*sentences, *refusal(result.kept), gains]), "bad"
+        if gains := _gains(before, after):
+            gains = f"It would have given this: {gains}."
+        return " ".join([*sentences, *refusal(result.kept), gains]).strip(), "bad"
+    if result.graft:
+        sentences += properties_proved(list(result.proofs.values()), "Grafted and proved:")
+        mended = [each for each in before if each.name in result.proofs and each.faults]
+        sentences += [f"A fault before: {fault_sentence(each.faults[0])}" for each in mended[:1]]
+        sentences += graft_sentences(result.graft) + left_out_sentences(result.not_grafted)
+        sentences += _remaining(before, after) + cost_sentences(result.kept)
+        return " ".join(sentences), "good" if result.outcome == "repaired" else "bad"
     opening = "Repaired" if result.outcome == "repaired" else "Tuned, but not all properties pass"
     sentences.append(f"{opening}: {_gains(before, after)}.")
     sentences += _remaining(before, after)

@@ -12,7 +12,7 @@ from seqaudit.instruments.extraction.faults.report import FaultReport
 Outcome = Literal["proved", "refuted", "unknown"]
 ProofMethod = Literal["boxes", "every-word"]
 Group = Literal["examples", "typical", "long"]
-RepairMethod = Literal["unchanged", "boxes", "faults"]
+RepairMethod = Literal["unchanged", "boxes", "faults", "compiled", "graft"]
 
 
 class PropertyFacts(Record):

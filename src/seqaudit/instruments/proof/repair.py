@@ -14,6 +14,7 @@ from seqaudit.instruments.extraction.faults.report import FaultReport
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.proof.certificate import Proof
+from seqaudit.instruments.proof.compiled import compiled_for
 from seqaudit.instruments.proof.outcome import RepairMethod, Verdict
 from seqaudit.instruments.proof.panel import Panel, WordDraw
 from seqaudit.instruments.proof.prover import Prover
@@ -23,6 +24,7 @@ from seqaudit.instruments.proof.tuning.retraining import Retraining
 from seqaudit.instruments.proof.tuning.word_loss import Lesson
 from seqaudit.instruments.proof.verdict import verdict_of
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
+from seqaudit.models.recurrent.compile.stack import DoesNotFit
 
 _MOST_FAULTS = 20
 _SEARCH_ROUNDS = 3
@@ -31,6 +33,7 @@ _LAST_SEARCH_SECONDS = 30.0
 _CLOSING_SHARE, _RETRAINING_SHARE = 0.8, 0.95
 _PATIENCE = 12  # rounds of retraining without a better network
 _TEACHING_ROUNDS = 6
+_STEPS_BEFORE_COMPILING = 3_000  # one attempt at closing boxes, and the first stage of a second
 _LESSON_WORDS, _LESSON_LENGTH = 8, 48
 
 
@@ -61,11 +64,16 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class Repaired:
+    """Attributes:
+    not_compiled: If the automaton was to be compiled in place of the weights, why it was not.
+    """
+
     before: Candidate
     after: Candidate
     verdict: Verdict
     panel: Panel
     steps: int
+    not_compiled: str | None = None
 
 
 class Repair:
@@ -76,8 +84,13 @@ class Repair:
         statement: Statement | None,
         examples: Words,
         rng: np.random.Generator,
+        may_compile: bool = False,
     ) -> None:
-        """`lockstep` holds the same model, with the reference, the domain and the budget."""
+        """`lockstep` holds the same model, with the reference, the domain and the budget.
+
+        If it `may_compile`, and the statement is about all words, so that the old weights have no
+        other job, then the automaton takes their place where tuning stalls.
+        """
         self._reference, self._domain = lockstep.reference, lockstep.domain
         self._budget, self._device = lockstep.oracle.budget, lockstep.oracle.device
         self._threshold = lockstep.oracle.threshold if model.is_acceptor else None
@@ -92,6 +105,9 @@ class Repair:
         self._unjudged: list[RecurrentClassifier] = []
         self._prover: Prover | None = None
         self._tuners: list[Closing | Retraining] = []
+        is_partial = statement is None or statement.within or statement.max_length is not None
+        self._may_compile = may_compile and not is_partial
+        self._not_compiled: str | None = None
 
     def run(self) -> Repaired:
         stop_reason: StopReason = "interrupted"
@@ -100,9 +116,19 @@ class Repair:
                 stop_reason = self._improve()
         with suppress(KeyboardInterrupt):
             self._judge_waiting()
-        best, steps = self._best, sum(tuner.steps for tuner in self._tuners)
+        best = self._best
         verdict = verdict_of(best.proof, best.findings, self._prover, stop_reason)
-        return Repaired(self._before, best, verdict, self._panel, steps)
+        return Repaired(self._before, best, verdict, self._panel, self._steps, self._not_compiled)
+
+    def adopt(self, model: RecurrentClassifier, method: RepairMethod, proof: Proof) -> Repaired:
+        """In place of `run`, for weights that were made and proved in another way."""
+        self._keep_proved(model, method, proof)
+        verdict = verdict_of(proof, self._best.findings, None, "limit")
+        return Repaired(self._before, self._best, verdict, self._panel, 0)
+
+    @property
+    def _steps(self) -> int:
+        return sum(tuner.steps for tuner in self._tuners)
 
     @property
     def _best(self) -> Candidate:
@@ -117,6 +143,9 @@ class Repair:
             with suppress(OutOfTime), self._budget.until(_CLOSING_SHARE):
                 self._close(self._statement)
                 return "limit"
+            with suppress(OutOfTime):
+                if self._compile():
+                    return "limit"
             self._judge_waiting()
         stop_reason: StopReason = "budget"
         with suppress(OutOfTime), self._budget.until(_RETRAINING_SHARE):
@@ -143,14 +172,30 @@ class Repair:
     def _attempt(self, closing: Closing, model: RecurrentClassifier) -> bool:
         for progress in closing.attempt(model):
             if progress.proof:
-                self._unjudged.clear()
-                # A short search follows every proof, so that a bug in the checker would show.
-                found = self._judged(progress.model, "boxes", rounds=1)
-                self._kept.append(replace(found, proof=progress.proof))
+                self._keep_proved(progress.model, "boxes", progress.proof)
                 return True
             self._unjudged.append(progress.model)
             self._unjudged[:] = [min(self._unjudged, key=lambda model: self._errors(model).sum())]
+            if self._steps >= _STEPS_BEFORE_COMPILING and self._compile():
+                return True
         return False
+
+    def _compile(self) -> bool:
+        if self._statement is None or not self._may_compile or self._not_compiled:
+            return False
+        report_progress("compiling the automaton")
+        try:
+            model, proof = compiled_for(self._before.model, self._statement, self._budget)
+        except DoesNotFit as reason:
+            self._not_compiled = str(reason)
+            return False
+        self._keep_proved(model, "compiled", proof)
+        return True
+
+    def _keep_proved(self, model: RecurrentClassifier, method: RepairMethod, proof: Proof) -> None:
+        self._unjudged.clear()
+        # A short search follows every proof, so that a bug in the checker would show.
+        self._kept.append(replace(self._judged(model, method, rounds=1), proof=proof))
 
     def _retrain(self, latest: Candidate, rounds: int | None = None) -> Candidate:
         """With no limit of rounds, until a long search finds nothing or nothing gets better."""

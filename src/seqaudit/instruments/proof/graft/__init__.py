@@ -1,0 +1,1 @@
+"""Adding units to a recurrent network that enforce regular claims, and leave all else alone."""
