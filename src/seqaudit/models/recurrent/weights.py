@@ -1,6 +1,8 @@
 """The layers of a recurrent network, in one layout whatever file they came from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -88,6 +90,35 @@ class RecurrentWeights:
     def is_stepwise(self) -> bool:
         """Whether a word's state follows from that of its prefix, so that the engine can run it."""
         return not self.backward and self.framing.limit is None
+
+    def as_arrays(self) -> "RecurrentWeights":
+        """With NumPy arrays in place of tensors. They share their memory."""
+        return self._converted(lambda x: x.detach().numpy() if isinstance(x, Tensor) else x)
+
+    def as_tensors(self) -> "RecurrentWeights":
+        return self._converted(torch.as_tensor)
+
+    def _converted(self, convert: Callable[[Any], Any]) -> "RecurrentWeights":
+        def of_layer(layer: RecurrentLayer) -> RecurrentLayer:
+            return replace(
+                layer,
+                input_weight=convert(layer.input_weight),
+                hidden_weight=convert(layer.hidden_weight),
+                input_bias=convert(layer.input_bias),
+                hidden_bias=convert(layer.hidden_bias),
+                initial=tuple(map(convert, layer.initial)),
+                projection=None if layer.projection is None else convert(layer.projection),
+            )
+
+        return replace(
+            self,
+            embedding=convert(self.embedding),
+            layers=tuple(map(of_layer, self.layers)),
+            backward=tuple(map(of_layer, self.backward)),
+            head=tuple(
+                replace(x, weight=convert(x.weight), bias=convert(x.bias)) for x in self.head
+            ),
+        )
 
     def without_relay(self) -> "RecurrentWeights":
         """With only the units that its author has. A head that needs relayed ones goes too."""
