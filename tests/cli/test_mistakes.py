@@ -76,7 +76,7 @@ def test_inspect_asks_for_a_vocabulary_only_where_one_is_needed():
         return {each["command"]: each["placeholders"] for each in commands}
 
     asking = {command for command, names in holes(no_three).items() if "VOCAB" in names}
-    assert asking == {"extract", "check"}
+    assert asking == {"audit", "extract", "check"}
     mapped = holes(Network("lstm", 2).state_dict(), vocab={"a": 0, "b": 1})
     assert mapped["extract"] == ["MODEL", "VOCAB"]
 

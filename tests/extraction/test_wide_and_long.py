@@ -82,7 +82,7 @@ def test_a_fault_past_the_cut_is_found():
     assert [len(fault.word) for fault in found.faults] == [231]
 
 
-def test_a_padded_network_has_an_abstraction_and_a_map_but_no_proof(tmp_path):
+def test_a_padded_network_has_an_abstraction_and_a_map_but_no_counters(tmp_path):
     model = with_a_trigger("ab", Framing(pad_to=12, pad_side="left"))
     result = seqaudit.extract(model, method="weiss", budget=30, max_exceptions=1, max_length=14)
     target = automaton_from_regex(".*ab.*", model.alphabet)
@@ -91,8 +91,6 @@ def test_a_padded_network_has_an_abstraction_and_a_map_but_no_proof(tmp_path):
     assert "Hidden states" in (tmp_path / "report.html").read_text()
     with pytest.raises(seqaudit.InputError, match="padded"):
         seqaudit.counters(model)
-    with pytest.raises(seqaudit.InputError, match="pad"):
-        seqaudit.prove(model, "regex:.*ab.*")
 
 
 def test_a_domain_of_one_great_length_is_searched_from_the_first_round():
