@@ -1,35 +1,35 @@
 """Scorecards beside a decision tree and an L1 logistic regression on n-grams, of the same size.
 
-python benchmarks/scorecard.py FOLDER...
+python benchmarks/scorecard.py FOLDER [--lines N...] [--states N...]
 
-Each folder is one that `train` wrote, with `examples.tsv` and `test.tsv`. All three rules are
+The folder is one that `train` wrote, with `examples.tsv` and `test.tsv`. All three rules are
 fitted to the network's answers on the same words, made from the examples. The figures are their
 agreement with the network on the test file, with the balanced agreement in brackets. A tree's size
 is its number of tests, and a regression's its number of n-grams. A scorecard's line may hold a
 whole set of symbols, so the symbols that it lists are counted too.
 
-A second table gives weighted automata, measured in the same way.
+A second table gives weighted automata, measured in the same way. Seconds and memory are those of
+the whole `extract` command.
 """
 
-import sys
+import argparse
+import json
+import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import print_header, print_row
+from common import measure, print_header, print_row
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import l1_min_c
 from sklearn.tree import DecisionTreeClassifier
 
+import seqaudit
 from seqaudit.commands.common.search_inputs import open_search
 from seqaudit.commands.common.search_options import SearchOptions
 from seqaudit.data.examples import read_examples
 from seqaudit.instruments.surrogates.scorecard.fit import lessons_for
-from seqaudit.instruments.surrogates.scorecard.learning import learn_scorecard
-from seqaudit.instruments.surrogates.weighted.classifier import fit_weighted
 
-SIZES = (15, 20, 60)
-STATES = (4, 8, 16)
 BUDGET = 50  # seconds
 MOST_GRAMS = 20_000
 
@@ -56,59 +56,59 @@ def agreement(found, answers):
     return f"{(found == answers).mean():.1%} ({balanced:.1%})"
 
 
-def opened(folder):
-    return open_search(SearchOptions(folder, examples=folder / "examples.tsv", budget=BUDGET))
+def answers_on_test(folder, model):
+    result = seqaudit.predict(model, data=folder / "test.tsv").to_dict()
+    return np.array([result["labels"].index(row["label"]) for row in result["predictions"]])
 
 
-def answered_test(folder, reader):
-    texts = read_examples(folder / "test.tsv", reader.alphabet)
-    model, words = reader.covering([each.symbols(reader.split) for each in texts])
-    return list(map(model.alphabet.decode, words)), model.scores(words).argmax(1)
+def extracted(folder, method, *size):
+    """What `result.json` says of the rule, its answers on the test file, and what it cost."""
+    with tempfile.TemporaryDirectory() as scratch:
+        out = Path(scratch, "rule")
+        options = ["--examples", folder / "examples.tsv", "--budget", BUDGET, "--out", out]
+        seconds, megabytes = measure(
+            "-m", "seqaudit", "extract", folder, "--method", method, *size, *options
+        )
+        facts = json.loads((out / "result.json").read_text())[method]
+        found = answers_on_test(folder, out / f"{method}.json")
+    return facts, found, (f"{seconds:.0f}", f"{megabytes:.0f}")
 
 
-def weigh(folder, states):
-    given = opened(folder)
-    fit = fit_weighted(given.oracle, given.domain, given.examples, given.rng, max_states=states)
-    seconds = given.oracle.budget.elapsed
-    test, answers = answered_test(folder, given.reader)
-    known = fit.rule.alphabet.positions
-    words = fit.rule.alphabet.encode([[x for x in word if x in known] for word in test])
-    found = fit.rule.scores(words).argmax(1)
-    print_row(folder.name, states, agreement(found, answers), fit.states, f"{seconds:.0f}")
-
-
-def compare(folder, size):
-    given = opened(folder)
-    lessons = lessons_for(given.oracle, given.domain, given.examples, given.rng)
-    card = learn_scorecard(given.oracle, lessons, size, given.rng).card
-    seconds = given.oracle.budget.elapsed
-    test, answers = answered_test(folder, given.reader)
+def peers(folder, sizes):
+    """For each size, the answers of a tree and of a regression on the test file."""
+    given = open_search(SearchOptions(folder, examples=folder / "examples.tsv", budget=BUDGET))
+    learned = lessons_for(given.oracle, given.domain, given.examples, given.rng).learned
+    texts = read_examples(folder / "test.tsv", given.reader.alphabet)
+    model, test = given.reader.covering([each.symbols(given.reader.split) for each in texts])
 
     counter = CountVectorizer(analyzer=grams, max_features=MOST_GRAMS, dtype=np.float32)
-    counts = counter.fit_transform(map(card.alphabet.decode, lessons.learned.words))
-    tested, taught = counter.transform(test), lessons.learned.answers
-    tree = DecisionTreeClassifier(max_leaf_nodes=size + 1, random_state=0).fit(counts, taught)
-    kept = l1_features(counts, taught, size)
-    regression = LogisticRegression(max_iter=300).fit(counts[:, kept].toarray(), taught)
-    print_row(
-        folder.name,
-        size,
-        agreement(card.classify(card.encode(test)), answers),
-        f"{card.size}, {len(card.listed):,}",
-        f"{seconds:.0f}",
-        agreement(tree.predict(tested), answers),
-        agreement(regression.predict(tested[:, kept].toarray()), answers),
-    )
+    counts = counter.fit_transform(map(given.oracle.model.alphabet.decode, learned.words))
+    tested, taught = counter.transform(map(model.alphabet.decode, test)), learned.answers
+    for size in sizes:
+        tree = DecisionTreeClassifier(max_leaf_nodes=size + 1, random_state=0).fit(counts, taught)
+        kept = l1_features(counts, taught, size)
+        regression = LogisticRegression(max_iter=300).fit(counts[:, kept].toarray(), taught)
+        yield tree.predict(tested), regression.predict(tested[:, kept].toarray())
+
+
+def main(folder, lines, states):
+    answers = answers_on_test(folder, folder)
+    print_header("Size", "Scorecard", "Lines, symbols", "Seconds", "Peak MB", "Tree", "L1")
+    # The commands run first, as a child's peak memory counts its parent's.
+    cards = [extracted(folder, "scorecard", "--max-lines", size) for size in lines]
+    automata = [extracted(folder, "weighted", "--max-states", size) for size in states]
+    for size, (facts, found, cost), others in zip(lines, cards, peers(folder, lines), strict=False):
+        listed = f"{facts['lines']}, {facts['symbols_listed']:,}"
+        of_peers = [agreement(each, answers) for each in others]
+        print_row(size, agreement(found, answers), listed, *cost, *of_peers)
+    print_header("Most states", "Weighted automaton", "States", "Seconds", "Peak MB")
+    for size, (facts, found, cost) in zip(states, automata, strict=True):
+        print_row(size, agreement(found, answers), facts["states"], *cost)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        raise SystemExit(__doc__)
-    print_header("Network", "Size", "Scorecard", "Lines, symbols", "Seconds", "Tree", "L1")
-    for folder in map(Path, sys.argv[1:]):
-        for size in SIZES:
-            compare(folder, size)
-    print_header("Network", "Most states", "Weighted automaton", "States", "Seconds")
-    for folder in map(Path, sys.argv[1:]):
-        for states in STATES:
-            weigh(folder, states)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--lines", type=int, nargs="*", default=[15, 20, 60])
+    parser.add_argument("--states", type=int, nargs="*", default=[4, 8, 16])
+    main(**vars(parser.parse_args()))

@@ -19,7 +19,7 @@ from seqaudit.commands.common import robustness_view
 from seqaudit.commands.common.accuracy_view import accuracy_sentence
 from seqaudit.commands.common.search_inputs import SearchInputs
 from seqaudit.commands.common.slices_view import slice_sentence
-from seqaudit.commands.common.triggers_view import trigger_sentence
+from seqaudit.commands.common.triggers_view import kind_sentence, trigger_sentence
 from seqaudit.core.words import Bools
 from seqaudit.instruments.prediction.outcome import Accuracy
 from seqaudit.instruments.robustness.result_types import Change
@@ -126,15 +126,11 @@ class Findings:
                 best.setdefault(trigger.source, trigger)
         for trigger in list(best.values())[:_OF_ONE_KIND]:
             summary = plain_text(trigger_sentence(trigger, report.separator))
-            if trigger.looks_like_data:
+            if trigger.looks_like_data and not report.separator:  # any words look like the data
                 summary += " The new inputs are formed like those of the data."
-            if trigger.explanation == "truncation":
-                summary += " It pushes part of the input out of what the model reads."
-            elif trigger.surprising:
-                summary += f" No piece of the rows answered {trigger.to} was seen to come near it."
-            elif trigger.ordinary:
-                summary += f" It is ordinary evidence for {trigger.to}, as far as the data shows."
-            summary += " That is a fault if the true label stays the same."
+            summary += (
+                f" {kind_sentence(trigger)} That is a fault if the true label stays the same."
+            )
             inputs, command = _pairs(trigger.examples), self._steps.check_properties()
             yield Weighed(weight_of(trigger), "trigger", summary, inputs, command)
 

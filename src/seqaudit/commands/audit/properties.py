@@ -10,7 +10,7 @@ from seqaudit.automata.formats.json_table import to_json
 from seqaudit.commands.audit.options import PROPERTIES_FILE, REJECTED_FILE
 from seqaudit.commands.audit.result import AuditResult
 from seqaudit.commands.common.robustness_view import trial_sentence
-from seqaudit.commands.common.triggers_view import place_phrase, trigger_sentence
+from seqaudit.commands.common.triggers_view import kind_sentence, place_phrase, trigger_sentence
 from seqaudit.core.shares import wilson_interval
 from seqaudit.data.properties import Property, properties_text
 from seqaudit.instruments.extraction.measurements import Fidelity
@@ -39,14 +39,18 @@ def property_files(result: AuditResult, glue: str) -> dict[str, str]:
 def _of_triggers(result: AuditResult, glue: str) -> Iterator[Remarked]:
     named = {}
     for trigger in result.triggers[:_MOST_TRIGGERS]:
-        if trigger.surprising or result.automaton is None:  # or else it is the rule at work
+        is_rule_at_work = result.automaton is not None and not trigger.surprising
+        # Nobody means that "worst worst worst" should change nothing.
+        is_meaning_at_work = glue and trigger.explanation == "adds up"
+        if not is_rule_at_work and not is_meaning_at_work:
             name = f"“{glue.join(trigger.symbols)}” {place_phrase(trigger.place)}"
             named[f"{name} keeps the answer {trigger.source}"] = trigger
     for name, trigger in named.items():
         entry = Property(
             name=name, replace=_edit(trigger, glue), of=trigger.source, tolerance=_TOLERANCE
         )
-        yield f"Fails today. {plain_text(trigger_sentence(trigger, glue))}", entry
+        found = plain_text(trigger_sentence(trigger, glue))
+        yield f"Fails today. {found} {kind_sentence(trigger)}", entry
 
 
 def _edit(trigger: Trigger, glue: str) -> list[str]:

@@ -3,19 +3,21 @@
 from seqaudit.commands.common.counter_machine_view import size_phrase
 from seqaudit.commands.common.faults_view import first_case, tally
 from seqaudit.commands.common.positions_view import with_tag_names
-from seqaudit.commands.common.scorecard_view import scorecard_sentence
+from seqaudit.commands.common.scorecard_view import first_lines_sentence, scorecard_sentence
 from seqaudit.commands.extract.result import RuleResult
 from seqaudit.instruments.extraction.measurements import Fidelity
 from seqaudit.instruments.surrogates.result_types import ScorecardFit
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import plain_text
 
+_NAMED_LINES = 3
+
 
 def rule_sentence(rule: RuleResult) -> str:
     size = size_phrase(rule.automaton)
     if not rule.fits:
         return f"No small rule was found to fit. The best, of {size}, {_agrees(rule.fidelity)}."
-    regex = f" As a regex: {rule.regex}" if rule.regex else ""
+    regex = f" As a regex: {rule.regex}" if rule.regex else " The report shows it."
     return f"The model follows a rule of {size}, which {_agrees(rule.fidelity)}.{regex}"
 
 
@@ -23,16 +25,17 @@ def scorecard_summary(scorecard: ScorecardFit, sought_automaton: bool) -> str:
     if not scorecard.lines:
         return f"No rule was found from {phrases.count(scorecard.learned_from, 'answer')}."
     sentences = ["No small automaton was found to fit."] if sought_automaton else []
-    sentences.append(scorecard_sentence(scorecard))
+    sentences += [scorecard_sentence(scorecard), first_lines_sentence(scorecard, _NAMED_LINES)]
     if scorecard.exceptions:
-        sentences.append("The model is surest against it on these.")
+        sentences.append("The model is surest against the scorecard on these.")
     return " ".join(sentences)
 
 
 def exceptions_sentence(rule: RuleResult) -> str:
-    cases = with_tag_names(rule.exceptions, rule.model.class_names)
+    cases = with_tag_names(rule.exceptions, names := rule.model.class_names, of_whole_words=True)
+    found = phrases.count(len(cases), "exception") if names else tally(cases)
     first = plain_text(first_case(cases, phrases.separator_of(rule.model.alphabet), "the rule"))
-    return f"The model departs from its own rule: found {tally(cases)}. {first}"
+    return f"The model departs from its own rule: found {found}. {first}"
 
 
 def _agrees(fidelity: Fidelity) -> str:

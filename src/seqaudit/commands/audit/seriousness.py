@@ -52,7 +52,10 @@ def of_loss(loss: Loss) -> float:
 
 
 def of_repeats(trial: RepeatTrial) -> float:
-    return 40 + 25 * (trial.changed.share or 0)
+    share = trial.changed.share or 0
+    if trial.kind in ("symbol", "stretch"):  # enough of one part sways any model that adds up
+        return 25 + 10 * share
+    return 40 + 25 * share
 
 
 def of_edits(report: FlipReport) -> float:

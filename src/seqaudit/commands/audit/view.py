@@ -15,7 +15,12 @@ from seqaudit.commands.common.accuracy_view import (
 from seqaudit.commands.common.counter_machine_view import machine_blocks
 from seqaudit.commands.common.faults_view import case_blocks, not_run_sentence
 from seqaudit.commands.common.positions_view import with_tag_names
-from seqaudit.commands.common.robustness_view import discards_blocks, flips_blocks, repeats_blocks
+from seqaudit.commands.common.robustness_view import (
+    discards_blocks,
+    flips_blocks,
+    marked,
+    repeats_blocks,
+)
 from seqaudit.commands.common.rule_view import rule_section
 from seqaudit.commands.common.scorecard_view import scorecard_sections
 from seqaudit.commands.common.slices_view import slices_blocks
@@ -38,6 +43,7 @@ R = TypeVar("R")
 
 _LONGEST_SHOWN = 160  # characters of an input
 _IN_TERMINAL = 2  # inputs
+_IN_PAIRS = ("trigger", "preprocessing", "repeats", "edits")
 _TITLES = {
     "accuracy": "Accuracy",
     "trigger": "A trigger",
@@ -147,17 +153,23 @@ def _inputs(finding: Finding) -> list[Block]:
     if not finding.inputs:
         return []
     rows: list[list[Inline]] = [
-        [
-            Span(shortened(case.text, _LONGEST_SHOWN)) if case.text else Span("empty", "faint"),
-            case.label,
-            f"{case.margin:.2f}",
-        ]
-        for case in finding.inputs
+        [_input(finding, at), case.label, f"{case.margin:.2f}"]
+        for at, case in enumerate(finding.inputs)
     ]
     blocks: list[Block] = [Table(["Input", "Answer", "Margin"], rows, _IN_TERMINAL)]
     if any(len(case.text) > _LONGEST_SHOWN for case in finding.inputs):
         blocks.append(Folded("The inputs in full", [Listing(x.text) for x in finding.inputs]))
     return blocks
+
+
+def _input(finding: Finding, at: int) -> Inline:
+    """Of a pair, the part in which the two differ is what must be seen."""
+    if not (text := finding.inputs[at].text):
+        return Span("empty", "faint")
+    if finding.kind in _IN_PAIRS and len(finding.inputs) % 2 == 0:
+        partner = finding.inputs[at - 1 if at % 2 else at + 1]
+        return marked(text, partner.text, _LONGEST_SHOWN)
+    return Span(shortened(text, _LONGEST_SHOWN))
 
 
 def _rule_sections(result: AuditResult) -> list[Section]:
@@ -170,7 +182,7 @@ def _rule_sections(result: AuditResult) -> list[Section]:
         rule = Section("The rule", machine_blocks(machine))
     else:
         rule = rule_section("The rule", machine, fit.regex)
-    cases = with_tag_names(fit.exceptions, result.model.class_names)
+    cases = with_tag_names(fit.exceptions, result.model.class_names, of_whole_words=True)
     separator = phrases.separator_of(result.model.alphabet)
     return [rule, Section("Exceptions", case_blocks(cases, fit.families, separator))]
 

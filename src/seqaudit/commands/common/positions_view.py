@@ -31,8 +31,13 @@ def place_of(fault: Fault) -> str:
     return f", at symbol {at + 1:,} ({phrases.symbol(fault.word[at])})"
 
 
-def with_tag_names(faults: Sequence[Fault], names: Sequence[str] | None) -> Sequence[Fault]:
-    """A tagger with two tags is run as an acceptor, but its faults read best in its own names."""
+def with_tag_names(
+    faults: Sequence[Fault], names: Sequence[str] | None, of_whole_words: bool = False
+) -> Sequence[Fault]:
+    """A tagger with two tags is run as an acceptor, but its faults read best in its own names.
+
+    With `of_whole_words`, so do those of any classifier.
+    """
     if not names:
         return faults
 
@@ -43,4 +48,4 @@ def with_tag_names(faults: Sequence[Fault], names: Sequence[str] | None) -> Sequ
         answers = {"model": named(fault.model), "expected": named(fault.expected)}
         return fault.model_copy(update=answers | {"kind": "wrong class"})
 
-    return [fault if fault.position is None else renamed(fault) for fault in faults]
+    return [renamed(x) if of_whole_words or x.position is not None else x for x in faults]

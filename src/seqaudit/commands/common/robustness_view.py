@@ -198,22 +198,22 @@ def _action(trial: RepeatTrial) -> str:
 
 def _pair_row(first: Case, second: Case) -> list[Inline]:
     return [
-        _marked(first.text, second.text),
+        marked(first.text, second.text),
         f"{first.label} ({first.margin:.2f})",
-        _marked(second.text, first.text),
+        marked(second.text, first.text),
         f"{second.label} ({second.margin:.2f})",
     ]
 
 
-def _marked(text: str, other: str) -> Inline:
+def marked(text: str, other: str, longest: int = _LONGEST_IN_A_CELL) -> Inline:
     """With the part that differs highlighted. Only the result holds a very long text in full."""
     is_spaced = " " in text + other
     own, theirs = (re.findall(r"\S+|\s", x) if is_spaced else list(x) for x in (text, other))
     first = _shared_length(own, theirs)
     last = len(own) - _shared_length(own[first:][::-1], theirs[first:][::-1])
     begin, end = len("".join(own[:first])), len("".join(own[:last]))
-    start = max(0, min(begin - _LONGEST_IN_A_CELL // 2, len(text) - _LONGEST_IN_A_CELL))
-    shown, begin, end = text[start : start + _LONGEST_IN_A_CELL], begin - start, end - start
+    start = max(0, min(begin - longest // 2, len(text) - longest))
+    shown, begin, end = text[start : start + longest], begin - start, end - start
     parts = [Span("…" if start else "", "faint"), Span(shown[:begin])]
     parts += [Span(shown[begin:end], "mark"), Span(shown[end:])]
     if shown != text:

@@ -41,6 +41,15 @@ def scorecard_sentence(fit: ScorecardFit) -> str:
     return text
 
 
+def first_lines_sentence(fit: ScorecardFit, count: int) -> str:
+    """Lines are in order of use, so the first few say most of what the model looks at."""
+    names, named = fit.rule.names, []
+    for facts, weights in zip(fit.details[:count], fit.rule.weights, strict=False):
+        pattern = f"{facts.pattern} {facts.conditions}".strip()
+        named.append(f"{pattern} (for {names[weights.argmax()]})")
+    return f"It counts most on: {'; '.join(named)}."
+
+
 def scorecard_sections(fit: ScorecardFit) -> dict[str, Section]:
     """By name, in the order of a report."""
     worked = [block for each in fit.explanations for block in _explanation(fit, each)]

@@ -30,6 +30,19 @@ def trigger_sentence(trigger: Trigger, separator: str) -> list[str | Span]:
     ]
 
 
+def kind_sentence(trigger: Trigger) -> str:
+    """What the data says of its effect."""
+    if trigger.explanation == "truncation":
+        return "It pushes part of the input out of what the model reads."
+    if trigger.surprising:
+        return f"No piece of the rows answered {trigger.to} was seen to come near it."
+    if trigger.ordinary:
+        return f"It is ordinary evidence for {trigger.to}, as far as the data shows."
+    if trigger.explanation == "not tested":
+        return "Whether it is ordinary evidence was not tested."
+    return "It needs its place or order to work."
+
+
 def trigger_blocks(report: TriggerReport) -> list[Block]:
     """The body of a section."""
     if not report.searched:
