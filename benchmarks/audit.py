@@ -1,7 +1,7 @@
 """`audit` on other people's models, on planted faults, and on growing data.
 
 python benchmarks/audit.py published FOLDER [NAME...]    # keeps the reports in FOLDER
-python benchmarks/audit.py planted [SEEDS]
+python benchmarks/audit.py planted [clean] [faulty]
 python benchmarks/audit.py scale MODEL_FOLDER            # one that `train` wrote
 """
 
@@ -20,6 +20,7 @@ import seqaudit
 from seqaudit.data.examples import read_examples
 
 DISTILBERT = "hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+SEEDS = 20
 LETTERS = string.ascii_lowercase[:16]
 
 
@@ -66,13 +67,13 @@ def planted_case(seed, is_faulty):
     return model, rows, key, start
 
 
-def planted(seeds=20):
+def planted(*kinds):
     print_header("Model", "Seeds", "Serious trigger", "The planted one", "Slice", "The planted one")
-    for is_faulty in (False, True):
+    for kind in kinds or ("clean", "faulty"):
         counts = [0, 0, 0, 0]
-        for seed in range(int(seeds)):
-            model, rows, key, start = planted_case(seed, is_faulty)
-            result = seqaudit.audit(model, data=rows, alphabet=LETTERS, budget=12, seed=seed)
+        for seed in range(SEEDS):
+            model, rows, key, start = planted_case(seed, kind == "faulty")
+            result = seqaudit.audit(model, data=rows, alphabet=LETTERS, budget=8, seed=seed)
             serious = [x for x in result.findings if x.kind == "trigger" and x.severity != "low"]
             conditions = [(x.kind, x.symbols) for each in result.slices for x in each.conditions]
             seen = [
@@ -82,7 +83,7 @@ def planted(seeds=20):
                 ("begins", (start,)) in conditions,
             ]
             counts = [count + int(now) for count, now in zip(counts, seen, strict=True)]
-        print_row("faulty" if is_faulty else "clean", seeds, *counts)
+        print_row(kind, SEEDS, *counts)
 
 
 def scale(model):

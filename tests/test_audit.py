@@ -10,7 +10,9 @@ import pytest
 import seqaudit
 from seqaudit.cli.flags import build_app
 from seqaudit.commands.audit import stages
+from seqaudit.commands.audit.view import finding_sections
 from seqaudit.data.properties import PropertyFile
+from seqaudit.instruments.rows import Case
 
 WEIGHTS = dict(zip("abcdef", [1.1, 0.7, 0.3, -0.4, -0.8, -0.9], strict=True))
 SOURCE = f"""
@@ -70,7 +72,8 @@ def test_accuracy_and_a_rule_are_given(audited):
     right = len([text for text in words if not text.startswith("cc")])
     assert (result.accuracy.count, result.accuracy.of) == (right, len(words))
     assert result.automaton is None and (folder / "scorecard.json").is_file()
-    assert "rule" in [finding.kind for finding in result.findings]
+    (rule,) = [finding for finding in result.findings if finding.kind == "rule"]
+    assert f"It counts most on: {result.scorecard.details[0].pattern} " in rule.summary
 
 
 def test_each_input_gets_the_answer_that_is_shown(audited):
@@ -129,6 +132,21 @@ def test_ctrl_c_keeps_the_findings_so_far(monkeypatch):
     assert result.exit_status == 130 and result.conclusion.startswith("Interrupted.")
     assert result.findings[0].kind == "slice"
     assert list(result.not_run) == ["repeats", "edits", "triggers", "rule"]
+
+
+def test_a_mistyped_label_is_counted():
+    data = [{"text": "1" * n, "label": label} for n, label in enumerate(["1", "0", "one"], 1)]
+    result = seqaudit.audit("tomita1", data=data, max_length=4)
+    assert (result.rows.unread_labels, result.accuracy.of) == (1, 2)
+
+
+def test_long_inputs_are_shown_where_they_differ(audited):
+    result, _ = audited
+    inputs = [Case(text="a" * 500 + end, label="1", margin=1) for end in ("bbb", "ccc")]
+    finding = result.findings[0].model_copy(update={"inputs": inputs})
+    table = finding_sections([finding], result)[0].blocks[1]
+    marked = [[span.text for span in row[0] if span.style == "mark"] for row in table.rows]
+    assert marked == [["bbb"], ["ccc"]]
 
 
 def test_training_rows_are_left_out_if_there_are_others():

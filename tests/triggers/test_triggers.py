@@ -172,6 +172,24 @@ def test_pushing_evidence_out_of_the_window_is_named(rng):
     assert explain(Measurement(site, (2,), 0, 100), 10) == "truncation"
 
 
+@pytest.mark.parametrize(
+    ("weight", "copies", "rivals", "expected"),
+    [(6, 2, 10, "not tested"), (6, 2, 200, "none"), (20, 1, 10, "none")],
+)
+def test_a_few_rivals_make_no_surprise_of_words_that_add_up(weight, copies, rivals, expected, rng):
+    symbols = VOCABULARY[:50]
+    logit = summing(symbols, rng)
+
+    def model(word):
+        return probability(logit(word) + weight * word.count("w0"))
+
+    given = opened(model, symbols, texts_of(symbols[1:], rng))
+    rows = Rows.answered(given.oracle, given.typed_examples(), given.rng)
+    setting = stages.Setting(given.oracle, given.domain, rows, given.rng)
+    site = next(site for site in stages.Search(setting).sites if site.source.label == 0)
+    assert explain(Measurement(site, (0,) * copies, 1, 100), rivals) == expected
+
+
 def test_an_interrupt_keeps_what_was_found(rng):
     calls = []
 

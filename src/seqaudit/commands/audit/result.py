@@ -49,6 +49,8 @@ class RowCounts(Record):
     """Left out, as too long for the budget."""
     unreadable: int
     """Left out, as the model has no way to read one of their symbols."""
+    unread_labels: int = 0
+    """Rows whose label names none of the model's answers. They count as unlabelled."""
     label_problem: str | None
     """Why labels were ignored, or why their match with the model's classes is in doubt."""
 

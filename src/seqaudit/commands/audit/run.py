@@ -78,6 +78,7 @@ def _result(
     if rows is not None:
         accuracy = accuracy_of(rows.answers, rows.examples.labels, rows.examples.texts, names)
         answers.update(names[answer] for answer in rows.answers.tolist())
+    labels = match_example_labels(given.oracle.model, given.example_labels)
     columns = {x: getattr(options, x) for x in ("text_column", "label_column", "label_map")}
     return AuditResult(
         findings=Findings(found, given, accuracy, steps).ranked(),
@@ -92,7 +93,8 @@ def _result(
             outside_domain=given.examples_outside,
             overlong=given.examples_overlong,
             unreadable=len(words.unreadable),
-            label_problem=match_example_labels(given.oracle.model, given.example_labels).problem,
+            unread_labels=labels.unread,
+            label_problem=labels.problem,
         ),
         answers=answers,
         accuracy=accuracy,

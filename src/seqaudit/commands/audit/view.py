@@ -118,6 +118,9 @@ def _limits(result: AuditResult) -> list[str]:
         notes.append(f"There was time to answer {rows.answered:,} of {usable:,} rows, at random.")
     if rows.label_problem:
         notes.append(rows.label_problem)
+    if rows.unread_labels:
+        ignored = phrases.count(rows.unread_labels, "label")
+        notes.append(f"Ignored, as naming none of the model's answers: {ignored}.")
     if result.cut_short:
         notes.append(f"A larger --budget may find more in: {', '.join(result.cut_short)}.")
     for reason in dict.fromkeys(result.not_run.values()):

@@ -95,7 +95,7 @@ def _instructions(fit: ScorecardFit) -> str:
         text += f" Like the model, it reads only the {side} {phrases.count(window.size, 'symbol')}."
     text += " “Words” is the share of the held-back words in which a line counts."
     if fit.symbols_listed > _MANY_LISTED:
-        text += " Sets show their commonest members, and scorecard.json has them all."
+        text += " Sets show their most telling members, and scorecard.json has them all."
     if any("\N{REPLACEMENT CHARACTER}" in facts.pattern for facts in fit.details):
         text += " \N{REPLACEMENT CHARACTER} is any character that the model does not know."
     return text

@@ -39,7 +39,7 @@ def kind_sentence(trigger: Trigger) -> str:
     if trigger.ordinary:
         return f"It is ordinary evidence for {trigger.to}, as far as the data shows."
     if trigger.explanation == "not tested":
-        return "Whether it is ordinary evidence was not tested."
+        return "There was too little time or data to tell whether it is ordinary evidence."
     return "It needs its place or order to work."
 
 

@@ -58,7 +58,7 @@ class LineFacts(Record):
     """One line of a scorecard, for a reader."""
 
     pattern: str
-    """As a regex, or with sets of words in braces. A long set is cut to its commonest members."""
+    """As a regex, or with sets of words in braces. A long set shows its most telling ones."""
     conditions: str
     """Where it must match and how often it counts, or the length that the line asks for."""
     symbols: int

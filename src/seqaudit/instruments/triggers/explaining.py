@@ -13,10 +13,12 @@ from seqaudit.instruments.triggers.measuring import Measurement
 from seqaudit.instruments.triggers.pieces import holding, pieces_of
 from seqaudit.instruments.triggers.places import inserted
 from seqaudit.instruments.triggers.result_types import Explanation
+from seqaudit.instruments.triggers.site import NEARLY_ALL
 
 _FEWEST_ROWS = 8  # of the target class, and of the fresh words
 _COMMON, _COMMON_IN_PLACE = 0.2, 0.15  # shares of those rows
 _ROWS_FOR_RIVALS = 100
+_ENOUGH_RIVALS = 100
 _RIVAL_WORDS = 64
 _BARE_RISES = 3  # With bare labels, a lead can only rise, fall or stay.
 _STILL_FLIPPED = 0.8
@@ -39,7 +41,10 @@ def explain(measured: Measurement, rivals: int) -> Explanation:
     if not is_usual and len(symbols) > 1 and not needs_order:
         is_usual = _has_usual_symbols(measured, rows, rivals)
     if not is_usual:
-        return "none"
+        # To beat a few rivals says little of symbols that work in any order, or on some words only.
+        may_add_up = len(symbols) > 1 and not needs_order
+        is_doubtful = may_add_up or measured.effect.flips.mean() < NEARLY_ALL
+        return "not tested" if rivals < _ENOUGH_RIVALS and is_doubtful else "none"
     return "adds up" if apart.equals(measured.effect) else "like others"
 
 

@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from seqaudit.automata.scorecard import Scorecard, Tape
 from seqaudit.core.shares import Share
-from seqaudit.core.words import Word, Words
+from seqaudit.core.words import Floats, Word, Words
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.reference import Domain
 from seqaudit.instruments.rows import TypedExamples
@@ -103,12 +103,13 @@ def _shortened(oracle: Oracle, card: Scorecard, lessons: Lessons) -> Shortened:
 def _details(card: Scorecard, lessons: Lessons) -> list[LineFacts]:
     learned = lessons.learned
     real = learned[: lessons.examples] if lessons.examples else learned
-    wording = Wording(card, np.bincount(real.words.flat(), minlength=len(card.alphabet)))
+    favoured = card.weights.argmax(1).tolist()
+    wordings = {label: Wording(card, _leanings(card, real, label)) for label in set(favoured)}
     real = real[:_SEARCHED_FOR_EXAMPLES]
     tape, counts = Tape(card.read(real.words)), card.matches(lessons.held_back.words)
     return [
         LineFacts(
-            pattern=wording.pattern(pattern),
+            pattern=wordings[favoured[line]].pattern(pattern),
             conditions=conditions_of(pattern),
             symbols=len(pattern.listed),
             coverage=Share.among(counts[:, line] > 0),
@@ -116,6 +117,15 @@ def _details(card: Scorecard, lessons: Lessons) -> list[LineFacts]:
         )
         for line, pattern in enumerate(card.patterns)
     ]
+
+
+def _leanings(card: Scorecard, real: Answered, label: int) -> Floats:
+    """How surely each symbol goes with an answer, which says more than how common it is."""
+    flat, size = real.words.flat(), len(card.alphabet)
+    is_with = (real.answers == label).repeat(real.words.lengths)
+    counts = np.bincount(flat, minlength=size)
+    expected = counts * is_with.sum() / max(len(flat), 1)
+    return (np.bincount(flat[is_with], minlength=size) - expected) / np.sqrt(counts + 1)
 
 
 def _examples(card: Scorecard, line: int, real: Answered, tape: Tape) -> list[Match]:

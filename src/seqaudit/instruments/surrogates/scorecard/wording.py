@@ -2,7 +2,7 @@
 
 from seqaudit.automata.notation import character_class, visible
 from seqaudit.automata.scorecard import Pattern, Scorecard, Slot
-from seqaudit.core.words import Ints
+from seqaudit.core.words import Floats
 
 _MOST_SPELT = 60  # characters in a class
 _MOST_NAMED = 6  # symbols of a set that is cut short
@@ -10,10 +10,10 @@ _UNKNOWN = "\N{REPLACEMENT CHARACTER}"
 
 
 class Wording:
-    def __init__(self, card: Scorecard, frequencies: Ints) -> None:
-        """A set that is cut short shows the symbols with the highest `frequencies`."""
+    def __init__(self, card: Scorecard, leanings: Floats) -> None:
+        """A set that is cut short shows the symbols with the highest `leanings` to its line."""
         symbols = card.alphabet.symbols
-        self._frequencies = frequencies
+        self._leanings = leanings
         self._are_characters = all(len(x) == 1 or x == card.unknown for x in symbols)
         self._symbols = [
             _UNKNOWN if self._are_characters and len(symbol) > 1 else symbol for symbol in symbols
@@ -28,7 +28,8 @@ class Wording:
             return "." if self._are_characters else "{any}"
         left_out = frozenset(range(len(self._symbols))) - slot
         is_negated = 0 < len(left_out) < len(slot) / 2
-        named = sorted(left_out if is_negated else slot, key=lambda x: (-self._frequencies[x], x))
+        order = self._leanings if is_negated else -self._leanings
+        named = sorted(left_out if is_negated else slot, key=lambda x: (order[x], x))
         symbols = [self._symbols[symbol] for symbol in named]
         if self._are_characters and len(symbols) <= _MOST_SPELT:
             text = character_class(symbols).replace(" ", "␣")
