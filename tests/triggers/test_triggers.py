@@ -11,6 +11,7 @@ from triggers.planted_triggers import LETTERS, opened, probability, search, summ
 import seqaudit
 from seqaudit.commands.common.triggers_view import trigger_blocks, trigger_sentence
 from seqaudit.core.budget import Budget
+from seqaudit.core.words import Words
 from seqaudit.instruments.rows import Rows
 from seqaudit.instruments.triggers import search as stages
 from seqaudit.instruments.triggers.beam import Effort
@@ -188,6 +189,15 @@ def test_a_few_rivals_make_no_surprise_of_words_that_add_up(weight, copies, riva
     setting = stages.Setting(given.oracle, given.domain, rows, given.rng)
     site = next(site for site in stages.Search(setting).sites if site.source.label == 0)
     assert explain(Measurement(site, (0,) * copies, 1, 100), rivals) == expected
+
+
+def test_a_long_trigger_from_a_glance_outlives_a_scan_of_short_ones(rng):
+    given = opened(lambda word: probability(word.count("a") - 4.5), "abc", texts_of("bc", rng))
+    rows = Rows.answered(given.oracle, given.typed_examples(), given.rng)
+    cut_short = stages.Search(stages.Setting(given.oracle, given.domain, rows, given.rng))
+    cut_short.sites[0].record(Words.of([(0,) * 5]), 12)
+    cut_short.sites[0].record(Words.of([(0,) * 2]), 64)
+    assert [trial.code for _, trial in cut_short.finalists()] == [(0,) * 5]
 
 
 def test_an_interrupt_keeps_what_was_found(rng):

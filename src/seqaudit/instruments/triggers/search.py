@@ -114,7 +114,9 @@ def _picks(site: Site) -> list[Trial]:
     working = [trial for trial in trials if trial.does_the_job]
     abrupt = [trial for trial in working if not any(_is_part(other, trial) for other in working)]
     strongest = sorted(abrupt, key=lambda trial: (-trial.rate, -trial.score))
-    return list(dict.fromkeys([*trials[:1], *alike[:1], *strongest[:1]]))
+    # Time may run out while the better founded trials are still short and weak.
+    glanced = [] if working else sorted(site.best.values(), key=_rank)
+    return list(dict.fromkeys([*trials[:1], *alike[:1], *strongest[:1], *glanced[:1]]))
 
 
 def _is_part(part: Trial, whole: Trial) -> bool:
