@@ -4,6 +4,7 @@ import json
 import math
 import os
 import platform
+import re
 import subprocess
 import sys
 import time
@@ -78,7 +79,13 @@ def print_row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
+def cpu_name():
+    listing = Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.*)", listing.read_text()) if listing.exists() else None
+    return found[1] if found else platform.processor() or platform.machine()
+
+
 def print_header(*columns):
-    print(f"\n{platform.machine()}, {torch.get_num_threads()} threads, torch {torch.__version__}\n")
+    print(f"\n{cpu_name()}, {torch.get_num_threads()} threads, torch {torch.__version__}\n")
     print_row(*columns)
     print("|" + "---|" * len(columns))

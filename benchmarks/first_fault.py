@@ -2,9 +2,11 @@
 
 AALpy tests the network against the target automaton by the random W-method. Where the target is
 not regular it learns with KV, and any query that contradicts the target counts as a find. It gets
-the better of its two walk lengths. A miss counts as 10 s.
+the better of its two walk lengths. Each has 10 s, and the ratio is given only where both find a
+fault. seqaudit's time is the median of five seeds, for a whole call of `check`.
 """
 
+import math
 import random
 import statistics
 import sys
@@ -46,7 +48,7 @@ def peer_seconds(network, target, walk, limit):
     if not isinstance(target, Automaton):
         sul, began = WatchedSUL(network, target), time.perf_counter()
         learn(sul, target.alphabet, [], walk, limit, seed=0)
-        return time.perf_counter() - began if sul.found else limit
+        return time.perf_counter() - began if sul.found else math.inf
     sul, dfa = NetworkSUL(network), dfa_of(target.minimized())
     random.seed(0)
     began = time.perf_counter()
@@ -54,29 +56,33 @@ def peer_seconds(network, target, walk, limit):
     with suppress(Stop), torch.inference_mode():
         while not RandomWMethodEqOracle(dfa.get_input_alphabet(), sul, 20, walk).find_cex(dfa):
             pass
-    return min(time.perf_counter() - began, limit)
+        return time.perf_counter() - began
+    return math.inf
 
 
 def own_seconds(network, model, seed):
-    began = time.perf_counter()
-    result = seqaudit.check(model, network.spec, budget=LIMIT, max_faults=1, seed=seed).to_dict()
-    return time.perf_counter() - began if result["faults"] else LIMIT
+    spec, began = network.spec, time.perf_counter()
+    result = seqaudit.check(model, spec, budget=LIMIT, max_faults=1, seed=seed)
+    return time.perf_counter() - began if result.faults else math.inf
 
 
 def main():
-    print_header("Network", "AALpy (s)", "seqaudit (s)", "Ratio")
-    ratios = []
+    print_header("Network", "AALpy (ms)", "seqaudit (ms)", "Ratio")
+    times = []
     for network in networks("trained", sys.argv[1:]):
         if network.about.get("known_fault") is None:
             continue
-        model, peer = network.load(), LIMIT
+        model, peer = network.load(), math.inf
+        target = open_spec(network.spec, model.alphabet)
         for walk in WALKS:
-            peer = peer_seconds(network, open_spec(network.spec, model.alphabet), walk, peer)
+            peer = min(peer, peer_seconds(network, target, walk, min(peer, LIMIT)))
         own = statistics.median(own_seconds(network, model, seed) for seed in range(5))
-        ratios.append(peer / own)
-        shown = "miss" if peer == LIMIT else f"{peer:.4f}"
-        print_row(network.name, shown, f"{own:.4f}", f"{peer / own:.1f}")
-    print_row("geometric mean", "", "", f"{geometric_mean(ratios):.1f}")
+        times.append((peer, own))
+        cells = ("miss" if math.isinf(each) else f"{1000 * each:,.1f}" for each in (peer, own))
+        print_row(network.name, *cells, f"{peer / own:.1f}" if math.isfinite(peer + own) else "")
+    ratios = [peer / own for peer, own in times if math.isfinite(peer + own)]
+    misses = (f"{sum(map(math.isinf, side))} missed" for side in zip(*times, strict=True))
+    print_row(f"geometric mean of {len(ratios)}", *misses, f"{geometric_mean(ratios):.1f}")
 
 
 if __name__ == "__main__":

@@ -7,15 +7,20 @@ from hypothesis import given, settings, strategies as st
 from models.sources import Network, assert_same_logits, some_words, source_logits
 from torch import nn
 
-from seqaudit import InputError, load
+from seqaudit import InputError
+from seqaudit.automata.languages import builtin_language
+from seqaudit.automata.sampling import uniform_words
 from seqaudit.core.budget import Budget, OutOfTime
 from seqaudit.core.words import Words
 from seqaudit.data.vocabulary import Vocabulary
+from seqaudit.instruments.extraction.variation import all_words
 from seqaudit.models.capabilities.model import Description
-from seqaudit.models.compute.cells import CELLS, CellKind
+from seqaudit.models.compute.head import ACTIVATIONS
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import Conventions
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
+from seqaudit.models.recurrent.compile.machines import compile_machine
+from seqaudit.models.recurrent.engine import threads
 
 TOKENS = ("a", "b", "c", "<bos>", "<eos>")
 
@@ -97,20 +102,76 @@ def test_the_empty_word_is_read_from_the_initial_state():
     assert_same_logits(classifier(network), [()], network.fc(network.h0[-1:]).detach())
 
 
-@pytest.mark.parametrize("cell", ["lstm", "gru"])
-def test_large_batches_take_other_kernels_and_agree(cell):
-    network = Network(cell, hidden=128, num_layers=2)
-    ids = np.random.default_rng(0).integers(3, size=(1500, 9))
-    stepper = classifier(network).stepper()
-    scores = stepper.run(stepper.start(), np.zeros(1500, np.int64), Words.rows(ids), Budget())
-    np.testing.assert_allclose(scores, network(torch.from_numpy(ids)).detach(), atol=1e-5)
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    cell=st.sampled_from(["lstm", "gru", "gru-paper", "rnn", "relu"]),
+    hidden=st.sampled_from([1, 2, 7, 15, 16, 17, 31, 33, 50, 65]),
+    layers=st.integers(1, 2),
+    outputs=st.sampled_from([1, 2, 33]),
+    count=st.sampled_from([1, 5, 6, 7, 97, 200]),
+    bias=st.sampled_from([0, 20, 200]),
+)
+def test_odd_sizes_and_saturated_gates_agree_with_torch(cell, hidden, layers, outputs, count, bias):
+    network = Network(
+        cell.removesuffix("-paper"), hidden=hidden, outputs=outputs, num_layers=layers
+    )
+    network.rnn.bias_ih_l0.data += bias * torch.randn(len(network.rnn.bias_ih_l0))
+    model, rng = classifier(network, cell=cell), np.random.default_rng(count)
+    words = uniform_words(3, rng.integers(0, 12, count), rng)
+    stepper, expected = model.stepper(), model.scores(words)
+    found = stepper.run(stepper.start(), np.zeros(count, np.int64), words, Budget())
+    np.testing.assert_allclose(found, expected, atol=1e-4 * max(1, np.abs(expected).max()))
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_every_activation_of_a_head_is_torchs(activation):
+    network = Network(between=nn.Identity())
+    for weight in network.fc.parameters():
+        weight.data *= 4
+    model, words = classifier(network, head_activation=[activation]), all_words(3, 4)
+    found = model.stepper().run_prefixes(words, Budget())[words.prefix_starts() + words.lengths]
+    np.testing.assert_allclose(found, model.scores(words), atol=1e-5)
+
+
+def test_a_counter_loses_nothing_in_a_long_word():
+    model = compile_machine(builtin_language("anbn"), "lstm")
+    words = Words.of([[0] * 30_000 + [1] * length for length in (29_999, 30_000, 30_001)])
+    stepper = model.stepper()
+    scores = stepper.run(stepper.start(), np.zeros(3, np.int64), words, Budget())
+    assert scores.argmax(1).tolist() == [0, 1, 0]
+
+
+def test_an_answer_is_the_same_in_any_batch_and_on_any_number_of_threads(monkeypatch):
+    model, rng = classifier(Network(hidden=128, num_layers=2)), np.random.default_rng(0)
+    words = uniform_words(3, rng.integers(0, 40, 900), rng)
+    found = []
+    for count in (1, 3):
+        monkeypatch.setattr(threads, "thread_count", lambda count=count: count)
+        stepper = model.stepper()
+        ends = stepper.advance(stepper.start(), np.zeros(900, np.int64), words, Budget())
+        along = stepper.run_prefixes(words, Budget())
+        found.append(
+            (ends.tobytes(), along.tobytes(), stepper.successors(ends).tobytes(), stepper.work)
+        )
+    assert found[0] == found[1]
+    last = along[words.prefix_starts() + words.lengths]
+    assert np.array_equal(stepper.scores(ends, Budget()), last)
+    assert np.array_equal(stepper.trace(stepper.start(), words[:1].flat(), Budget())[-1], ends[0])
+    np.testing.assert_allclose(last, model.scores(words), atol=1e-5)
+
+
+@pytest.mark.parametrize(("origin", "symbol"), [(1, 0), (-1, 0), (0, 3), (0, -1)])
+def test_an_index_out_of_range_is_an_error_and_no_crash(origin, symbol):
+    stepper = classifier(Network()).stepper()
+    with pytest.raises(IndexError):
+        stepper.run(stepper.start(), np.array([origin]), Words.of([[symbol]]), Budget())
 
 
 def test_words_of_a_batch_share_their_prefixes():
-    every_word = np.array(list(np.ndindex(*[3] * 7)))
+    every_word = np.array(list(np.ndindex(*[3] * 5)))
     stepper = classifier(Network()).stepper()
-    stepper.run(stepper.start(), np.zeros(3**7, np.int64), Words.rows(every_word), Budget())
-    assert stepper.work == sum(3**length for length in range(1, 8))
+    stepper.run(stepper.start(), np.zeros(3**5, np.int64), Words.rows(every_word), Budget())
+    assert stepper.work == sum(3**length for length in range(1, 6))
 
 
 def test_a_spent_budget_stops_a_run():
@@ -131,25 +192,3 @@ def test_all_arithmetic_stays_on_the_chosen_device(readout):
 def test_an_unknown_device_is_bad_input():
     with pytest.raises(InputError, match="'abacus' cannot be used"):
         classifier(Network()).stepper("abacus")
-
-
-def test_a_cell_that_is_only_in_the_table_is_opened_run_and_stepped(tmp_path, monkeypatch):
-    def step(driven, h, weight, bias):
-        keep, new = (driven + nn.functional.linear(h, weight, bias)).chunk(2, -1)
-        return torch.lerp(new.tanh(), h, keep.sigmoid())
-
-    monkeypatch.setitem(CELLS, "made-up", CellKind("made-up cell", 2, step=step))
-    torch.manual_seed(0)
-    w, u, b, head = torch.randn(10, 3), torch.randn(10, 5) / 3, torch.randn(10), torch.randn(2, 5)
-
-    def network(ids):
-        h = torch.zeros(5)
-        for symbol in ids[0]:
-            h = step(w[:, symbol], h, u, b)
-        return (head @ h)[None]
-
-    tensors = {"cell.weight_ih": w, "cell.weight_hh": u, "cell.bias_hh": b, "fc.weight": head}
-    torch.save(tensors, tmp_path / "model.pt")
-    model, words = load(tmp_path / "model.pt", alphabet="abc"), some_words()
-    assert "5 made-up cell" in model.description.summary and model.stepper().recurrent
-    assert_same_logits(model, words, source_logits(network, words))

@@ -57,7 +57,7 @@ def assert_steps_as_it_runs(model, stepper):
         # Some states have been answered for and some have not, and their lengths differ.
         assert_answers(stepper.scores(states[:15], Budget()), read[:15])
         last, moves = rng.integers(symbols, size=len(words)), rng.random(len(words)) < 0.85
-        both = torch.cat([states, stepper.step(states, last)])
+        both = np.concatenate([states, stepper.step(states, last)])
         states = stepper.take(both, np.where(moves, len(words) + everyone, everyone))
         read += letters[last].before(np.where(moves, 1, 0))
 

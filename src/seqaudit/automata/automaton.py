@@ -1,7 +1,9 @@
 """The table automaton: a DFA, or with other labels than False and True a Moore machine."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from seqaudit.automata.machine import VERDICTS, Machine, are_verdicts
 from seqaudit.automata.partition import equivalent_states, first_equal_rows
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError
-from seqaudit.core.words import Bools, Code, Ints, Label
+from seqaudit.core.words import Bools, Code, Ints, Label, Words
 
 MAX_STATES = 100_000
 MAX_TRANSITIONS = 10_000_000
@@ -51,6 +53,13 @@ class Automaton(Machine):
 
     def step(self, configurations: Ints, symbols: Ints) -> Ints:
         return self.transitions.take(configurations * self.transitions.shape[1] + symbols)
+
+    def run(self, words: Words, configurations: Ints | None = None) -> Ints:
+        origins = self.initial(len(words)) if configurations is None else configurations
+        return _walking().final_states(self.transitions, origins, *words.arrays)
+
+    def trace(self, words: Words) -> Ints:
+        return _walking().all_states(self.transitions, self.initial(len(words)), *words.arrays)
 
     def output(self, configurations: Ints) -> Ints:
         return self.outputs[configurations]
@@ -140,6 +149,12 @@ class Automaton(Machine):
         columns = [self.alphabet.positions.get(symbol, -1) for symbol in alphabet.symbols]
         table, outputs = np.ascontiguousarray(padded[:, columns]), np.append(self.outputs, 0)
         return Automaton(alphabet, table, outputs, self.start, self.labels).trimmed()
+
+
+@cache
+def _walking() -> ModuleType:
+    """Numba takes a while to import, and many commands read automata without running them."""
+    return import_module("seqaudit.automata.walking")
 
 
 def check_size(states: int, symbols: int) -> None:

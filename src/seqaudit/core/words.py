@@ -79,6 +79,11 @@ class Words:
     def longest(self) -> int:
         return int(self.lengths.max(initial=0))
 
+    @property
+    def arrays(self) -> tuple[Ints, Ints, Ints]:
+        """As compiled kernels take words."""
+        return self.symbols, self.starts, self.lengths
+
     def code(self, index: int) -> Code:
         start = self.starts[index]
         return tuple(self.symbols[start : start + self.lengths[index]].tolist())

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from seqaudit.core.words import Floats, Ints, Words
 from seqaudit.instruments.counting.counts import RESET_LEAK, rounded
@@ -33,7 +31,7 @@ class Moves:
     symbols: Ints
     before: Floats
     change: Floats
-    states: Tensor
+    states: Floats
 
     @classmethod
     def of(cls, trials: Trials) -> "Moves":
@@ -48,7 +46,7 @@ class Moves:
             current = network.step(current[: len(column)], column)
             after.append(network.memory(current))
             states.append(current[:4])
-        old, visited = np.concatenate(before), torch.cat(states)
+        old, visited = np.concatenate(before), np.concatenate(states)
         sample = visited[:: -(-len(visited) // _PROBED_STATES)]
         return cls(np.concatenate(symbols), old, np.concatenate(after) - old, sample)
 
@@ -63,7 +61,7 @@ def steps_and_leaks(network: Network, moves: Moves, weights: Floats) -> tuple[Fl
     count = max(2, min(len(moves.states), _PROBED_ROWS // network.symbols))
     states = moves.states[:: max(1, len(moves.states) // count)]
     probed = network.memory(states) @ weights - origin
-    onward = [network.memory(network.stepper.successors(row[None])) @ weights for row in states]
+    onward = [network.memory(network.successors(row[None])) @ weights for row in states]
     steps, leaks = _fit(probed, np.array(onward) - origin - probed[:, None])
     for symbol in np.flatnonzero(np.bincount(moves.symbols) >= _FEWEST_SEEN):
         own = moves.symbols == symbol
@@ -82,18 +80,17 @@ def _fit(values: Floats, changes: Floats) -> tuple[Floats, Floats]:
 
 
 def saturations(
-    network: Network, state: Tensor, weights: Floats, steps: Floats
+    network: Network, state: Floats, weights: Floats, steps: Floats
 ) -> dict[str, Saturation]:
     """Where the value ends up if a symbol that moves it is read over and over from a state."""
     movers = np.argsort(-np.abs(steps), kind="stable")[:_WATCHED_SYMBOLS]
     movers = np.sort(movers[np.abs(steps[movers]) > 0.2 * np.abs(steps).max()])
     origin = network.memory(network.start(1))[0] @ weights
-    current = state.repeat(len(movers), 1)
+    current = state.repeat(len(movers), 0)
     value, read, block = network.memory(current) @ weights, 0, 2
     halved, level = np.zeros(len(movers), np.int64), np.full(len(movers), np.nan)
     while read < LONGEST_RUN and np.isnan(level).any():
-        for _ in range(block):
-            current = network.step(current, movers)
+        current = network.after(current, Words.rows(movers[:, None].repeat(block, 1)))
         before, value, read = value, network.memory(current) @ weights, read + block
         pace = (value - before) / block / steps[movers]
         halved[(halved == 0) & (pace < 0.5)] = read

@@ -4,8 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
@@ -80,51 +78,43 @@ class Network:
             column = own.stop
         self._memory, self._shown = np.array(memory), np.array(shown)
 
-    def start(self, count: int) -> Tensor:
-        return self.stepper.start().repeat(count, 1)
+    def start(self, count: int) -> Floats:
+        return self.stepper.on_host(self.stepper.start()).repeat(count, 0)
 
-    def take(self, states: Tensor, rows: Ints) -> Tensor:
-        return self.stepper.take(states, rows)
-
-    def step(self, states: Tensor, symbols: Ints) -> Tensor:
+    def step(self, states: Floats, symbols: Ints) -> Floats:
         self.budget.check()
-        return self.stepper.step(states, symbols)
+        return self.stepper.on_host(self.stepper.step(self.stepper.on_device(states), symbols))
 
-    def memory(self, states: Tensor) -> Floats:
+    def successors(self, states: Floats) -> Floats:
+        return self.stepper.on_host(self.stepper.successors(self.stepper.on_device(states)))
+
+    def memory(self, states: Floats) -> Floats:
         """[states, units]. A ReLU unit that has overflowed reads as 0."""
-        return np.nan_to_num(states.cpu().numpy()[:, self._memory], posinf=0, neginf=0)
+        return np.nan_to_num(states[:, self._memory], posinf=0, neginf=0)
 
-    def edited(self, states: Tensor, donors: Tensor, chosen: Bools) -> Tensor:
+    def edited(self, states: Floats, donors: Floats, chosen: Bools) -> Floats:
         """The states with the chosen units, one mask for all or one a row, set as in `donors`."""
         columns = np.zeros((*chosen.shape[:-1], states.shape[1]), bool)
         columns[..., self._memory] = columns[..., self._shown] = chosen
-        return torch.where(torch.from_numpy(columns).to(states.device), donors, states)
+        return np.where(columns, donors, states)
 
-    def shifted(self, states: Tensor, amounts: Floats) -> Tensor:
+    def shifted(self, states: Floats, amounts: Floats) -> Floats:
         """The states with `amounts`, [states, units], added to their memories."""
-        change = np.zeros(tuple(states.shape), np.float32)
-        change[:, self._memory] = amounts
-        return states + torch.from_numpy(change).to(states.device)
+        moved = states.copy()
+        moved[:, self._memory] += amounts
+        return moved
 
-    def after(self, states: Tensor, words: Words) -> Tensor:
+    def after(self, states: Floats, words: Words) -> Floats:
         """The state after reading word i from state i."""
-        order, columns = words.columns()
-        current = self.take(states, order)
-        for symbols in columns:
-            current[: len(symbols)] = self.step(current[: len(symbols)], symbols)
-        return self.take(current, order.argsort())
+        stepper, origins = self.stepper, np.arange(len(words))
+        return stepper.on_host(
+            stepper.advance(stepper.on_device(states), origins, words, self.budget)
+        )
 
-    def logits_along(self, states: Tensor, words: Words) -> Floats:
+    def logits_along(self, states: Floats, words: Words) -> Floats:
         """After every prefix of word i read from state i, laid out by `Words.prefix_starts`."""
-        order, columns = words.columns()
-        slots, current = words.prefix_starts()[order], self.take(states, order)
-        first = self.stepper.scores(current, self.budget)
-        scores = np.empty((len(words) + words.lengths.sum(), first.shape[1]), np.float32)
-        scores[slots] = first
-        for length, symbols in enumerate(columns, 1):
-            current = self.step(current[: len(symbols)], symbols)
-            scores[slots[: len(symbols)] + length] = self.stepper.scores(current, self.budget)
-        return self._centred(scores)
+        stepper = self.stepper
+        return self._centred(stepper.run_along(stepper.on_device(states), words, self.budget))
 
     def verdicts(self, words: Words) -> Ints:
         origins = np.zeros(len(words), np.int64)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import torch
 
 from seqaudit.core.budget import OutOfTime, StopReason, report_progress
 from seqaudit.core.words import Words
@@ -40,7 +39,6 @@ class Survey:
     stop_reason: StopReason
 
 
-@torch.inference_mode()
 def survey_counters(network: Network, examples: Words, rng: np.random.Generator) -> Survey:
     """Counters and bounded imitations, with all measurements. Stops early with what it has."""
     run = _Run(network, ShapeSource(network, examples, rng))
@@ -62,7 +60,6 @@ def survey_counters(network: Network, examples: Words, rng: np.random.Generator)
     return Survey(run.counts, run.tried, run.found, stop_reason)
 
 
-@torch.inference_mode()
 def quick_counters(network: Network, examples: Words, rng: np.random.Generator) -> list[Count]:
     """The counters alone. A network that has none is let go after a small first screen."""
     run = _Run(network, ShapeSource(network, examples, rng))

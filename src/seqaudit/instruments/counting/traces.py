@@ -3,9 +3,8 @@
 from itertools import groupby, pairwise
 
 import numpy as np
-import torch
 
-from seqaudit.core.words import Code
+from seqaudit.core.words import Code, Words
 from seqaudit.instruments.counting.counts import Count
 from seqaudit.instruments.counting.measurements import LayerTrace, UnitTraces
 from seqaudit.instruments.counting.network import Network
@@ -14,7 +13,6 @@ _MOST_POINTS = 240
 _MOST_RUN_ENDS = 16
 
 
-@torch.inference_mode()
 def trace_units(network: Network, word: Code, counts: list[Count]) -> UnitTraces:
     """The places are evenly spread, and include the ends of long runs, where counts turn."""
     symbols = np.array(word, np.int64)
@@ -26,8 +24,7 @@ def trace_units(network: Network, word: Code, counts: list[Count]) -> UnitTraces
     state = network.start(1)
     along = [network.memory(state)[0]]
     for begin, end in pairwise(positions.tolist()):
-        for symbol in symbols[begin:end, None]:
-            state = network.step(state, symbol)
+        state = network.after(state, Words.rows(symbols[None, begin:end]))
         along.append(network.memory(state)[0])
 
     memories = np.array(along, float).T.round(3)

@@ -11,8 +11,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from seqaudit.core.words import Bools, Floats, Ints, Words, spans
 from seqaudit.instruments.counting.network import Network
@@ -51,8 +49,8 @@ class Trials:
     network: Network
     shapes: list[Shape]
     depths: Ints
-    states: Tensor
-    further: Tensor
+    states: Floats
+    further: Floats
     endings: Words
     plain: Floats
     predicted: Floats
@@ -65,7 +63,9 @@ class Trials:
         states = network.after(network.start(len(shapes)), heads)
         extra = Words.of([shape.cycles[shape.edited] * shape.stride for shape in shapes])
         further = network.after(states, extra)
-        both = network.logits_along(torch.cat([states, further]), Words.stack([endings, endings]))
+        both = network.logits_along(
+            np.concatenate([states, further]), Words.stack([endings, endings])
+        )
         plain, predicted = np.split(both, 2)
         return cls(network, list(shapes), depths, states, further, endings, plain, predicted)
 
@@ -78,8 +78,8 @@ class Trials:
             self.network,
             [self.shapes[row] for row in rows],
             self.depths[rows],
-            self.network.take(self.states, rows),
-            self.network.take(self.further, rows),
+            self.states[rows],
+            self.further[rows],
             self.endings[rows],
             self.plain[slots],
             self.predicted[slots],
@@ -119,7 +119,7 @@ class Trials:
         outcome = self.tiled(len(choices)).edit(choices.repeat(len(self), 0))
         return Outcome(outcome.as_predicted.reshape(size), outcome.miss.reshape(size))
 
-    def read_on(self, states: Tensor) -> Floats:
+    def read_on(self, states: Floats) -> Floats:
         return self.network.logits_along(states, self.endings)
 
     def compare(self, logits: Floats, wanted: Floats) -> Outcome:

@@ -3,7 +3,6 @@
 import copy
 import math
 import time
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -110,11 +109,3 @@ class Oracle:
         ranked = np.sort(scores, axis=1)
         runner_up = ranked[:, -2] if scores.shape[1] > 1 else 0
         return Answers(scores.argmax(1), ranked[:, -1] - runner_up)
-
-
-def join_states(batches: Sequence[States]) -> States:
-    if isinstance(batches[0], np.ndarray):
-        return np.concatenate(batches)
-    import torch
-
-    return torch.cat(list(batches))

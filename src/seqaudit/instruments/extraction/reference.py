@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from seqaudit.automata import walking  # noqa: F401 (loaded now, and not out of a budget)
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.machine import VERDICTS, Machine
 from seqaudit.core.words import Bools, Code, Ints, Label, Words
@@ -47,6 +48,13 @@ class Reference(ABC):
 
     @abstractmethod
     def step(self, states: States, symbols: Ints) -> States: ...
+
+    @abstractmethod
+    def advance(self, states: States, origins: Ints, words: Words) -> States: ...
+
+    @abstractmethod
+    def trace(self, word: Words) -> States:
+        """The state after each prefix of a single word."""
 
     @abstractmethod
     def successors(self, states: States) -> States: ...
@@ -115,6 +123,12 @@ class MachineReference(Reference):
     def step(self, states: States, symbols: Ints) -> States:
         return self.machine.step(states, symbols)
 
+    def advance(self, states: States, origins: Ints, words: Words) -> States:
+        return self.machine.run(words, states[origins])
+
+    def trace(self, word: Words) -> States:
+        return self.machine.trace(word)
+
     def successors(self, states: States) -> States:
         if self.automaton is not None:
             return self.automaton.transitions[states].ravel()
@@ -125,7 +139,7 @@ class MachineReference(Reference):
         return self._translate(self.machine.output(states))
 
     def classify_from(self, states: States, origins: Ints, words: Words) -> Ints:
-        return self.read(self.machine.run(words, states[origins]))
+        return self.read(self.advance(states, origins, words))
 
     def classify_prefixes(self, words: Words) -> Ints:
         return self.read(self.machine.trace(words))
@@ -151,6 +165,12 @@ class ModelReference(Reference):
 
     def step(self, states: States, symbols: Ints) -> States:
         return self._stepper.step(states, symbols)
+
+    def advance(self, states: States, origins: Ints, words: Words) -> States:
+        return self._stepper.advance(states, origins, words, self._oracle.budget)
+
+    def trace(self, word: Words) -> States:
+        return self._stepper.trace(self.start(), word.flat(), self._oracle.budget)
 
     def successors(self, states: States) -> States:
         return self._stepper.successors(states)

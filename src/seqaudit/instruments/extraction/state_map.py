@@ -1,13 +1,12 @@
 """A network's hidden states in two dimensions, each with the automaton state of its word."""
 
 import numpy as np
-import torch
 
 from seqaudit.automata.automaton import Automaton
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Code, Floats, Ints, Words
 from seqaudit.instruments.extraction.measurements import StateMap
-from seqaudit.models.capabilities.stepper import Stepper
+from seqaudit.models.capabilities.stepper import Stepper, join_states
 
 _MOST_WORDS = 400
 _MOST_PADDED_WORDS = 100  # each of their prefixes may have to be read from its start
@@ -43,14 +42,13 @@ def map_states(
     )
 
 
-@torch.inference_mode()
 def _visit(stepper: Stepper, automaton: Automaton, words: Words) -> tuple[Floats, Ints]:
     reached, states = [stepper.start()], [automaton.initial()]
     rows = np.zeros(len(words), np.int64)
     for symbols in words.columns()[1]:
         rows = rows[: len(symbols)]
-        reached.append(stepper.step(stepper.take(reached[-1], rows), symbols))
+        reached.append(stepper.step_from(reached[-1], rows, symbols))
         states.append(automaton.step(states[-1][rows], symbols))
         rows = np.arange(len(symbols))
-    vectors = stepper.vectors(torch.cat(reached), Budget())
-    return vectors.double().cpu().numpy(), np.concatenate(states)
+    vectors = stepper.vectors(join_states(reached), Budget())
+    return vectors.astype(float), np.concatenate(states)

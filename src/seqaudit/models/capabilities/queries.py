@@ -49,6 +49,9 @@ class QueryStepper(Stepper):
     def step(self, states: States, symbols: Ints) -> States:
         return states + self._letters[symbols]
 
+    def advance(self, states: States, origins: Ints, words: Words, budget: Budget) -> States:
+        return states[origins] + _as_strings(words)
+
     def successors(self, states: States) -> States:
         return (states[:, None] + self._letters).ravel()
 
@@ -73,7 +76,7 @@ class QueryStepper(Stepper):
         return np.frombuffer(joined, np.float32).reshape(len(keys), classes)
 
     def run(self, states: States, origins: Ints, words: Words, budget: Budget) -> Floats:
-        return self.scores(states[origins] + _as_strings(words), budget)
+        return self.scores(self.advance(states, origins, words, budget), budget)
 
     def run_prefixes(self, words: Words, budget: Budget) -> Floats:
         owners, lengths = words.prefix_owners()

@@ -1,7 +1,10 @@
 """The Stepper capability: reading words from left to right, many at a time."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Floats, Ints, Words
@@ -35,8 +38,16 @@ class Stepper(ABC):
         """Whether `vectors` applies. A padded network has them, though it is not `recurrent`."""
         return self.recurrent
 
-    def vectors(self, states: States, budget: Budget) -> States:
-        """The network's hidden vector in each state, as a tensor on its device."""
+    def vectors(self, states: States, budget: Budget) -> Floats:
+        """The network's hidden vector in each state."""
+        return self.on_host(states)
+
+    def on_host(self, states: States) -> Floats:
+        """A recurrent stepper's states as a NumPy array, wherever it keeps them."""
+        return states
+
+    def on_device(self, states: Floats) -> States:
+        """The reverse of `on_host`."""
         return states
 
     @abstractmethod
@@ -53,6 +64,27 @@ class Stepper(ABC):
     @abstractmethod
     def step(self, states: States, symbols: Ints) -> States: ...
 
+    def step_from(self, states: States, parents: Ints, symbols: Ints) -> States:
+        """Row i is `states[parents[i]]` after `symbols[i]`. Siblings should stand together."""
+        return self.step(self.take(states, parents), symbols)
+
+    def advance(self, states: States, origins: Ints, words: Words, budget: Budget) -> States:
+        """The state after reading word i from `states[origins[i]]`."""
+        order, columns = words.columns()
+        current = self.take(states, origins[order])
+        for symbols in columns:
+            budget.check()
+            current[: len(symbols)] = self.step(current[: len(symbols)], symbols)
+        return self.take(current, order.argsort())
+
+    def trace(self, state: States, symbols: Ints, budget: Budget) -> States:
+        """A batch of one state, followed by the state after each of the symbols in turn."""
+        states = [state]
+        for symbol in symbols[:, None]:
+            budget.check()
+            states.append(self.step(states[-1], symbol))
+        return join_states(states)
+
     @abstractmethod
     def successors(self, states: States) -> States:
         """Row `i * len(alphabet) + a` is state i after symbol a."""
@@ -65,6 +97,19 @@ class Stepper(ABC):
     def run(self, states: States, origins: Ints, words: Words, budget: Budget) -> Floats:
         """Class logits after reading word i from `states[origins[i]]`."""
 
+    def run_along(self, states: States, words: Words, budget: Budget) -> Floats:
+        """As `run_prefixes`, with word i read from `states[i]`."""
+        owners, lengths = words.prefix_owners()
+        return self.run(states, owners, words[owners].before(lengths), budget)
+
     @abstractmethod
     def run_prefixes(self, words: Words, budget: Budget) -> Floats:
         """Class logits of every prefix, laid out as `Words.prefix_starts` says."""
+
+
+def join_states(batches: Sequence[States]) -> States:
+    if isinstance(batches[0], np.ndarray):
+        return np.concatenate(batches)
+    import torch
+
+    return torch.cat(list(batches))

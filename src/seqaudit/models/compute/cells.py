@@ -1,7 +1,7 @@
 """The kinds of recurrent cell.
 
-An entry in `CELLS` is all that a new cell needs to be recognised, settled, run and stepped. A
-faster step can go in `recurrent/tuned_cells.py`.
+With an entry in `CELLS`, a new cell is recognised, settled and run. To be searched, it also needs
+its gates in `recurrent/engine/arithmetic.py`.
 """
 
 from collections.abc import Callable

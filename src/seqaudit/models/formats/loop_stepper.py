@@ -46,8 +46,8 @@ class LoopStepper(Stepper):
             self._start = torch.cat([cell.start, torch.zeros_like(self._logits(self._start))], 1)
         self.state_bytes = 4 * self._start.shape[1]
 
-    def vectors(self, states: Tensor, budget: Budget) -> Tensor:
-        return states[:, : self._width]
+    def vectors(self, states: Tensor, budget: Budget) -> Floats:
+        return states[:, : self._width].numpy()
 
     def start(self) -> Tensor:
         return self._start

@@ -24,8 +24,8 @@ from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.pieces import Ranges, aligned, pooled
 from seqaudit.models.compute.head import Dense, apply_head
 from seqaudit.models.conventions.text import TextRules
+from seqaudit.models.recurrent.engine.choice import recurrent_stepper
 from seqaudit.models.recurrent.forward import OrdinaryForward
-from seqaudit.models.recurrent.framed_engine import recurrent_stepper
 from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
 
 
@@ -100,7 +100,7 @@ class RecurrentEncoder(Encoder):
             (Dense(torch.eye(hidden), torch.zeros(hidden)),),
             readout=self._pooling,
         )
-        stepper = recurrent_stepper(showing, rows.tolist(), torch.device("cpu"))
+        stepper = recurrent_stepper(showing, rows.tolist(), "cpu")
         words, origins = Words.packed(symbols, tokens.lengths), np.zeros(len(tokens), np.int64)
         return stepper.run(stepper.start(), origins, words, Budget())[:, -hidden:]
 

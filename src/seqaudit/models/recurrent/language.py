@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from seqaudit.automata.probabilistic import Predictor
 from seqaudit.core.budget import Budget
@@ -12,13 +11,13 @@ from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Ints, Words
 from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.models.capabilities.model import Description
-from seqaudit.models.compute.batches import torch_device
+from seqaudit.models.capabilities.stepper import States
 from seqaudit.models.compute.head import apply_head
 from seqaudit.models.conventions.framing import as_rows
 from seqaudit.models.recurrent.assembly import StoredNetwork
 from seqaudit.models.recurrent.assumptions import described
+from seqaudit.models.recurrent.engine.choice import recurrent_stepper
 from seqaudit.models.recurrent.forward import OrdinaryForward
-from seqaudit.models.recurrent.framed_engine import recurrent_stepper
 from seqaudit.models.recurrent.weights import RecurrentWeights
 
 
@@ -68,7 +67,8 @@ class LanguageModel(Predictor):
         self._end = end
         self.ends = end is not None
         self._forward = OrdinaryForward(self.weights, self.vocabulary.rows)
-        self._stepper = recurrent_stepper(self.weights, self.vocabulary.rows, torch_device(device))
+        self._device = str(device)
+        self._stepper = recurrent_stepper(self.weights, self.vocabulary.rows, device)
 
     @classmethod
     def of(cls, stored: StoredNetwork, origin: Description) -> "LanguageModel":
@@ -78,19 +78,18 @@ class LanguageModel(Predictor):
         return cls(weights, stored.card.symbols, about)
 
     def on(self, device: str) -> "LanguageModel":
-        same = torch_device(device) == self._stepper.device
-        return self if same else LanguageModel(*self._given, device)
+        return self if str(device) == self._device else LanguageModel(*self._given, device)
 
-    def initial(self, count: int = 1) -> Tensor:
-        return self._stepper.start().repeat(count, 1)
+    def initial(self, count: int = 1) -> States:
+        return self._stepper.take(self._stepper.start(), np.zeros(count, np.int64))
 
-    def step(self, states: Tensor, symbols: Ints) -> Tensor:
+    def step(self, states: States, symbols: Ints) -> States:
         return self._stepper.step(states, symbols)
 
-    def predict(self, states: Tensor) -> Floats:
+    def predict(self, states: States) -> Floats:
         return self._probabilities(self._stepper.scores(states, Budget()))
 
-    def logits(self, states: Tensor) -> Floats:
+    def logits(self, states: States) -> Floats:
         """For each symbol, then for the end."""
         return self._drawn(self._stepper.scores(states, Budget()))
 

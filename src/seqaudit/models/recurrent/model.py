@@ -10,16 +10,15 @@ from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.stepper import Stepper
-from seqaudit.models.compute.batches import torch_device
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.token_classifier import TokenClassifier
 from seqaudit.models.formats.tensors import Tensors, on_cpu
 from seqaudit.models.recurrent.assembly import StoredNetwork, takes_numbers
 from seqaudit.models.recurrent.assumptions import described
 from seqaudit.models.recurrent.encoder import RecurrentEncoder
+from seqaudit.models.recurrent.engine.choice import recurrent_stepper
+from seqaudit.models.recurrent.engine.padded import PaddedStepper
 from seqaudit.models.recurrent.forward import OrdinaryForward
-from seqaudit.models.recurrent.framed_engine import recurrent_stepper
-from seqaudit.models.recurrent.padded_engine import PaddedStepper
 from seqaudit.models.recurrent.weights import RecurrentWeights
 
 
@@ -36,7 +35,7 @@ class RecurrentModel(TokenClassifier):
         self.takes_numbers = takes_numbers(stored.layout, stored.card.vocabulary)
         self._forward = OrdinaryForward(weights, self.vocabulary.rows)
         self._steppers: dict[str, Stepper] = {}
-        self.stepper()  # tuned now, so that no search pays for it out of its budget
+        self.stepper()  # made now, so that no search pays for it out of its budget
 
     @classmethod
     def of(cls, tensors: Tensors, card: ModelCard, origin: Description) -> Self:
@@ -50,7 +49,7 @@ class RecurrentModel(TokenClassifier):
             return super().stepper(device)
         if device not in self._steppers:
             engine = recurrent_stepper if weights.is_stepwise else PaddedStepper
-            self._steppers[device] = engine(weights, self.vocabulary.rows, torch_device(device))
+            self._steppers[device] = engine(weights, self.vocabulary.rows, device)
         return copy.copy(self._steppers[device])  # the same weights, its own count of work
 
     def with_card(self, card: ModelCard) -> Self:

@@ -261,16 +261,16 @@ class _Blocks:
                 places[row] = active.size
                 active = lockstep.join([active, lockstep.take(frontier, np.array([row]))])
             if left % wait == 0:
-                firsts, numbers = _distinct(active)
+                firsts, numbers = _distinct(lockstep, active)
                 wait = _SHARING_EVERY if 4 * len(firsts) < 3 * active.size else min(2 * wait, 256)
                 active, places[row:] = lockstep.take(active, firsts), numbers[places[row:]]
             self._widest = max(self._widest, active.size)
         return lockstep.take(active, places)
 
 
-def _distinct(frontier: Frontier) -> tuple[Ints, Ints]:
+def _distinct(lockstep: Lockstep, frontier: Frontier) -> tuple[Ints, Ints]:
     """The first row with each bit pattern, and for each row the number of its pattern."""
-    parts = [frontier.model.cpu().numpy(), frontier.reference, frontier.within]
+    parts = [lockstep.oracle.stepper.on_host(frontier.model), frontier.reference, frontier.within]
     rows = [np.ascontiguousarray(p).reshape(frontier.size, -1) for p in parts if p is not None]
     raw = np.hstack([part.view(np.uint8) for part in rows])
     _, firsts, numbers = np.unique(raw.view(f"V{raw.shape[1]}").ravel(), True, True)

@@ -67,10 +67,8 @@ def _pumped(
     most = (
         lockstep.domain.cap(fixed + period * (repeats + max(10, repeats // 4))) - fixed
     ) // period
-    stops = [lockstep.start()]
-    for symbol in np.array(head + cycle * most)[:, None]:
-        stops.append(lockstep.step(stops[-1], symbol))
-    stems, ns = lockstep.join(stops[len(head) :: period]), np.arange(most + 1)
+    ns = np.arange(most + 1)
+    stems = lockstep.take(lockstep.trace(head + cycle * most), len(head) + period * ns)
     tails = Words.of([tail])[np.zeros_like(ns)]
     judgement = lockstep.judge_from(stems, ns, tails)
     wrong = judgement.wrong & (judgement.labels == judgement.labels[repeats])

@@ -52,10 +52,7 @@ class Teacher:
     def extend(self, rows: Ints, symbols: Ints) -> Ints:
         """A new row for each of `rows` followed by each of `symbols`: [rows, symbols]."""
         parents, last = rows.repeat(len(symbols)), np.tile(symbols, len(rows))
-        if np.array_equal(symbols, np.arange(self.oracle.symbols)):
-            states = self._stepper.successors(self._stepper.take(self._states, rows))
-        else:
-            states = self._stepper.step(self._stepper.take(self._states, parents), last)
+        states = self._stepper.step_from(self._states, parents, last)
         first, end = self.rows, self.rows + len(parents)
         if end > self._states.shape[0]:
             # Untouched memory costs nothing, so growth can be steep and copies rare.

@@ -115,7 +115,7 @@ class _Walk:
         learning.teacher.note(batch)
         wrong = learning.oracle.read(states).labels != hypothesis.outputs[targets]
         wrong &= learning.domain.contains(batch)
-        vectors = learning.oracle.stepper.vectors(states, learning.oracle.budget).cpu().numpy()
+        vectors = learning.oracle.stepper.vectors(states, learning.oracle.budget)
         numbers = self._partition.cells(vectors)
         for index, (word, target) in enumerate(zip(words, targets, strict=True)):
             if wrong[index]:

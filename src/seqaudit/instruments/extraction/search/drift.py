@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from seqaudit.core.words import Floats, Ints, Words
+from seqaudit.core.words import Ints, Words
 from seqaudit.instruments.extraction.sampling import MANY_SYMBOLS, one_of_each_class
 from seqaudit.instruments.extraction.search.geometry import Centres, cells_and_remoteness
 from seqaudit.instruments.extraction.search.lockstep import Frontier, Judgement, Lockstep
+from seqaudit.instruments.extraction.search.selection import lowest_in_each_group
 
 _MAX_CENTRES = 128
 _REPORTS_PER_LEVEL = 64
@@ -28,7 +29,7 @@ class DriftSearch:
         automaton, stepper = lockstep.reference.automaton, lockstep.oracle.stepper
         self._centres = None
         if stepper.has_vectors and automaton is not None and 1 < automaton.size <= _MAX_CENTRES:
-            self._centres = Centres(automaton.size, lockstep.vectors(lockstep.start()))
+            self._centres = Centres(automaton.size, lockstep.vectors(lockstep.start()).shape[1])
 
     def run(self, rows: int, depth: int, *, explore: bool = False) -> Iterator[Words]:
         """Judge about `rows` words a level.
@@ -92,7 +93,7 @@ class DriftSearch:
         if within is not None and within.machine is not None:
             places = within.machine.situations(frontier.within)
             groups = groups * (places.max() + 1) + places
-        return _lowest_in_each_group(groups, scores, width, self._rng)
+        return lowest_in_each_group(groups, scores, width, self._rng)
 
     def _spell(self, trail: list[Ints], edges: Ints) -> Words:
         matrix = np.empty((len(edges), len(trail) + 1), np.int64)
@@ -100,19 +101,3 @@ class DriftSearch:
             parents, matrix[:, level] = np.divmod(edges, self._lockstep.symbols)
             edges = trail[level - 1][parents] if level else parents
         return Words.rows(matrix)
-
-
-def _lowest_in_each_group(
-    groups: Ints, scores: list[Floats], width: int, rng: np.random.Generator
-) -> Ints:
-    """About `width` rows: each group's lowest by each score, then its second lowest, and so on."""
-    count = len(groups)
-    # Arctan keeps the scores within 4 of each other, so one sort orders by group and then score.
-    order = (np.arctan(np.array(scores, np.float64)) + 4 * groups).argsort(axis=1)
-    in_order = groups[order[0]]
-    ranks = np.arange(count) - in_order.searchsorted(in_order)
-    quota = np.bincount(ranks).cumsum().searchsorted(width // len(scores), "right")
-    chosen = np.zeros(count, bool)
-    chosen[order[:, ranks < max(quota, 1)]] = True
-    rows = chosen.nonzero()[0]
-    return rows if len(rows) <= 2 * width else rng.choice(rows, 2 * width, replace=False)

@@ -1,55 +1,80 @@
-"""Where hidden states lie, as numbers that steer a search. The vectors stay on their device."""
-
-from typing import TYPE_CHECKING
+"""Where hidden states lie, as numbers that steer a search."""
 
 import numpy as np
 
+from seqaudit.core.compiling import (
+    FLOAT_ROWS,
+    INTS,
+    INTS_TO_FILL,
+    inlined,
+    kernel,
+)
 from seqaudit.core.words import Floats, Ints
 
-if TYPE_CHECKING:
-    from torch import Tensor
-
 _SETTLED_COUNT = 16
+_FAR = 1e9
 
 
 class Centres:
     """The mean vector of the first, and so the shortest, words to reach each automaton state."""
 
-    def __init__(self, groups: int, like: "Tensor") -> None:
+    def __init__(self, groups: int, width: int) -> None:
         self._counts = np.zeros(groups, np.int64)
-        self._sums = like.new_zeros((groups, like.shape[1]))
-        self._directions = self._sums.T
-        self._offsets = like.new_zeros(groups)
+        self._means = np.zeros((groups, width), np.float32)
 
-    def belonging(self, vectors: "Tensor", groups: Ints) -> Floats:
+    def belonging(self, vectors: Floats, groups: Ints) -> Floats:
         """How much nearer each vector is to its own centre than to any other; negative if not."""
-        if self._counts[groups].min() < _SETTLED_COUNT:
-            self._learn(vectors, groups)
-        nearness = self._offsets.addmm(vectors, self._directions).cpu().numpy()
-        rows = np.arange(len(groups))
-        own = nearness[rows, groups]
-        nearness[rows, groups] = -1e9
-        return own - np.ascontiguousarray(nearness.T).max(0)
-
-    def _learn(self, vectors: "Tensor", groups: Ints) -> None:
-        young = self._counts < _SETTLED_COUNT
-        members = (groups == np.arange(len(young))[:, None]) & young[:, None]
-        self._counts += members.sum(1)
-        self._sums = self._sums.addmm(vectors.new_tensor(members), vectors)
-        centres = self._sums / vectors.new_tensor(np.maximum(self._counts, 1)[:, None])
-        unseen = vectors.new_tensor(np.where(self._counts == 0, 1e9, 0))
-        self._directions = centres.T.contiguous()
-        self._offsets = -0.5 * centres.square().sum(1) - unseen
+        vectors = np.ascontiguousarray(vectors)
+        _learn(vectors, groups, self._means, self._counts)
+        with np.errstate(all="ignore"):  # a ReLU network may have overflowed
+            return _lead_of_own(vectors @ self._means.T, groups, self._means, self._counts)
 
 
+@kernel(FLOAT_ROWS, INTS, FLOAT_ROWS, INTS_TO_FILL)
+def _learn(vectors: Floats, groups: Ints, means: Floats, counts: Ints) -> None:
+    is_young = counts < _SETTLED_COUNT
+    for row, group in enumerate(groups):
+        if is_young[group]:
+            counts[group] += 1
+            share = np.float32(1 / counts[group])
+            for at in range(means.shape[1]):
+                means[group, at] += share * (vectors[row, at] - means[group, at])
+
+
+@inlined
+def _square(vector: Floats) -> float:
+    total = np.float32(0)
+    for number in vector:
+        total += number * number
+    return total
+
+
+@kernel(FLOAT_ROWS, INTS, FLOAT_ROWS, INTS)
+def _lead_of_own(products: Floats, groups: Ints, means: Floats, counts: Ints) -> Floats:
+    offsets = np.empty(len(means), np.float32)
+    for group in range(len(means)):
+        offsets[group] = _square(means[group]) / 2 if counts[group] else _FAR
+    leads = np.empty(len(groups))
+    for row, own in enumerate(groups):
+        nearest = np.float32(-_FAR)
+        for group in range(len(means)):
+            if group != own:
+                nearest = max(nearest, products[row, group] - offsets[group])
+        leads[row] = products[row, own] - offsets[own] - nearest
+    return leads
+
+
+@np.errstate(all="ignore")
 def cells_and_remoteness(
-    vectors: "Tensor", bits: int, rng: np.random.Generator
+    vectors: Floats, bits: int, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:
     """Cut the vectors into 2^bits cells by random planes, and measure how far out each lies.
 
     Each plane lies across the line between two of the vectors, so cuts fall where the data is.
     """
-    centred = vectors - vectors.mean(0)
-    ends = centred[rng.integers(vectors.shape[0], size=2 * bits)]
-    sides = (centred @ (ends[:bits] - ends[bits:]).T).cpu().numpy() > 0
-    return sides @ (1 << np.arange(bits)), centred.norm(dim=1).cpu().numpy()
+    mean = vectors[:: 1 + len(vectors) // 256].mean(0)
+    ends = vectors[rng.integers(len(vectors), size=2 * bits)]
+    directions = np.vstack([ends[:bits] - ends[bits:], mean])
+    products = vectors @ directions.T
+    sides = products[:, :bits] > directions[:bits] @ mean
+    return sides @ (1 << np.arange(bits)), np.vecdot(vectors, vectors) - 2 * products[:, bits]

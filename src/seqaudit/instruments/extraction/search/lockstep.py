@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqaudit.core.words import Bools, Floats, Ints, Words
-from seqaudit.instruments.extraction.oracle import Oracle, join_states
+from seqaudit.core.words import Bools, Code, Floats, Ints, Words
+from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.reference import Domain, Reference
 from seqaudit.instruments.extraction.sampling import shortest_length
-from seqaudit.models.capabilities.stepper import States
+from seqaudit.models.capabilities.stepper import States, join_states
 
 _FRONTIER_BYTES = 10 * 2**20
 
@@ -75,28 +75,52 @@ class Lockstep:
             self._within and self._within.step(frontier.within, symbols),
         )
 
+    def advance(self, frontier: Frontier, origins: Ints, words: Words) -> Frontier:
+        """Where word i leads from row `origins[i]`."""
+        return Frontier(
+            self._stepper.advance(frontier.model, origins, words, self.oracle.budget),
+            self.reference.advance(frontier.reference, origins, words),
+            self._within and self._within.advance(frontier.within, origins, words),
+        )
+
+    def trace(self, word: Code) -> Frontier:
+        """A row for each prefix of the word, the empty one first."""
+        whole = Words.of([word])
+        return Frontier(
+            self._stepper.trace(self._stepper.start(), whole.symbols, self.oracle.budget),
+            self.reference.trace(whole),
+            self._within and self._within.trace(whole),
+        )
+
     def expand(self, frontier: Frontier, symbols: Ints | None = None) -> tuple[Frontier, Ints]:
         """The successors that can still lead into the domain, each with `parent * A + symbol`.
 
         They are those by `symbols`, or by every symbol.
         """
         self.oracle.budget.check()
-        if symbols is None:
+        within = self._within.automaton if self._within else None
+        if symbols is None and within is None:
             wider = Frontier(
                 self._stepper.successors(frontier.model),
                 self.reference.successors(frontier.reference),
                 self._within and self._within.successors(frontier.within),
             )
-            edges = np.arange(wider.size)
-        else:
-            edges = (np.arange(frontier.size)[:, None] * self.symbols + symbols).ravel()
-            wider = self.step(self.take(frontier, edges // self.symbols), edges % self.symbols)
-        if self._within is None or self._within.automaton is None:
-            return wider, edges
-        live = np.flatnonzero(self._within.automaton.live[wider.within])
-        return self.take(wider, live), edges[live]
+            return wider, np.arange(wider.size)
+        symbols = np.arange(self.symbols) if symbols is None else symbols
+        edges = (np.arange(frontier.size)[:, None] * self.symbols + symbols).ravel()
+        if within is not None:
+            edges = edges[
+                within.live[within.transitions[frontier.within[:, None], symbols].ravel()]
+            ]
+        parents, last = np.divmod(edges, self.symbols)
+        wider = Frontier(
+            self._stepper.step_from(frontier.model, parents, last),
+            self.reference.step(self.reference.take(frontier.reference, parents), last),
+            self._within and self._within.step(self._within.take(frontier.within, parents), last),
+        )
+        return wider, edges
 
-    def vectors(self, frontier: Frontier) -> States:
+    def vectors(self, frontier: Frontier) -> Floats:
         return self._stepper.vectors(frontier.model, self.oracle.budget)
 
     def judge(self, frontier: Frontier) -> Judgement:

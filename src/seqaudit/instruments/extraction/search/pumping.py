@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from seqaudit.automata.sampling import uniform_words
+from seqaudit.core.compiling import INT, INTS, kernel
 from seqaudit.core.words import Ints, Words, spans
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.extraction.variation import all_words, pick, random_positions
@@ -25,8 +26,7 @@ def pump(
     length, stop = 0, int(_FIRST_STOP * (1 + rng.random()))
     while length < depth:
         stop = min(stop, depth)
-        for column in _symbols_at(heads, cycles, np.arange(length, stop)):
-            frontier = lockstep.step(frontier, column)
+        frontier = lockstep.advance(frontier, everyone, _stretches(heads, cycles, length, stop))
         length, stop = stop, 2 * stop
         # The word's own ending follows once the cycle has come round.
         rest = cycles.after((length - heads.lengths - 1) % cycles.lengths + 1)
@@ -38,16 +38,36 @@ def pump(
         wrong &= length + endings.lengths <= lockstep.domain.cap(length + endings.longest)
         if wrong.any():
             found = np.flatnonzero(wrong)[:64]
-            stems = _symbols_at(heads[origins[found]], cycles[origins[found]], np.arange(length))
-            yield Words.rows(stems.T) + endings[found]
+            stems = _stretches(heads[origins[found]], cycles[origins[found]], 0, length)
+            yield stems + endings[found]
 
 
-def _symbols_at(heads: Words, cycles: Words, positions: Ints) -> Ints:
-    """The symbols of each u v v v ..., a row for each position."""
-    beyond = positions[:, None] - heads.lengths
-    symbols = cycles.symbols[cycles.starts + beyond % cycles.lengths]
-    symbols[beyond < 0] = heads.symbols[(heads.starts + positions[:, None])[beyond < 0]]
-    return symbols
+def _stretches(heads: Words, cycles: Words, begin: int, end: int) -> Words:
+    """The symbols of each u v v v ... between two positions."""
+    return Words.rows(_repeated(*heads.arrays, *cycles.arrays, begin, end))
+
+
+@kernel(*[INTS] * 6, INT, INT)
+def _repeated(
+    heads: Ints,
+    head_starts: Ints,
+    head_lengths: Ints,
+    cycles: Ints,
+    cycle_starts: Ints,
+    cycle_lengths: Ints,
+    begin: int,
+    end: int,
+) -> Ints:
+    rows = np.empty((len(head_lengths), end - begin), np.int64)
+    for row in range(len(rows)):
+        turn = max(0, begin - head_lengths[row]) % cycle_lengths[row]
+        for at in range(begin, end):
+            if at < head_lengths[row]:
+                rows[row, at - begin] = heads[head_starts[row] + at]
+            else:
+                rows[row, at - begin] = cycles[cycle_starts[row] + turn]
+                turn = turn + 1 if turn + 1 < cycle_lengths[row] else 0
+    return rows
 
 
 def _decompositions(

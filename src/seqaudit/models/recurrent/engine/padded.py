@@ -9,14 +9,12 @@ Padding on the right is run at each answer.
 from dataclasses import replace
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Bools, Floats, Ints, Words
 from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.conventions.framing import Framing
-from seqaudit.models.recurrent.framed_engine import recurrent_stepper
+from seqaudit.models.recurrent.engine.choice import recurrent_stepper
 from seqaudit.models.recurrent.weights import RecurrentWeights
 
 _CHUNK_FLOATS = 2**18  # of states, so that the copies made on the way stay small
@@ -29,12 +27,11 @@ class PaddedStepper(Stepper):
 
     recurrent = False
 
-    def __init__(self, weights: RecurrentWeights, rows: list[int], device: torch.device) -> None:
+    def __init__(self, weights: RecurrentWeights, rows: list[int], device: str) -> None:
         framing = weights.framing
         specials = [framing.bos or 0, framing.eos or 0, framing.pad or 0]
         bare = replace(weights, framing=Framing())
         self._network = recurrent_stepper(bare, [*rows, *specials], device)
-        self._device = device
         self._symbols = len(rows)
         bos, eos, pad = range(len(rows), len(rows) + 3)
         opening = [] if framing.bos is None else [bos]
@@ -49,12 +46,13 @@ class PaddedStepper(Stepper):
         self._kept = self._room if self._room is not None and self._cuts_left else self._left
         self._closing = np.array(closing + [pad] * self._right, np.int64)
 
-        padded = [self._network.start()]
-        for _ in range(self._left):
-            padded.append(self._network.step(padded[-1], np.array([pad])))
-        self._origins = torch.cat(padded)  # row k has read k padding tokens
+        network, padding = self._network, np.full(self._left, pad)
+        # Row k has read k padding tokens.
+        self._origins = network.on_host(network.trace(network.start(), padding, Budget()))
         if opening:
-            self._origins = self._network.step(self._origins, np.full(len(padded), bos))
+            self._origins = self._stepped(
+                self._origins, np.arange(self._left + 1), np.full(self._left + 1, bos)
+            )
         self._width = self._origins.shape[1]
         self.state_bytes = 4 * (self._width + 2 + self._kept)
         self.breadth = self._network.breadth
@@ -64,39 +62,41 @@ class PaddedStepper(Stepper):
     def has_vectors(self) -> bool:
         return True
 
-    def start(self) -> Tensor:
-        rest = torch.tensor([[1.0, 0.0] + [0.0] * self._kept], device=self._device)
-        return torch.cat([self._origins[-1:], rest], 1)
+    def start(self) -> Floats:
+        return np.concatenate([self._origins[-1], [1, 0], np.zeros(self._kept)], dtype=np.float32)[
+            None
+        ]
 
-    def empty(self, count: int) -> Tensor:
-        return torch.empty((count, self.state_bytes // 4), device=self._device)
+    def empty(self, count: int) -> Floats:
+        return np.empty((count, self.state_bytes // 4), np.float32)
 
-    def take(self, states: Tensor, rows: Ints) -> Tensor:
-        return self._network.take(states, rows)
+    def take(self, states: Floats, rows: Ints) -> Floats:
+        return states.take(rows, 0)
 
-    def step(self, states: Tensor, symbols: Ints) -> Tensor:
-        return self._extended(states, np.arange(len(symbols)), symbols)
+    def step(self, states: Floats, symbols: Ints) -> Floats:
+        return self.step_from(states, np.arange(len(symbols)), symbols)
 
-    def successors(self, states: Tensor) -> Tensor:
+    def successors(self, states: Floats) -> Floats:
         parents, symbols = np.divmod(np.arange(len(states) * self._symbols), self._symbols)
-        return self._extended(states, parents, symbols)
+        return self.step_from(states, parents, symbols)
 
-    def vectors(self, states: Tensor, budget: Budget) -> Tensor:
+    def vectors(self, states: Floats, budget: Budget) -> Floats:
         """They are written into `states`, so that no word is read twice."""
         is_read, lengths = self._marks(states)
         unread = np.flatnonzero(~is_read)
         for chunk in self._chunks(len(unread)):
             rows = unread[chunk]
-            vectors = self._read_siblings(self._words(states, rows, lengths[rows]), budget)
-            with torch.inference_mode():  # `states` may have been made in that mode
-                marked = torch.cat([vectors, vectors.new_ones((len(rows), 1))], 1)
-                states[self._upload(rows), : self._width + 1] = marked
+            words = self._words(states, rows, lengths[rows])
+            states[rows, : self._width], states[rows, self._width] = (
+                self._read_siblings(words, budget),
+                1,
+            )
         return states[:, : self._width]
 
-    def scores(self, states: Tensor, budget: Budget) -> Floats:
+    def scores(self, states: Floats, budget: Budget) -> Floats:
         return self._answers(self.vectors(states, budget), self._marks(states)[1], budget)
 
-    def run(self, states: Tensor, origins: Ints, words: Words, budget: Budget) -> Floats:
+    def run(self, states: Floats, origins: Ints, words: Words, budget: Budget) -> Floats:
         scores = [
             self._answers(*self._continued(states, origins[chunk], words[chunk], budget), budget)
             for chunk in self._chunks(len(words))
@@ -107,27 +107,26 @@ class PaddedStepper(Stepper):
         owners, lengths = words.prefix_owners()
         return self.run(self.start(), np.zeros_like(owners), words[owners].before(lengths), budget)
 
-    def _extended(self, states: Tensor, parents: Ints, symbols: Ints) -> Tensor:
+    def step_from(self, states: Floats, parents: Ints, symbols: Ints) -> Floats:
         """Each parent's word and one more symbol. It is read now only if it cannot be kept."""
         new, width = self.take(states, parents), self._width
         before = self._marks(states)[1][parents]
         lengths = self._counted(before + 1)
-        changed = np.flatnonzero((lengths > before) | self._cuts_left)
-        rows, is_long = self._upload(changed), lengths[changed] > self._kept
-        new[rows, width] = self._upload(is_long.astype(np.float32))
-        new[rows, width + 1] = self._upload(lengths[changed].astype(np.float32))
+        rows = np.flatnonzero((lengths > before) | self._cuts_left)
+        is_long = lengths[rows] > self._kept
+        new[rows, width], new[rows, width + 1] = is_long, lengths[rows]
         if self._kept:
             new[rows, width + 2 : -1] = new[rows, width + 3 :]
-            new[rows, -1] = self._upload(symbols[changed].astype(np.float32))
-        if len(long := changed[is_long]):
+            new[rows, -1] = symbols[rows]
+        if len(long := rows[is_long]):
             distinct, places = np.unique(parents[long], return_inverse=True)
-            old = self.take(self.vectors(self.take(states, distinct), Budget()), places)
-            new[self._upload(long), :width] = self._network.step(old, symbols[long])
+            old = self.vectors(self.take(states, distinct), Budget())
+            new[long, :width] = self._stepped(old, places, symbols[long])
         return new
 
     def _continued(
-        self, states: Tensor, origins: Ints, words: Words, budget: Budget
-    ) -> tuple[Tensor, Ints]:
+        self, states: Floats, origins: Ints, words: Words, budget: Budget
+    ) -> tuple[Floats, Ints]:
         """The vector after each word is read from its origin, and how many symbols then count."""
         distinct, origins = np.unique(origins, return_inverse=True)
         states = self.take(states, distinct)
@@ -139,35 +138,44 @@ class PaddedStepper(Stepper):
         goes_on = is_read & (lengths == before + words.lengths) & (before >= self._left)
         words = self._words(states, origins, np.where(goes_on, 0, before)) + words
         words = words.after(np.maximum(words.lengths - lengths, 0))
-        starts = torch.cat([states[:, : self._width], self._origins])
+        starts = np.concatenate([states[:, : self._width], self._origins])
         origins = np.where(goes_on, origins, len(states) + self._padding(lengths))
-        return self._network.advance(starts, origins, words, budget), lengths
+        return self._advanced(starts, origins, words, budget), lengths
 
-    def _read_siblings(self, words: Words, budget: Budget) -> Tensor:
+    def _read_siblings(self, words: Words, budget: Budget) -> Floats:
         """Successors lie side by side and differ in their last symbol, so a stem is read once."""
         stems = words.before(words.lengths - 1)
         hashes = stems.hashes()
         is_first = np.append(True, (hashes[1:] != hashes[:-1]) | (np.diff(words.lengths) != 0))
         origins = self._padding(words.lengths[is_first])
-        read = self._network.advance(self._origins, origins, stems[is_first], budget)
+        read = self._advanced(self._origins, origins, stems[is_first], budget)
         last = words.after(stems.lengths).flat()
-        return self._network.step(self.take(read, is_first.cumsum() - 1), last)
+        return self._stepped(read, is_first.cumsum() - 1, last)
 
-    def _answers(self, vectors: Tensor, lengths: Ints, budget: Budget) -> Floats:
+    def _stepped(self, vectors: Floats, parents: Ints, symbols: Ints) -> Floats:
+        network = self._network
+        return network.on_host(network.step_from(network.on_device(vectors), parents, symbols))
+
+    def _advanced(self, vectors: Floats, origins: Ints, words: Words, budget: Budget) -> Floats:
+        network = self._network
+        return network.on_host(network.advance(network.on_device(vectors), origins, words, budget))
+
+    def _answers(self, vectors: Floats, lengths: Ints, budget: Budget) -> Floats:
         self.work += len(lengths)
+        vectors = self._network.on_device(vectors)
         if not len(self._closing):
             return self._network.scores(vectors, budget)
         left_over = len(self._closing) - np.minimum(lengths, self._right)
         endings = Words(self._closing, np.zeros_like(lengths), left_over)
         return self._network.run(vectors, np.arange(len(lengths)), endings, budget)
 
-    def _marks(self, states: Tensor) -> tuple[Bools, Ints]:
-        marks = states[:, self._width : self._width + 2].cpu().numpy()
+    def _marks(self, states: Floats) -> tuple[Bools, Ints]:
+        marks = states[:, self._width : self._width + 2]
         return marks[:, 0] > 0, marks[:, 1].astype(np.int64)
 
-    def _words(self, states: Tensor, rows: Ints, lengths: Ints) -> Words:
+    def _words(self, states: Floats, rows: Ints, lengths: Ints) -> Words:
         """The last `lengths` symbols that these rows keep."""
-        kept = self.take(states[:, self._width + 2 :], rows).cpu().numpy().astype(np.int64)
+        kept = states[rows, self._width + 2 :].astype(np.int64)
         return Words.rows(kept).after(self._kept - lengths)
 
     def _counted(self, lengths: Ints) -> Ints:
@@ -179,6 +187,3 @@ class PaddedStepper(Stepper):
     def _chunks(self, count: int) -> list[slice]:
         size = self.breadth * max(_SMALLEST_CHUNK, _CHUNK_FLOATS // (self.state_bytes // 4))
         return [slice(at, at + size) for at in range(0, count, size)]
-
-    def _upload(self, values: Ints | Floats) -> Tensor:
-        return torch.from_numpy(values).to(self._device)

@@ -1,4 +1,4 @@
-"""The stepping engine: a recurrent network as a batched `Stepper`, on any torch device."""
+"""The engine on a GPU: a recurrent network as a `Stepper` whose steps are torch's."""
 
 from collections.abc import Callable, Iterator
 from functools import wraps
@@ -12,41 +12,24 @@ from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Ints, Words
 from seqaudit.models.capabilities.stepper import Stepper
-from seqaudit.models.compute.head import ACTIVATIONS
-from seqaudit.models.recurrent.tuned_cells import Projection, tuned_cell
+from seqaudit.models.compute.head import Dense, apply_head
+from seqaudit.models.recurrent.engine.device_cells import device_cell
 from seqaudit.models.recurrent.weights import RecurrentWeights
 
 Answer = TypeVar("Answer")
 
-_CPU_CHUNK_FLOATS = 2**18  # of one layer's gates, so that a chunk's work stays in cache
-_GPU_CHUNK_FLOATS = 2**26
-_GPU_BREADTH = 32
+_CHUNK_FLOATS = 2**26  # of one layer's gates
+_BREADTH = 32
 _SMALLEST_CHUNK = 64
 _CHUNKS_PER_RUN = 8  # words that advance together, and so can share prefixes
 _SHARING_FROM = 256  # words; in smaller batches, finding shared prefixes costs more than it saves
-
-
-def _tuned_head(weights: RecurrentWeights, device: torch.device) -> Callable[[Tensor], Tensor]:
-    output = weights.head[-1].with_two_or_more()
-    last = Projection(output.weight.to(device), output.bias.to(device))
-    inner = [
-        (Projection(dense.weight.to(device), dense.bias.to(device)), ACTIVATIONS[dense.activation])
-        for dense in weights.head[:-1]
-    ]
-
-    def mlp(x: Tensor) -> Tensor:
-        for projection, activation in inner:
-            x = activation(projection(x))
-        return last(x)
-
-    return mlp if inner else last
 
 
 def _shrinking(method: Callable[..., Answer]) -> Callable[..., Answer]:
     """When the device runs out of memory, try again with chunks of half the size."""
 
     @wraps(method)
-    def retried(self: "RecurrentStepper", *arguments: object) -> Answer:
+    def retried(self: "DeviceStepper", *arguments: object) -> Answer:
         while True:
             try:
                 return method(self, *arguments)
@@ -58,19 +41,17 @@ def _shrinking(method: Callable[..., Answer]) -> Callable[..., Answer]:
     return retried
 
 
-class RecurrentStepper(Stepper):
-    """A state is one row: for each layer from the bottom, h and then (in an LSTM) c.
-
-    The head reads the top layer's h. `FramedStepper` adds other read-outs, and special tokens.
-    """
+class DeviceStepper(Stepper):
+    """States are those of `CompiledStepper`. The head reads the top layer's h, and
+    `FramedStepper` adds other read-outs and special tokens."""
 
     recurrent = True
+    breadth = _BREADTH
 
     def __init__(self, weights: RecurrentWeights, rows: list[int], device: torch.device) -> None:
         """`rows` are the embedding rows of the alphabet's symbols."""
         self.device = device
-        self._on_cpu = device.type == "cpu"
-        self._cells = [tuned_cell(layer, device) for layer in weights.layers]
+        self._cells = [device_cell(layer, device) for layer in weights.layers]
         # Embedding, first input matrix and bias, folded into a row for each symbol.
         self._driven_by_symbol = self._cells[0].from_input(weights.embedding[rows].to(device))
         self._symbols = len(rows)
@@ -82,14 +63,18 @@ class RecurrentStepper(Stepper):
         top = self._start.shape[1] - sum(map(len, self._cells[-1].initial))
         self._top = slice(top, top + self._cells[-1].hidden)
 
-        self._head = _tuned_head(weights, device)
+        head = (*weights.head[:-1], weights.head[-1].with_two_or_more())
+        self._head = [Dense(x.weight.to(device), x.bias.to(device), x.activation) for x in head]
         self._classes = max(2, weights.outputs)
 
         widest = max(len(layer.input_bias) for layer in weights.layers)
-        floats = _CPU_CHUNK_FLOATS if self._on_cpu else _GPU_CHUNK_FLOATS
-        self._chunk = max(_SMALLEST_CHUNK, floats // widest)
-        self._chunk *= torch.get_num_threads() if self._on_cpu else 1
-        self.breadth = 1 if self._on_cpu else _GPU_BREADTH
+        self._chunk = max(_SMALLEST_CHUNK, _CHUNK_FLOATS // widest)
+
+    def on_host(self, states: Tensor) -> Floats:
+        return states.cpu().numpy()
+
+    def on_device(self, states: Floats) -> Tensor:
+        return torch.from_numpy(states).to(self.device)
 
     def start(self) -> Tensor:
         return self._start
@@ -150,38 +135,43 @@ class RecurrentStepper(Stepper):
         torch.cat(new, 2, out=out)
 
     def scores(self, states: Tensor, budget: Budget) -> Floats:
-        return self._download(self._logits(states))
+        return self.on_host(self._logits(states))
 
     @_shrinking
     def run(self, states: Tensor, origins: Ints, words: Words, budget: Budget) -> Floats:
         scores = np.empty((len(words), self._classes), np.float32)
         for chunk in self._batches(words):
             order, ends = self._ends(states, origins[chunk], words[chunk], budget)
-            scores[chunk][order] = self._download(self._logits(ends))
+            scores[chunk][order] = self.on_host(self._logits(ends))
         return scores
 
     @_shrinking
     def advance(self, states: Tensor, origins: Ints, words: Words, budget: Budget) -> Tensor:
-        """The state after reading word i from `states[origins[i]]`."""
         reached = [self.empty(0)]
         for chunk in self._batches(words):
             order, ends = self._ends(states, origins[chunk], words[chunk], budget)
             reached.append(self.take(ends, order.argsort()))
         return torch.cat(reached)
 
-    @_shrinking
+    def run_along(self, states: Tensor, words: Words, budget: Budget) -> Floats:
+        return self._along(states, np.arange(len(words)), words, budget)
+
     def run_prefixes(self, words: Words, budget: Budget) -> Floats:
+        return self._along(self._start, np.zeros(len(words), np.int64), words, budget)
+
+    @_shrinking
+    def _along(self, states: Tensor, origins: Ints, words: Words, budget: Budget) -> Floats:
         scores = np.empty((len(words) + words.lengths.sum(), self._classes), np.float32)
-        slots, origins = words.prefix_starts(), np.zeros(len(words), np.int64)
+        slots = words.prefix_starts()
         for chunk in self._batches(words):
-            order, levels = self._levels(self._start, origins[chunk], words[chunk], budget)
+            order, levels = self._levels(states, origins[chunk], words[chunk], budget)
             first_slots = slots[chunk][order]
             logits, places = [], []
             for length, (current, rows, reaching, _) in enumerate(levels):
                 level = self._logits(current)
                 logits.append(level if rows is None else self.take(level, rows))
                 places.append(first_slots[:reaching] + length)
-            scores[np.concatenate(places)] = self._download(torch.cat(logits))  # one wait a batch
+            scores[np.concatenate(places)] = self.on_host(torch.cat(logits))  # one wait a batch
         return scores
 
     def _batches(self, words: Words) -> list[slice]:
@@ -235,11 +225,7 @@ class RecurrentStepper(Stepper):
         return order, walk()
 
     def _logits(self, states: Tensor) -> Tensor:
-        return self._head(states[:, self._top])
+        return apply_head(self._head, states[:, self._top])
 
     def _upload(self, indices: Ints) -> Tensor:
-        tensor = torch.from_numpy(indices)
-        return tensor if self._on_cpu else tensor.to(self.device, non_blocking=True)
-
-    def _download(self, values: Tensor) -> Floats:
-        return (values if self._on_cpu else values.cpu()).numpy()
+        return torch.from_numpy(indices).to(self.device, non_blocking=True)

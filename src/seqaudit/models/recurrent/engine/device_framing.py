@@ -1,35 +1,27 @@
-"""The engine for networks with start or end tokens, pooling, or a head that reads more than h.
-
-It is a class of its own so that the plain case pays nothing for these.
-"""
+"""The engine on a GPU, for start and end tokens, pooling, and heads that read more than h."""
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from seqaudit.core.words import Ints
-from seqaudit.models.recurrent.engine import RecurrentStepper
+from seqaudit.models.compute.batches import torch_device
+from seqaudit.models.compute.head import apply_head
+from seqaudit.models.recurrent.engine.device import DeviceStepper
 from seqaudit.models.recurrent.weights import RecurrentWeights
 
 
-def recurrent_stepper(
-    weights: RecurrentWeights, rows: list[int], device: torch.device
-) -> RecurrentStepper:
+def device_stepper(weights: RecurrentWeights, rows: list[int], device: str) -> DeviceStepper:
     framing = weights.framing
     plain = weights.readout in ("last", "last-step") and framing.bos is framing.eos is None
-    return (RecurrentStepper if plain else FramedStepper)(weights, rows, device)
+    return (DeviceStepper if plain else FramedStepper)(weights, rows, torch_device(device))
 
 
-class FramedStepper(RecurrentStepper):
-    """With pooling, a state ends with the pooled h and the share that the next h will have in it.
-
-    A running mean, unlike a sum and a count, keeps states bounded, so they can be clustered.
-    """
-
+class FramedStepper(DeviceStepper):
     def __init__(self, weights: RecurrentWeights, rows: list[int], device: torch.device) -> None:
         super().__init__(weights, rows, device)
         bos, eos = weights.framing.bos, weights.framing.eos
-        self._network = RecurrentStepper(weights, [*rows, bos or 0, eos or 0], device)
+        self._network = DeviceStepper(weights, [*rows, bos or 0, eos or 0], device)
         self._eos = None if eos is None else len(rows) + 1
         self._width = self._start.shape[1]
         self._pooling = weights.readout if weights.readout in ("mean", "max") else None
@@ -75,4 +67,4 @@ class FramedStepper(RecurrentStepper):
     def _logits(self, states: Tensor) -> Tensor:
         if self._eos is not None:
             states = self._advance(states, np.full(len(states), self._eos))
-        return self._head(torch.cat([states[:, part] for part in self._read], 1))
+        return apply_head(self._head, torch.cat([states[:, part] for part in self._read], 1))

@@ -1,0 +1,1 @@
+"""The stepping engine: compiled on the CPU, and run by torch on any other device."""

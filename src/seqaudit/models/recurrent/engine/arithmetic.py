@@ -1,0 +1,209 @@
+"""The matrix product and the gates, on vector registers.
+
+A row's result never depends on the other rows of its batch, so an answer is the same in any batch.
+"""
+
+import math
+from typing import Any
+
+from seqaudit.core.compiling import inlined, inner
+from seqaudit.core.words import Floats, Ints
+from seqaudit.models.recurrent.engine import packing
+from seqaudit.models.recurrent.engine.lanes import (
+    LANES,
+    STRIP,
+    at_least,
+    at_most,
+    load,
+    load_first,
+    load_strip,
+    row_of,
+    store,
+    store_first,
+    two_to_the,
+)
+from seqaudit.models.recurrent.engine.packing import Packed
+
+Pointer = Any
+Vector = Any
+
+TILE = 6
+"""The rows that the product takes at once. Their sums fill twelve of AVX2's sixteen registers."""
+
+_LOG2_E = math.log2(math.e)
+_LARGEST_POWER = 60.0  # of two, so that the product of two denominators stays finite
+_ROUNDER = 1.5 * 2**23 + 127  # adding it rounds a float, and leaves an exponent in its last bits
+
+
+@inner
+def product(net: Packed, matrix: int, source: Floats, rows: Ints, column: int, out: Floats) -> None:
+    """`out[i] = weight @ source[rows[i], column:] + bias`. `out` has room for whole tiles."""
+    shape, last = net.matrices[matrix], len(rows) - 1
+    strip, stride = row_of(net.strips, shape.first_row), out.shape[1]
+    for first_output in range(0, shape.outputs, STRIP):
+        for row in range(0, len(rows), TILE):
+            x0 = row_of(source, rows[row]) + column
+            x1 = row_of(source, rows[min(row + 1, last)]) + column
+            x2 = row_of(source, rows[min(row + 2, last)]) + column
+            x3 = row_of(source, rows[min(row + 3, last)]) + column
+            x4 = row_of(source, rows[min(row + 4, last)]) + column
+            x5 = row_of(source, rows[min(row + 5, last)]) + column
+            y0 = y1 = y2 = y3 = y4 = y5 = load_strip(strip)
+            for at in range(shape.inputs):
+                weights = load_strip(strip + (at + 1) * STRIP)
+                y0 = y0 + x0[at] * weights
+                y1 = y1 + x1[at] * weights
+                y2 = y2 + x2[at] * weights
+                y3 = y3 + x3[at] * weights
+                y4 = y4 + x4[at] * weights
+                y5 = y5 + x5[at] * weights
+            place = row_of(out, row) + first_output
+            store(place, y0)
+            store(place + stride, y1)
+            store(place + 2 * stride, y2)
+            store(place + 3 * stride, y3)
+            store(place + 4 * stride, y4)
+            store(place + 5 * stride, y5)
+        strip = strip + (shape.inputs + 1) * STRIP
+
+
+@inlined
+def lstm(x: Pointer, u: Pointer, old_c: Pointer, h: Pointer, c: Pointer, units: int) -> None:
+    """`x` and `u` are the gates' sums from the input and from the old h."""
+    for at in range(0, units, LANES):
+        write, keep = _sum(x, u, at), _sum(x, u, at + units)
+        candidate, show = _sum(x, u, at + 2 * units), _sum(x, u, at + 3 * units)
+        memory = _read(old_c, at, units) * _sigmoid(keep) + _gated_tanh(write, candidate)
+        _write(c, at, units, memory)
+        _write(h, at, units, _gated_tanh(show, memory))
+
+
+@inlined
+def gru(x: Pointer, u: Pointer, old: Pointer, new: Pointer, units: int) -> None:
+    for at in range(0, units, LANES):
+        reset, third = _sigmoid(_sum(x, u, at)), at + 2 * units
+        candidate = _tanh(load(x + third) + reset * load(u + third))
+        _write(new, at, units, _mixed(_sum(x, u, at + units), _read(old, at, units), candidate))
+
+
+@inlined
+def reset_first(x: Pointer, u: Pointer, old: Pointer, out: Pointer, units: int) -> None:
+    """The first half of the paper's GRU: what its third matrix is applied to."""
+    for at in range(0, units, LANES):
+        store(out + at, _sigmoid(_sum(x, u, at)) * _read(old, at, units))
+
+
+@inlined
+def after_reset(
+    x: Pointer, u: Pointer, recalled: Pointer, old: Pointer, new: Pointer, units: int
+) -> None:
+    for at in range(0, units, LANES):
+        candidate = _tanh(_sum(x + 2 * units, recalled, at))
+        _write(new, at, units, _mixed(_sum(x, u, at + units), _read(old, at, units), candidate))
+
+
+@inner
+def activate(activation: int, x: Pointer, out: Pointer, count: int) -> None:
+    for at in range(0, count, LANES):
+        _write(out, at, count, _activated(activation, load(x + at)))
+
+
+@inlined
+def add(x: Pointer, u: Pointer, out: Pointer, count: int) -> None:
+    for at in range(0, count, LANES):
+        store(out + at, _sum(x, u, at))
+
+
+@inlined
+def copy(source: Pointer, out: Pointer, count: int) -> None:
+    for at in range(0, count, LANES):
+        _write(out, at, count, _read(source, at, count))
+
+
+@inlined
+def _sum(x: Pointer, u: Pointer, at: int) -> Vector:
+    return load(x + at) + load(u + at)
+
+
+@inlined
+def _read(floats: Pointer, at: int, count: int) -> Vector:
+    """The lanes from `at` on, of which those past `count` belong to something else."""
+    return load(floats + at) if at + LANES <= count else load_first(floats + at, count - at)
+
+
+@inlined
+def _write(floats: Pointer, at: int, count: int, values: Vector) -> None:
+    if at + LANES <= count:
+        store(floats + at, values)
+    else:
+        store_first(floats + at, values, count - at)
+
+
+@inlined
+def _exp(x: Vector, factor: float) -> Vector:
+    """e ** (factor * x) to float32's precision, held between 2 ** -60 and 2 ** 60.
+
+    A rational tanh would be a little faster, but counters need gates that saturate exactly.
+    """
+    power = at_most(at_least(x * (factor * _LOG2_E), -_LARGEST_POWER), _LARGEST_POWER)
+    rounded = power + _ROUNDER
+    rest = power - (rounded - _ROUNDER)
+    series = rest * 1.3264727e-3 + 9.6715130e-3  # a minimax polynomial for 2 ** rest
+    series = series * rest + 5.5507336e-2
+    series = series * rest + 2.4022242e-1
+    series = series * rest + 6.9314698e-1
+    return (series * rest + 1.0) * two_to_the(rounded)
+
+
+@inlined
+def _sigmoid(x: Vector) -> Vector:
+    return 1.0 / (1.0 + _exp(x, -1.0))
+
+
+@inlined
+def _tanh(x: Vector) -> Vector:
+    decay = _exp(x, -2.0)
+    return (1.0 - decay) / (1.0 + decay)
+
+
+@inlined
+def _gated_tanh(gate: Vector, x: Vector) -> Vector:
+    """sigmoid(gate) * tanh(x), with one division."""
+    decay = _exp(x, -2.0)
+    return (1.0 - decay) / ((1.0 + decay) * (1.0 + _exp(gate, -1.0)))
+
+
+@inlined
+def _mixed(gate: Vector, old: Vector, candidate: Vector) -> Vector:
+    keep = _sigmoid(gate)
+    return keep * old + (1.0 - keep) * candidate
+
+
+@inlined
+def _activated(activation: int, x: Vector) -> Vector:
+    if activation == packing.TANH:
+        return _tanh(x)
+    if activation == packing.RELU:
+        return at_least(x, 0.0)
+    if activation == packing.SIGMOID:
+        return _sigmoid(x)
+    if activation == packing.SILU:
+        return x * _sigmoid(x)
+    if activation == packing.LEAKY_RELU:
+        return at_least(x, 0.01 * x)
+    if activation == packing.ELU:
+        return at_least(x, 0.0) + (_exp(at_most(x, 0.0), 1.0) - 1.0)
+    if activation == packing.GELU:
+        size = at_least(x, 0.0 - x)
+        return at_least(x, 0.0) - size * _normal_tail(size)
+    return x
+
+
+@inlined
+def _normal_tail(x: Vector) -> Vector:
+    """Within 1e-7 for x >= 0 (Abramowitz and Stegun, 26.2.17)."""
+    t = 1.0 / (1.0 + 0.2316419 * x)
+    series = 0.319381530 + t * (
+        -0.356563782 + t * (1.781477937 + t * (t * 1.330274429 - 1.821255978))
+    )
+    return _exp(x * x, -0.5) * t * series / math.sqrt(2 * math.pi)
