@@ -84,6 +84,14 @@ def test_a_saved_result_opens_again(recovered, tmp_path):
     assert to_json(read_scorecard(folder / "scorecard.json")) == to_json(recovered.scorecard.rule)
 
 
+def test_a_rare_line_is_kept_when_there_is_just_room_for_it():
+    assert lines_of(scorecard(planted, alphabet=LETTERS, max_lines=3)) == {
+        "[ae][bc]",
+        "hgf",
+        "d at the start",
+    }
+
+
 def test_the_default_method_adds_one_when_no_automaton_fits(tmp_path):
     result = scorecard(planted, alphabet=LETTERS, method="rule", max_states=2, max_lines=3)
     assert not result.fits and result.scorecard.fidelity.fits

@@ -14,6 +14,7 @@ from seqaudit.core.words import Bools, Floats, Ints
 from seqaudit.instruments.surrogates.scorecard.symbols import SymbolClasses
 
 _WORDS_AT_PAR = 16  # times the square of the lines: up to so many, the prices hold as they stand
+_SHORT_CARD = 15  # lines. Higher prices would keep a rare but plain line out of a shorter one.
 _LINE = 1.0
 _SLOT = 0.5
 _CONDITION = 1.5
@@ -28,6 +29,7 @@ class Prices:
     def __init__(self, classes: SymbolClasses, words: int, lines: int) -> None:
         # Gains grow with the number of words, so prices must too, or lines become unreadable.
         # A short card is there to be read, and a long one to be faithful.
+        lines = max(lines, _SHORT_CARD)
         scale = max(1.0, words / (_WORDS_AT_PAR * lines**2)) if classes.are_few else 1.0
         self._classes = classes
         self._stray = scale * _STRAY * math.log(len(classes.groups) + 1)
