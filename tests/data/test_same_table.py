@@ -192,6 +192,9 @@ def test_data_in_memory(read, form):
 @pytest.mark.parametrize("read", [read_corpus, read_task])
 def test_a_list_of_sentences_is_told_from_a_list_of_files(read, tmp_path):
     assert read(["A man is here.", "He is not."]).files == []
+    assert read([f"name{n}.com" for n in range(12)]).files == []
+    with pytest.raises(InputError, match="does not exist"):
+        read([f"part{n}.csv.gz" for n in range(12)])
     with pytest.raises(InputError, match="does not exist"):
         read(["one.txt", "other.txt"])
     with pytest.raises(InputError, match="does not exist"):

@@ -16,6 +16,7 @@ from splits to any of these; or a list of texts, pairs or records."""
 SENTENCES_IN_PYTHON = "In Python, give sentences as {'text': [...]}."
 
 _MOST_MISSING_FILES = 9
+_DATA_SUFFIXES = (".txt", ".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".conllu", ".tok")
 
 
 def suffix_of(file: Path) -> str:
@@ -77,7 +78,9 @@ def _are_texts(given: Sequence[str]) -> bool:
         return False
     if 2 * sum(map(_reads_as_a_sentence, first)) > len(first):
         return True
-    return len(given) > _MOST_MISSING_FILES and not all(Path(item).suffix for item in first)
+    # Domain names and addresses have suffixes too.
+    are_named_as_data = all(suffix_of(Path(item)) in _DATA_SUFFIXES for item in first)
+    return len(given) > _MOST_MISSING_FILES and not are_named_as_data
 
 
 def _reads_as_a_sentence(name: str) -> bool:
