@@ -1,5 +1,6 @@
 import itertools
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,8 +16,11 @@ from seqaudit.core.words import Words
 from seqaudit.instruments.proof.graft import drift
 from seqaudit.instruments.proof.graft.grafting import graft
 from seqaudit.instruments.proof.graft.joining import contradiction
+from seqaudit.instruments.proof.loose import boxes_by_switches
+from seqaudit.instruments.proof.statement import checked_network
 from seqaudit.models.recurrent.compile.stack import DoesNotFit
 
+STORED = Path(__file__).parents[1] / "stored" / "added" / "graft"
 TEXTS = ["".join(word) for size in range(8) for word in itertools.product("ab", repeat=size)]
 PADDED = {"pad": "<pad>", "pad_to": 5, "pad_side": "left", "truncate": "left", "unknown": "pad"}
 
@@ -65,6 +69,8 @@ def test_every_architecture_takes_a_graft(cell, shape):
     words = model.alphabet.encode(TEXTS)
     new = grafted(model, wanted).model
     assert_only_these_change(model.scores(words), new.scores(words), wanted)
+    for statement in statements_of(new, wanted):  # from the weights alone
+        assert boxes_by_switches(checked_network(new), statement.claim, Budget())
 
 
 @pytest.mark.parametrize(
@@ -148,3 +154,9 @@ def test_a_spec_is_grafted_inside_its_domain(tmp_path):
     assert seqaudit.verify(result.save(tmp_path), **claim, strict=True).exit_status == 0
     words, wanted = model.alphabet.encode(TEXTS), {"(aa)*b": 1, "a*b": 0}
     assert_only_these_change(model.scores(words), result.model.scores(words), wanted)
+
+
+def test_a_stored_graft_verifies_and_is_proved_again_from_its_weights():
+    file = STORED / "properties.toml"
+    assert seqaudit.verify(STORED, properties=file, strict=True).outcome == "proved"
+    assert seqaudit.assert_conforms(STORED, properties=file, proof=True).outcome == "proved"

@@ -1,19 +1,18 @@
 """Compiling a claim's automaton into a network, and the boxes that prove what was compiled."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Ints
-from seqaudit.instruments.proof.certificate import Boxes, Proof
-from seqaudit.instruments.proof.checker.bounds import Array, Box
+from seqaudit.instruments.proof.certificate import Proof
+from seqaudit.instruments.proof.checker.bounds import Array
 from seqaudit.instruments.proof.checker.induction import MOST_STEPS, Claim, Invalid
-from seqaudit.instruments.proof.checker.network import Network
 from seqaudit.instruments.proof.graph import BoxGraph
-from seqaudit.instruments.proof.growth import MOST_NUMBERS, grow
+from seqaudit.instruments.proof.growth import MOST_NUMBERS
+from seqaudit.instruments.proof.loose import LooseNetwork
 from seqaudit.instruments.proof.statement import Statement, checked_network
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.models.recurrent.compile.own_shape import compiled_into
@@ -74,14 +73,9 @@ def proofs_of(
     if len(order) * network.start().low.size > MOST_NUMBERS or successors.size > MOST_STEPS:
         raise DoesNotFit(f"its proof would take {len(order):,} boxes, which is too many")
     claim = Claim(successors, patterns.answers[order], first.claim.offsets)
-    loose = _LooseNetwork(
-        **{f.name: getattr(network, f.name) for f in fields(network)}, ranges=ranges
-    )
-    grown = grow(loose, claim, BoxGraph(np.arange(len(order)), successors), budget)
-    if not isinstance(grown, Boxes):
+    graph = BoxGraph(np.arange(len(order)), successors)
+    if (boxes := LooseNetwork.of(network, ranges).grown(claim, graph, budget)) is None:
         raise DoesNotFit(_NOT_PROVED)
-    # Growth leaves a little room around each box, but a GRU's range is only kept if it is exact.
-    boxes = replace(grown, bounds=loose.loosened(grown.bounds))
     try:
         return [Proof.checked(network, statement, boxes, budget) for statement in statements]
     except Invalid as error:
@@ -91,24 +85,3 @@ def proofs_of(
 def _columns(statement: Statement) -> Ints:
     assert statement.feed is not None
     return statement.feed.columns
-
-
-@dataclass(frozen=True, eq=False)
-class _LooseNetwork(Network):
-    """Some numbers of its state are taken to be anywhere in their range, so no box grows in them.
-
-    Attributes:
-        ranges: For each number of a state, its greatest size, or NaN if it is to be followed.
-    """
-
-    ranges: Array | float = np.nan
-
-    def start(self) -> Box:
-        return self.loosened(super().start())
-
-    def step(self, boxes: Box, sources: Array, symbols: Array) -> Box:
-        return self.loosened(super().step(boxes, sources, symbols))
-
-    def loosened(self, box: Box) -> Box:
-        followed, size = np.isnan(self.ranges), np.asarray(self.ranges)
-        return Box(np.where(followed, box.low, -size), np.where(followed, box.high, size))

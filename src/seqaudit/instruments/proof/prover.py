@@ -12,6 +12,7 @@ from seqaudit.instruments.proof.checker.induction import MOST_STEPS, Invalid
 from seqaudit.instruments.proof.checker.network import Network
 from seqaudit.instruments.proof.graph import BoxGraph
 from seqaudit.instruments.proof.growth import MOST_NUMBERS, Stuck, grow
+from seqaudit.instruments.proof.loose import boxes_by_switches
 from seqaudit.instruments.proof.outcome import OpenTransition
 from seqaudit.instruments.proof.statement import Statement
 from seqaudit.instruments.proof.unrolling import Unrolling
@@ -51,7 +52,7 @@ class Prover:
             if bounded
             else [(self._close, 0.85), (self._unroll, 1)]
         )
-        for attempt, part in plan:
+        for attempt, part in [(self._follow_switches, 0.8), *plan]:
             with suppress(OutOfTime, Invalid), self._budget.until(began + part * (share - began)):
                 if proof := attempt():
                     return proof
@@ -80,6 +81,11 @@ class Prover:
             report_progress(f"looking for an invariant of {len(finer):,} boxes")
             graph, stuck = finer, self.close(finer)
         return stuck if isinstance(stuck, Proof) else None
+
+    def _follow_switches(self) -> Proof | None:
+        """For grafted and compiled networks. On any other it gives up at the first answer."""
+        boxes = boxes_by_switches(self._network, self._statement.claim, self._budget)
+        return None if boxes is None else self._checked(boxes)
 
     def _unroll(self) -> Proof | None:
         claim = self._statement.claim

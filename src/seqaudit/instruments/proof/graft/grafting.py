@@ -10,20 +10,18 @@ from seqaudit.automata.automaton import Automaton
 from seqaudit.core.budget import Budget, report_progress
 from seqaudit.core.words import Words
 from seqaudit.instruments.proof.certificate import Proof
-from seqaudit.instruments.proof.checker.bounds import Array
 from seqaudit.instruments.proof.checker.induction import ANY
-from seqaudit.instruments.proof.checker.network import LARGEST_CELL, LARGEST_MIX
+from seqaudit.instruments.proof.checker.network import LARGEST_MIX
 from seqaudit.instruments.proof.compiled import lead_for, over_rows, proofs_of
 from seqaudit.instruments.proof.graft.drift import drift
 from seqaudit.instruments.proof.graft.joining import joined, with_sink
 from seqaudit.instruments.proof.graft.outcome import GraftFacts, Grown
-from seqaudit.instruments.proof.statement import Statement, state_positions
+from seqaudit.instruments.proof.loose import ranges_of
+from seqaudit.instruments.proof.statement import Statement, checked_network, state_positions
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.models.recurrent.compile.grafting import grafted
 from seqaudit.models.recurrent.compile.stack import DoesNotFit
-from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
-
-_ROUNDED_UP = 1.001
+from seqaudit.models.recurrent.weights import RecurrentWeights
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +48,9 @@ def graft(
     """
     report_progress("grafting the automaton")
     old, (automaton, sink) = model.weights, with_sink(joined(statements))
-    ranges = [part for layer in old.layers for part in _ranges(layer)]
+    if any(x.cell.startswith("gru") and x.initial[0].abs().max() > LARGEST_MIX for x in old.layers):
+        raise DoesNotFit(f"its GRU starts from a state with a number beyond {LARGEST_MIX:g}")
+    ranges = [part for layer in checked_network(model).layers for part in ranges_of(layer)]
     largest = torch.from_numpy(np.concatenate(ranges)[state_positions(old, old.readout)]).float()
     transitions = over_rows(model, statements[0], automaton, sink)
     done = grafted(model, transitions, automaton.outputs, largest, lead_for(statements[0]))
@@ -74,18 +74,6 @@ def graft(
         read_alike=_read_alike(model, automaton),
     )
     return Graft(done.model, proofs, facts)
-
-
-def _ranges(layer: RecurrentLayer) -> list[Array]:
-    """Sizes that h, and then an LSTM's c, never pass, and that the checker finds to be kept."""
-    start = layer.initial[0].abs().double().numpy()
-    if layer.cell.startswith("gru"):
-        if start.max() > LARGEST_MIX:
-            raise DoesNotFit(f"its GRU starts from a state with a number beyond {LARGEST_MIX:g}")
-        return [np.full(layer.units, LARGEST_MIX)]
-    shown = 1 if layer.projection is None else layer.projection.abs().sum(1).double().numpy()
-    ranges = [_ROUNDED_UP * np.maximum(start, shown), np.full(layer.units, LARGEST_CELL)]
-    return ranges[: len(layer.initial)]
 
 
 def _sizes(old: RecurrentClassifier, new: RecurrentClassifier) -> list[Grown]:
