@@ -142,6 +142,13 @@ def test_a_spec_within_some_words_leaves_the_others(model, monkeypatch):
     assert f"Of {drawn.words} other answers on drawn words, {drawn.changed} ch" in result.conclusion
 
 
+def test_examples_that_all_lie_outside_are_the_words_to_keep(model):
+    words = random_words(100, 2)
+    result = seqaudit.repair(model, "regex:.*", within="regex:cccb", examples=words, method="graft")
+    kept = result.kept
+    assert (kept.source, kept.words, kept.changed) == ("examples", len(words), 0)
+
+
 def test_a_proof_does_not_excuse_the_loss_of_labelled_words(tmp_path):
     model = random_model("rnn")
     words = [tuple(f"{n:b}".replace("0", "a").replace("1", "b")) for n in range(200)]

@@ -125,7 +125,7 @@ def open_search(
     oracle.stepper.max_length = domain.max_length
     with budget.until(0, float("inf")):
         inside = domain.contains(words)
-    if len(words) and not inside.any():
+    if len(words) and not inside.any() and not options.keeps_other_examples:
         own = f", and the {longest} symbols that the model answers" if longest else ""
         raise InputError(f"None of the examples is within --max-length and --within{own}.")
     # A second oracle is asked, so that these queries are not counted as the work of a search.

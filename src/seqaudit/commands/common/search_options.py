@@ -30,3 +30,8 @@ class SearchOptions(ModelOptions):
     budget: Seconds = 10
     seed: Seed = 0
     device: Device = "cpu"
+
+    @property
+    def keeps_other_examples(self) -> bool:
+        """Whether examples outside the domain are of use too."""
+        return False

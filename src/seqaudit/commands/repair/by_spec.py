@@ -98,7 +98,8 @@ def _kept(
     if not options.is_partial:
         return kept_whole(old, words, options.max_loss) if words else None
     reference, domain = inputs.lockstep.reference, inputs.given.domain
-    return kept_outside(old, words, reference, domain, options.max_loss, options.seed)
+    tunes = options.method == "tune"
+    return kept_outside(old, words, reference, domain, options.max_loss, options.seed, tunes=tunes)
 
 
 def _repaired(inputs: ProofInputs, old: Oracle, kept: KeptWords | None) -> Repaired:

@@ -78,6 +78,10 @@ class Options(ProofOptions):
         """Whether a SPEC leaves some inputs out."""
         return self.within is not None or self.max_length is not None
 
+    @property
+    def keeps_other_examples(self) -> bool:
+        return self.properties is None and self.keep is None and self.data is None
+
     def of_keeping(self) -> dict[str, object]:
         """For the record of the run."""
         names = ("method", "max_loss", "text_column", "label_column", "label_map")

@@ -23,9 +23,9 @@ from seqaudit.instruments.properties.on_rows import Tried
 from seqaudit.instruments.properties.releases import ReleaseClaim
 from seqaudit.instruments.rows import TypedExamples, lead_of
 
-_TEXTS = {Part.TUNING: 16_000, Part.CHOOSING: 2_000}
+_TEXTS = {Part.TUNING: 16_000, Part.CHOOSING: 8_000}  # of which a tenth may be cases
 _REGEX_SECONDS = 10
-_NEAR = 1.0  # logits: a word this near to the label `of` may have it after the next round
+_NEAR = 2.5  # logits: a word this near to the label `of` may have it after the next round
 _LEAST_LEAD = 2.0
 
 

@@ -24,6 +24,8 @@ def kept_outside(
     domain: Domain,
     max_loss: float,
     seed: int,
+    *,
+    tunes: bool,
 ) -> KeptWords:
     """A SPEC that is limited only by a length, and still tells longer words apart, describes the
     model's whole job. Its answers are then the labels of drawn words: to take them is no loss."""
@@ -43,4 +45,5 @@ def kept_outside(
             return GivenWords.unlabelled("drawn", words)
         return GivenWords("drawn", words, np.maximum(reference.classify(words), UNLABELLED))
 
-    return set_aside(old, given, draw, partial(asked_inside, reference, domain), max_loss, seed)
+    asked = partial(asked_inside, reference, domain)
+    return set_aside(old, given, draw, asked, max_loss, seed, tunes=tunes)
