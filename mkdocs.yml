@@ -14,6 +14,7 @@ nav:
       - how-to/model.md
       - how-to/audit.md
       - how-to/rules.md
+      - how-to/properties.md
       - how-to/proof.md
       - how-to/counting.md
       - how-to/probing.md
@@ -37,6 +38,7 @@ nav:
       - methods/audit.md
       - methods/rules.md
       - methods/surrogates.md
+      - methods/properties.md
       - methods/proof.md
       - methods/counting.md
       - methods/probing.md
