@@ -34,8 +34,9 @@ SETTINGS = {
     "bert": {},
     "roberta": {},
     "distilbert": {"hidden_dim": 24},
+    "albert": {"embedding_size": 8},  # its layers are one module
 }
-MASKED = ("bert", "roberta", "distilbert")
+MASKED = ("bert", "roberta", "distilbert", "albert")
 
 
 def _learned(pieces, specials, size, **more):

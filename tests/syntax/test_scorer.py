@@ -16,6 +16,7 @@ from language_models import (
     with_start,
 )
 from simulated_gpu import SimulatedGpu
+from torch.utils.flop_counter import FlopCounterMode
 
 import seqaudit
 from seqaudit.models.capabilities.scorer import Query
@@ -37,18 +38,71 @@ def test_causal_scores_are_those_of_an_ordinary_pass(kind):
     assert scores(tiny(kind)) == near([causal_score(tiny(kind), text) for text in SENTENCES])
 
 
-@pytest.mark.parametrize("kind", ["gpt2", "llama", "mistral"])
+def read_alone(model, queries):
+    return [log_probabilities(model, q.ids)[read].item() for q in queries for read in q.reads]
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "llama", "mistral", "gemma2", "mamba", *MASKED])
 def test_any_batch_of_queries_gives_what_each_gives_alone(kind, monkeypatch):
-    monkeypatch.setattr(passes, "_LOGITS_AT_ONCE", 5000)
+    monkeypatch.setattr(passes, "_LOGITS_AT_ONCE", 300)
     model, rng = tiny(kind), np.random.default_rng(0)
     stems = [rng.integers(3, 6, 55).tolist() for _ in range(3)]
     queries = []
     for _ in range(60):
         ids = (*stems[rng.integers(3)][: rng.integers(55)], *rng.integers(3, 6, 5).tolist())
-        reads = rng.integers((len(ids), 60), size=(rng.integers(4), 2)).tolist()
+        reads = rng.integers((len(ids), len(model[1])), size=(rng.integers(4), 2)).tolist()
         queries.append(Query(ids, tuple(map(tuple, reads))))
-    expected = [log_probabilities(model, q.ids)[read].item() for q in queries for read in q.reads]
-    assert open_model(model).model.scorer().read(queries) == near(expected)
+    assert open_model(model).model.scorer().read(queries) == near(read_alone(model, queries))
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert"])
+def test_a_masked_model_makes_only_the_products_that_its_scores_need(kind):
+    scorer, (width, inner, length) = open_model(tiny(kind)).model.scorer(), (16, 24, 10)
+    ids = tuple(range(5, 5 + length))
+    copies = [
+        Query((*ids[:at], scorer.mask, *ids[at + 1 :]), ((at, ids[at]),)) for at in range(length)
+    ]
+    with FlopCounterMode(display=False) as counter:
+        scorer.read(copies)
+    made = counter.get_flop_counts()["Global"][torch.ops.aten.addmm] // 2
+    square, mlp = width * width, 2 * width * inner
+    first = 2 * length * 3 * square + length**2 * (square + mlp)  # a token or the mask in a place
+    last = length**2 * 2 * square + length * (2 * square + mlp)  # only keys and values everywhere
+    assert made == first + last + length * (square + width * len(tiny(kind)[1]))
+
+
+def test_a_shortcut_that_holds_only_for_short_texts_is_given_up():
+    network, tokenizer = model = copy.deepcopy(tiny("bert"))
+
+    def mix_long_texts(_, __, states):
+        return states + states.roll(1, 1) if states.shape[1] > 9 else states
+
+    network.bert.encoder.layer[-1].output.register_forward_hook(mix_long_texts)
+    queries = [Query((*range(5, 16), tokenizer.mask_token_id), ((11, 7),))]
+    assert open_model(model).model.scorer().read(queries) == near(read_alone(model, queries))
+
+
+def test_a_cap_on_logits_is_applied_though_the_trial_stays_far_under_it():
+    network, tokenizer = model = copy.deepcopy(tiny("gemma2"))
+    network.config.final_logit_softcapping = 2000.0
+    network.model.norm.register_forward_hook(lambda _, __, y: y * 1000 if y.shape[1] > 7 else y)
+    scorer = open_model(model).model.scorer()
+    ids = tokenizer.encode(SENTENCES[0])
+    logits = network(torch.tensor([ids])).logits[0, -1].tolist()
+    reads = tuple((len(ids) - 1, token) for token in range(len(logits)))
+    assert scorer.read([Query(tuple(ids), reads)], logits=True) == near(logits, 0.05)
+
+
+def test_repeats_run_once_however_far_apart_their_pairs_are():
+    scorer = open_model(tiny("bert")).model.scorer()
+    scorer.stride = 1
+    nouns = "author", "cabinet", "guard", "key"
+    data = [(f"The {noun} is here.", f"The {noun} are here.") for noun in nouns]
+    found = scores(scorer, data)
+    texts = [scorer.tokenize([text])[0].ids for pair in data for text in pair]
+    copies = {(*ids[:at], None, *ids[at + 1 :]) for ids in texts for at in range(len(ids))}
+    assert scorer.positions == sum(len(ids) + 2 for ids in copies)
+    assert found == near([score for pair in data for score in scores(scorer, [pair])])
 
 
 @pytest.mark.parametrize(
@@ -92,7 +146,8 @@ def test_a_start_token_in_the_text_is_not_doubled():
 
 
 @pytest.mark.parametrize("kind", ["gpt2", "llama"])
-def test_the_prefix_method_scores_the_word_with_its_space(kind):
+def test_the_prefix_method_scores_the_word_with_its_space(kind, monkeypatch):
+    monkeypatch.setattr(passes, "_LOGITS_AT_ONCE", 20)  # so that sums run over several blocks
     model, prefix = tiny(kind), "The authors that the guard likes"
     whole = [causal_score(model, f"{prefix} {form}") for form in ("laugh", "laughs")]
     expected = np.array(whole) - causal_score(model, prefix)

@@ -1,7 +1,9 @@
-"""Scoring many pairs, a few hundred at a time, so that memory is bounded and runs can resume."""
+"""Scoring many pairs, a few thousand at a time, so that memory is bounded and runs can resume."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +14,7 @@ from seqaudit.instruments.syntax.goldberg import COPULA, has_copula, under_proto
 from seqaudit.instruments.syntax.plan import Plan
 from seqaudit.instruments.syntax.readings import Reader, Reading
 from seqaudit.models.capabilities.journal import Journal
-from seqaudit.models.capabilities.scorer import Scorer
+from seqaudit.models.capabilities.scorer import Query, Scorer, shared_length
 
 _NOT_REACHED = "the run was interrupted before it"
 
@@ -20,6 +22,7 @@ Doubles = NDArray[np.float64]
 
 _CHARACTERS_A_TOKEN = 4
 _MOST_PAIRS_AT_ONCE = 4096
+_MOST_TOKENS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
@@ -60,40 +63,79 @@ def score_pairs(
     reader, values = Reader(scorer, plan), np.full((len(pairs), 2), np.nan)
     reasons: list[str | None] = [pair.flaw or _NOT_REACHED for pair in pairs]
     done, recalled = sum(pair.flaw is not None for pair in pairs), 0
+
+    def report() -> None:
+        report_progress(f"{scorer.description.source}: {done:,} of {len(pairs):,} pairs")
+
     try:
+        report()
         for chunk in _chunks(pairs, scorer, plan):
-            report_progress(f"{scorer.description.source}: {done:,} of {len(pairs):,} pairs")
-            found = dict(zip(chunk, reader.readings([pairs[k] for k in chunk]), strict=True))
-            kept = {k: both for k, both in found.items() if not isinstance(both, str)}
-            before = journal.recalled
-            sums = _sums([side for both in kept.values() for side in both], scorer, plan, journal)
-            if journal.recalled > before:
-                recalled += len(kept)
-            values[list(kept)] = sums.reshape(-1, 2)
-            for k, both in found.items():
-                reasons[k] = both if isinstance(both, str) else None
-            done += len(chunk)
+            kept: dict[int, tuple[Reading, Reading]] = {}
+            for k, both in zip(chunk, reader.readings([pairs[k] for k in chunk]), strict=True):
+                if isinstance(both, str):
+                    reasons[k], done = both, done + 1
+                else:
+                    kept[k] = both
+            for finished, is_recalled in _finishing(kept, scorer, plan, journal):
+                for k, sums in finished.items():
+                    values[k], reasons[k] = sums, None
+                done += len(finished)
+                recalled += len(finished) if is_recalled else 0
+                report()
     except KeyboardInterrupt:
         values[[k for k, reason in enumerate(reasons) if reason]] = np.nan
     return Scores(plan, pairs, values, reasons, recalled, interrupted=done < len(pairs))
 
 
-def _sums(readings: Sequence[Reading], scorer: Scorer, plan: Plan, journal: Journal) -> Doubles:
-    if not readings:
-        return np.empty(0)
-    queries = [query for reading in readings for query in reading.queries]
-    found = journal.read(scorer, queries, logits=plan.protocol is not None).astype(np.float64)
-    bounds = np.cumsum([0, *(reading.reads for reading in readings)])
-    found[bounds[1:][[reading.subtracts_last for reading in readings]] - 1] *= -1
-    sums = np.add.reduceat(found, bounds[:-1])
-    if plan.reduction == "mean":
-        ends = 1 if plan.score_end else 0
-        sums /= [len(reading.scored) + ends for reading in readings]
-    return sums
+def _finishing(
+    pairs: Mapping[int, tuple[Reading, Reading]], scorer: Scorer, plan: Plan, journal: Journal
+) -> Iterator[tuple[dict[int, list[float]], bool]]:
+    """After each call of the model: the pairs that it completed, and whether it was recalled."""
+    owners = [k for k, both in pairs.items() for side in both for _ in side.queries]
+    queries = [query for both in pairs.values() for side in both for query in side.queries]
+    waiting, answers = Counter(owners), dict[Query, list[float]]()
+    for call in _calls(queries, scorer):
+        before, asked = journal.recalled, list(dict.fromkeys(queries[at] for at in call))
+        found = iter(journal.read(scorer, asked, logits=plan.protocol is not None).tolist())
+        answers |= {query: list(islice(found, len(query.reads))) for query in asked}
+        waiting.subtract(owners[at] for at in call)
+        complete = {owners[at] for at in call if not waiting[owners[at]]}
+        sums = {k: [_sum(side, answers, plan) for side in pairs[k]] for k in complete}
+        yield sums, journal.recalled > before
+
+
+def _calls(queries: Sequence[Query], scorer: Scorer) -> Iterator[list[int]]:
+    """Queries go together if they share a prefix or, for a masked model, a length.
+
+    A call ends once it has `stride` positions to compute, but never between equal inputs.
+    """
+    askers: dict[tuple[int, ...], list[int]] = {}
+    for at, query in enumerate(queries):
+        askers.setdefault(query.ids, []).append(at)
+    is_causal = scorer.mask is None
+    call: list[int] = []
+    work, previous = 0, tuple[int, ...]()
+    for ids in sorted(askers) if is_causal else sorted(askers, key=len):
+        call += askers[ids]
+        work += len(ids) - (shared_length(previous, ids) if is_causal else 0)
+        previous = ids
+        if work >= scorer.stride:
+            yield call
+            call, work = [], 0
+    if call:
+        yield call
+
+
+def _sum(reading: Reading, answers: Mapping[Query, list[float]], plan: Plan) -> float:
+    scores = [score for query in reading.queries for score in answers[query]]
+    if reading.subtracts_last:
+        scores[-1] *= -1
+    ends = 1 if plan.score_end else 0
+    return sum(scores) / (len(reading.scored) + ends if plan.reduction == "mean" else 1)
 
 
 def _chunks(pairs: Sequence[Pair], scorer: Scorer, plan: Plan) -> Iterator[list[int]]:
-    """Pairs go together if they share a prefix or, for a masked model, a length."""
+    """As many pairs as may be held at once. Those that are likely to share work go together."""
     order = sorted(
         (k for k, pair in enumerate(pairs) if not pair.flaw), key=lambda k: pairs[k].good
     )
@@ -107,7 +149,7 @@ def _chunks(pairs: Sequence[Pair], scorer: Scorer, plan: Plan) -> Iterator[list[
         sentences = 2 if plan.method == "sentence" else 1
         runs_of_each = tokens if plan.pll else 1
         work += sentences * runs_of_each * tokens
-        if work >= scorer.stride or len(chunk) == _MOST_PAIRS_AT_ONCE:
+        if work >= _MOST_TOKENS_AT_ONCE or len(chunk) == _MOST_PAIRS_AT_ONCE:
             yield chunk
             chunk, work = [], 0
     if chunk:

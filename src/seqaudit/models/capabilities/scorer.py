@@ -38,6 +38,12 @@ class Query(NamedTuple):
     reads: tuple[tuple[int, int], ...]
 
 
+def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
+    """That of their common prefix."""
+    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))
+
+
 class Scorer(Model, ABC):
     """Attributes:
     fingerprint: The same for two scorers only if they answer queries alike.

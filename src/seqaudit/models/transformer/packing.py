@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from seqaudit.models.capabilities.scorer import Query
+from seqaudit.models.capabilities.scorer import Query, shared_length
 from seqaudit.models.compute.batches import by_length
 
 # A wider tree pays more for attention than it saves, unless it saves a long prefix.
@@ -54,11 +54,10 @@ def causal_rows(queries: Sequence[Query], widest: int) -> list[Row]:
         for query, first in _numbered(queries)
     )
     rows: list[Row] = []
-    path: list[int] = []  # the nodes of the sequence before
+    previous: tuple[int, ...] = ()
+    path: list[int] = []  # its nodes
     for ids, first, reads in needed:
-        shared, most = 0, min(len(path), len(ids))
-        while shared < most and rows[-1].tokens[path[shared]] == ids[shared]:
-            shared += 1
+        shared, previous = shared_length(previous, ids), ids
         size = len(rows[-1].tokens) if rows else 0
         width = widest if shared >= max(_LONG_PREFIX, len(ids) / 2) else min(widest, _USUAL_NODES)
         if not rows or (size + len(ids) - shared > width and shared < size):
