@@ -57,7 +57,7 @@ def properties_table(verdicts: Sequence[PropertyVerdict]) -> Table:
     rows: list[list[Inline]] = [
         [
             each.name,
-            each.outcome if each.passes else Span(each.outcome, "strong"),
+            outcome_cell(each),
             f"{each.failures:,} of {each.cases:,}",
             [rate_text(each.rate), Span(f" ({_interval(each)})" if each.cases else "", "faint")],
             rate_text(each.tolerance),
@@ -65,6 +65,12 @@ def properties_table(verdicts: Sequence[PropertyVerdict]) -> Table:
         for each in verdicts
     ]
     return Table(["Property", "Outcome", "Failing", "Rate (95% interval)", "Tolerance"], rows, 40)
+
+
+def outcome_cell(verdict: PropertyVerdict) -> Inline:
+    if not verdict.passes:
+        return Span(verdict.outcome, "strong")
+    return "within tolerance" if verdict.faults or verdict.failures else verdict.outcome
 
 
 def verdict_sentences(verdict: PropertyVerdict) -> list[str]:

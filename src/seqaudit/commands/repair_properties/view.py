@@ -6,6 +6,7 @@ from seqaudit.commands.common.kept_view import cost_sentences, kept_section, ref
 from seqaudit.commands.common.proof_view import properties_proved, property_blocks
 from seqaudit.commands.common.properties_view import (
     fault_sentence,
+    outcome_cell,
     properties_conclusion,
     properties_sections,
     rate_text,
@@ -36,7 +37,8 @@ def document(result: RepairPropertiesResult) -> Document:
         Section("The new file", [Text(result.written.sentence)] if result.written else [])
     )
     conclusion, tone = _conclusion(result)
-    return Document(title_of(result), conclusion, tone, sections + provenance_sections(result))
+    title = title_of(result).replace(result.command, "repair", 1)
+    return Document(title, conclusion, tone, sections + provenance_sections(result))
 
 
 def _conclusion(result: RepairPropertiesResult) -> tuple[str, Tone]:
@@ -122,7 +124,7 @@ def _comparison(before: Sequence[PropertyVerdict], after: Sequence[PropertyVerdi
         return [rate_text(verdict.rate), Span(detail, "faint")]
 
     rows: list[list[Inline]] = [
-        [new.name, rate(old), rate(new), new.outcome if new.passes else Span(new.outcome, "strong")]
+        [new.name, rate(old), rate(new), outcome_cell(new)]
         for old, new in zip(before, after, strict=True)
     ]
     return Table(["Property", "Failing before", "After, on fresh cases", "Outcome"], rows, 40)
