@@ -74,7 +74,7 @@ def peer(target):
         size == target.size
         and shortest_difference(target, table_of(learned, target.alphabet)) is None
     )
-    return f"{proposed - began:.3f}" if right else "no", f"{ended:.2f}", f"{sul.words:,}"
+    return f"{1000 * (proposed - began):,.1f}" if right else "no", f"{ended:.2f}", f"{sul.words:,}"
 
 
 def own(target):
@@ -93,12 +93,12 @@ def own(target):
     result = seqaudit.extract(verdict, symbols=symbols, method="exact", budget=LIMIT).to_dict()
     right = shortest_difference(target, from_dict(result["automaton"])) is None
     learning = result["learning"]
-    reached = f"{result['hypotheses'][-1]['seconds']:.3f}" if right else "no"
+    reached = f"{1000 * result['hypotheses'][-1]['seconds']:,.1f}" if right else "no"
     return reached, f"{learning['seconds']:.2f}", f"{learning['work']:,}"
 
 
 def main():
-    columns = "reached (s)", "ended (s)", "queries"
+    columns = "reached (ms)", "ended (s)", "queries"
     print_header(
         "Target", "States", *(f"{who} {c}" for who in ("AALpy", "seqaudit") for c in columns)
     )

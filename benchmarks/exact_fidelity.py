@@ -1,8 +1,9 @@
 """Time to AALpy's best fidelity, by `--method exact`. Usage: exact_fidelity.py [NAME...]
 
 Both get the first 200 examples. Fidelity is balanced agreement with the network on the others.
-AALpy has 15 s for each walk length, and the run with the better fidelity counts. seqaudit is called
-with ever larger budgets, and its time is that of the first whole call to do as well.
+AALpy has 15 s for each walk length, or 3 s on a small automaton, and the run with the better
+fidelity counts. seqaudit is called with ever larger budgets, and its time is that of the first
+whole call to do as well.
 """
 
 import sys
@@ -16,9 +17,10 @@ from seqaudit.automata.formats.json_table import from_dict
 from seqaudit.data.examples import open_examples
 from seqaudit.instruments.extraction.learning.sample import balanced_agreement
 
-NAMES = ("email", "ipv4", "date", "random30a", "random100a")
+LARGE = ("email", "ipv4", "date", "random30a", "random100a")
+SMALL = ("tomita3", "tomita5", "tomita7", "random5a", "random10a")
 GIVEN = 200
-LIMIT = 15.0
+LIMIT, LIMIT_IF_SMALL = 15.0, 3.0
 
 
 class Task:
@@ -36,12 +38,13 @@ class Task:
         """The best fidelity, and the first time at which it was had."""
         alphabet = self.model.alphabet
         examples = list(alphabet.encode(self.given))
-        runs = [learn(NetworkSUL(self.network), alphabet, examples, w, LIMIT, 0) for w in WALKS]
+        limit = LIMIT_IF_SMALL if self.network.name.startswith(SMALL) else LIMIT
+        runs = [learn(NetworkSUL(self.network), alphabet, examples, w, limit, 0) for w in WALKS]
         best, earliest = max((self.fidelity(a), -at) for run in runs for at, a in run)
         return best, -earliest
 
     def own_time(self, goal):
-        budget = 0.01
+        budget = 0.001
         while budget < LIMIT:
             began = time.perf_counter()
             result = seqaudit.extract(
@@ -52,20 +55,29 @@ class Task:
             if (reached := self.fidelity(from_dict(automaton))) >= goal:
                 return took, reached
             budget *= 1.2
-        return LIMIT, reached
+        return None, reached
 
 
-def main():
-    print_header("Network", "AALpy's best", "AALpy (s)", "seqaudit", "seqaudit (s)", "Ratio")
-    ratios = []
-    for network in networks("trained", sys.argv[1:] or NAMES):
+def compare(names):
+    print_header("Network", "AALpy's best", "AALpy (ms)", "seqaudit", "seqaudit (ms)", "Ratio")
+    ratios, misses = [], 0
+    for network in networks("trained", names):
         task = Task(network)
         goal, peer = task.peer_best()
         own, reached = task.own_time(goal)
-        ratios.append(peer / own)
-        cells = f"{goal:.2%}", f"{peer:.2f}", f"{reached:.2%}", f"{own:.3f}", f"{peer / own:.1f}"
-        print_row(network.name, *cells)
-    print_row("geometric mean", "", "", "", "", f"{geometric_mean(ratios):.1f}")
+        cells = [network.name, f"{goal:.2%}", f"{1000 * peer:,.0f}", f"{reached:.2%}"]
+        if own is None:
+            misses += 1
+            print_row(*cells, "miss", "")
+        else:
+            ratios.append(peer / own)
+            print_row(*cells, f"{1000 * own:,.0f}", f"{peer / own:.1f}")
+    print_row("geometric mean", "", "", "", f"{misses} missed", f"{geometric_mean(ratios):.1f}")
+
+
+def main():
+    for names in [sys.argv[1:]] if sys.argv[1:] else [LARGE, SMALL]:
+        compare(names)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Steps a second beside a bare `torch.nn.LSTM`, overruns of the budget, and peak memory.
 
-python benchmarks/search_cost.py [speed overruns memory]
+python benchmarks/search_cost.py [speed cores overruns memory]
 python benchmarks/search_cost.py --device cuda
 
 Overruns and memory are those of a 2 x 100 LSTM over 38 symbols. `check` has room for more faults
@@ -80,6 +80,15 @@ def speed(device="cpu"):
         print_row(network.name, f"{bare:,.0f}", f"{own:,.0f}", f"{own / bare:.2f}")
 
 
+def cores():
+    print_header("Network", "One thread (steps/s)", "Two threads", "Ratio")
+    rates = []
+    for threads in (1, 2):
+        torch.set_num_threads(threads)
+        rates.append(search_rate(NETWORK, "cpu"))
+    print_row(NETWORK.name, *(f"{rate:,.0f}" for rate in rates), f"{rates[1] / rates[0]:.2f}")
+
+
 def overruns():
     budgets = 0.05, 0.2, 1, 3
     print_header("Overrun (ms) of a budget of", *(f"{budget} s" for budget in budgets))
@@ -106,5 +115,6 @@ if __name__ == "__main__":
     elif sys.argv[1:2] == ["--device"]:
         speed(sys.argv[2])
     else:
-        for part in sys.argv[1:] or ("speed", "overruns", "memory"):
-            {"speed": speed, "overruns": overruns, "memory": memory}[part]()
+        parts = {"speed": speed, "cores": cores, "overruns": overruns, "memory": memory}
+        for name in sys.argv[1:] or parts:
+            parts[name]()

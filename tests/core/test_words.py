@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, strategies as st
 from machines import quick
 
-from seqaudit.core.words import Words, among
+from seqaudit.core.words import HASH_BASE, Words, among
 
 codes = st.lists(st.integers(0, 3), max_size=6).map(tuple)
 batches = st.lists(codes, max_size=8)
@@ -16,7 +16,7 @@ def test_joining_and_cutting_match_tuples(rows):
     assert list(heads + tails) == [head + tail for head, tail, _ in rows]
     assert list(heads.before(cuts)) == [head[:cut] for head, _, cut in rows]
     assert list(heads.after(cuts)) == [head[cut:] for head, _, cut in rows]
-    joined = heads.hashes() + heads.hash_shifts() * tails.hashes()
+    joined = heads.hashes() + HASH_BASE ** heads.lengths.astype(np.uint64) * tails.hashes()
     assert joined.tolist() == (heads + tails).hashes().tolist()
 
 

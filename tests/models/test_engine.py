@@ -15,12 +15,12 @@ from seqaudit.core.words import Words
 from seqaudit.data.vocabulary import Vocabulary
 from seqaudit.instruments.extraction.variation import all_words
 from seqaudit.models.capabilities.model import Description
+from seqaudit.models.compute import threads
 from seqaudit.models.compute.head import ACTIVATIONS
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import Conventions
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
 from seqaudit.models.recurrent.compile.machines import compile_machine
-from seqaudit.models.recurrent.engine import threads
 
 TOKENS = ("a", "b", "c", "<bos>", "<eos>")
 

@@ -11,22 +11,31 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from numba import njit, types
+from numba.core import event
+
+from seqaudit.core.budget import report_progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A read-only type of any layout accepts every array of its dtype.
 INT = types.int64
-FLOAT = types.float64
-BOOL = types.boolean
 INTS = types.Array(types.int64, 1, "A", readonly=True)
 INTS_TO_FILL = types.Array(types.int64, 1, "A")
 INT_TABLE = types.Array(types.int64, 2, "A", readonly=True)
-BOOLS = types.Array(types.boolean, 1, "A", readonly=True)
-DOUBLES = types.Array(types.float64, 1, "A", readonly=True)
+INT_TABLE_TO_FILL = types.Array(types.int64, 2, "A")
+HASHES = types.Array(types.uint64, 1, "A", readonly=True)
 DOUBLE_TABLE = types.Array(types.float64, 2, "A", readonly=True)
 FLOAT_ROWS = types.Array(types.float32, 2, "C")
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Announcer(event.Listener):
+    def on_start(self, _: object) -> None:
+        report_progress("compiling for this CPU, which is done once")
+
+    def on_end(self, _: object) -> None:
+        pass
 
 
 def kernel(*arguments: Any, uses: Sequence[ModuleType] = ()) -> Callable[[Function], Function]:
@@ -44,7 +53,8 @@ def kernel(*arguments: Any, uses: Sequence[ModuleType] = ()) -> Callable[[Functi
             dispatcher = njit(cache=True, nogil=True, **_OPTIONS)(function)
         except RuntimeError:  # neither the install nor the user's cache folder can be written
             dispatcher = njit(nogil=True, **_OPTIONS)(function)
-        dispatcher.compile(arguments)
+        with event.install_listener("numba:compile", _Announcer()):
+            dispatcher.compile(arguments)
         dispatcher.disable_compile()
         return dispatcher
 

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
 from itertools import chain
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -22,11 +25,12 @@ Code = tuple[int, ...]
 Label = bool | int | str
 """What a classifier answers. Acceptors answer False or True."""
 
+_NOTHING = np.zeros(0, np.int64)
 _FIRST_PIECE, _LARGEST_PIECE = 4, 512
-_HASH_BASE = np.uint64(0x9E3779B97F4A7C15)
+HASH_BASE = np.uint64(0x9E3779B97F4A7C15)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Words:
     """Word i is `symbols[starts[i] : starts[i] + lengths[i]]`, so slicing copies no symbols."""
 
@@ -41,7 +45,7 @@ class Words:
 
     @classmethod
     def packed(cls, symbols: Ints, lengths: Ints) -> "Words":
-        return cls(symbols, lengths.cumsum() - lengths, lengths)
+        return cls(symbols, np.add.accumulate(lengths) - lengths, lengths)
 
     @classmethod
     def rows(cls, matrix: Ints) -> "Words":
@@ -51,10 +55,10 @@ class Words:
     @classmethod
     def stack(cls, batches: Iterable["Words"]) -> "Words":
         """The words of all batches, one batch after another."""
-        parts = [cls.of([]), *batches]
+        parts = list(batches)
         return cls.packed(
-            np.concatenate([part.flat() for part in parts]),
-            np.concatenate([part.lengths for part in parts]),
+            np.concatenate([_NOTHING, *(part.flat() for part in parts)]),
+            np.concatenate([_NOTHING, *(part.lengths for part in parts)]),
         )
 
     def __len__(self) -> int:
@@ -69,27 +73,24 @@ class Words:
 
     def __add__(self, tails: "Words") -> "Words":
         """Each word followed by its partner in `tails`."""
-        lengths = self.lengths + tails.lengths
-        joined = Words.packed(np.empty(lengths.sum(), np.int64), lengths)
-        joined.symbols[spans(joined.starts, self.lengths)] = self.flat()
-        joined.symbols[spans(joined.starts + self.lengths, tails.lengths)] = tails.flat()
-        return joined
+        symbols = _loops().joined(*self.arrays, *tails.arrays)
+        return Words.packed(symbols, self.lengths + tails.lengths)
 
     @property
     def longest(self) -> int:
-        return int(self.lengths.max(initial=0))
+        return int(np.maximum.reduce(self.lengths, initial=0))
 
     @property
     def arrays(self) -> tuple[Ints, Ints, Ints]:
         """As compiled kernels take words."""
-        return self.symbols, self.starts, self.lengths
+        return np.asarray(self.symbols, np.int64), self.starts, self.lengths
 
     def code(self, index: int) -> Code:
         start = self.starts[index]
         return tuple(self.symbols[start : start + self.lengths[index]].tolist())
 
     def flat(self) -> Ints:
-        return self.symbols[spans(self.starts, self.lengths)]
+        return _loops().joined(*self.arrays, _NOTHING, _NOTHING, _NOTHING)
 
     def matrix(self, filler: int) -> Ints:
         """A row for each word, filled up to the length of the longest."""
@@ -106,7 +107,8 @@ class Words:
 
     def prefix_starts(self) -> Ints:
         """Where each word begins in an array with one entry for every prefix, the empty one too."""
-        return (self.lengths + 1).cumsum() - self.lengths - 1
+        counts = self.lengths + 1
+        return np.add.accumulate(counts) - counts
 
     def prefix_owners(self) -> tuple[Ints, Ints]:
         """The word and the length of each entry in such an array."""
@@ -133,15 +135,8 @@ class Words:
         return order, (self.symbols[starts[:n] + at] for at, n in enumerate(reaching.tolist()))
 
     def hashes(self) -> Hashes:
-        """Polynomial hashes, such that hash(u + v) = hash(u) + shift(u) * hash(v)."""
-        positions = spans(np.zeros_like(self.lengths), self.lengths)
-        terms = (self.flat() + 1).astype(np.uint64) * _powers(self.longest)[positions]
-        sums = np.concatenate([np.zeros(1, np.uint64), terms.cumsum()])
-        ends = self.lengths.cumsum()
-        return sums[ends] - sums[ends - self.lengths]
-
-    def hash_shifts(self) -> Hashes:
-        return _powers(self.longest)[self.lengths]
+        """Polynomial hashes, such that hash(u + v) = hash(u) + HASH_BASE ** len(u) * hash(v)."""
+        return _loops().hashes(*self.arrays)
 
     def beginning_with(self, stems: "Words") -> Bools:
         found = np.zeros(len(self), bool)
@@ -150,19 +145,24 @@ class Words:
         return found
 
     def distinct(self) -> "Words":
-        return self[np.sort(np.unique(self.hashes(), return_index=True)[1])]
+        return self[firsts(self.hashes())]
+
+
+@cache
+def _loops() -> ModuleType:
+    """Numba takes a while to import, and a command that only reads a result needs none of it."""
+    return import_module("seqaudit.core.word_loops")
+
+
+def firsts(values: Hashes | Ints) -> Ints:
+    """Where each value first occurs, in order."""
+    return _loops().firsts(values.view(np.uint64))
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges `start .. start + length`, one after another."""
-    shifts = (starts - lengths.cumsum() + lengths).repeat(lengths)
+    shifts = (starts - np.add.accumulate(lengths) + lengths).repeat(lengths)
     return shifts + np.arange(len(shifts))
-
-
-def _powers(highest: int) -> Hashes:
-    factors = np.full(highest + 1, _HASH_BASE)
-    factors[0] = 1
-    return factors.cumprod()
 
 
 def among(values: Hashes, pool: Hashes) -> Bools:

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+# These two are compiled or loaded now, and not out of a budget.
+from seqaudit.automata import walking  # noqa: F401
+from seqaudit.core import word_loops  # noqa: F401
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Code, Floats, Ints, Words

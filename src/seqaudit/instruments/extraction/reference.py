@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqaudit.automata import walking  # noqa: F401 (loaded now, and not out of a budget)
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.machine import VERDICTS, Machine
 from seqaudit.core.words import Bools, Code, Ints, Label, Words

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqaudit.core.words import Code, Words
+from seqaudit.core.compiling import INTS, kernel
+from seqaudit.core.words import Code, Ints, Words
 from seqaudit.instruments.extraction.faults.report import Pump
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.extraction.search.positions import EveryPosition
@@ -30,8 +31,9 @@ def unexamined(word: Code) -> Cause:
 
 def find_cause(lockstep: Lockstep, word: Code) -> tuple[Code, Cause]:
     """The cause, and the word itself or a shorter one of the same family."""
-    if repetition := _longest_repetition(word):
-        return _pumped(lockstep, word, *repetition)
+    start, period, repeats = _longest_repetition(np.array(word, np.int64))
+    if repeats:
+        return _pumped(lockstep, word, start, period, repeats)
     if isinstance(lockstep, EveryPosition):
         return word, Cause(None, (0, len(word)))
     if lockstep.reference.automaton is None or not word:
@@ -40,19 +42,21 @@ def find_cause(lockstep: Lockstep, word: Code) -> tuple[Code, Cause]:
 
 
 def is_mostly_a_cycle(word: Code) -> bool:
-    _, period, repeats = _longest_repetition(word) or (0, 0, 0)
+    _, period, repeats = _longest_repetition(np.array(word, np.int64))
     return 2 * period * repeats > len(word)
 
 
-def _longest_repetition(word: Code) -> tuple[int, int, int] | None:
-    """Its start, its period and its number of repeats."""
-    symbols, best, best_gain = np.array(word), None, 0
+@kernel(INTS)
+def _longest_repetition(word: Ints) -> tuple[int, int, int]:
+    """Its start, its period and its number of repeats. All are 0 if there is none."""
+    best, best_gain = (0, 0, 0), 0
     for period in range(1, min(_LONGEST_CYCLE, len(word) // _FEWEST_REPEATS) + 1):
-        breaks = np.flatnonzero(symbols[period:] != symbols[:-period])
-        bounds = np.concatenate([[-1], breaks, [len(word) - period]])
-        longest = int(np.diff(bounds).argmax())
-        start = int(bounds[longest]) + 1
-        repeats = (int(bounds[longest + 1]) - start) // period + 1
+        start = run = longest = 0
+        for at in range(len(word) - period):
+            run = run + 1 if word[at] == word[at + period] else 0
+            if run > longest:
+                start, longest = at + 1 - run, run
+        repeats = longest // period + 1
         enough = repeats >= _FEWEST_REPEATS and repeats * period >= _FEWEST_REPEATED_SYMBOLS
         if enough and (repeats - 1) * period > best_gain:
             best, best_gain = (start, period, repeats), (repeats - 1) * period

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from seqaudit.core.compiling import INT, INTS, kernel
 from seqaudit.core.words import Code, Ints, Words
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 
@@ -42,17 +43,25 @@ def shrink(lockstep: Lockstep, words: list[Code], trimmed: list[bool]) -> Iterat
 
 def _with_cuts(word: Code, coarse: bool) -> Words:
     """The word itself, then the word without each of many stretches."""
+    return Words.packed(*_cut(np.array(word, np.int64), len(word) // 6 if coarse else 1)).distinct()
+
+
+@kernel(INTS, INT)
+def _cut(word: Ints, smallest: int) -> tuple[Ints, Ints]:
     length = len(word)
     places = max(2, _SYMBOLS_PER_TRY // (12 * max(length, 1)))
-    begins: list[Ints] = [np.zeros(1, np.int64)]
-    sizes: list[Ints] = [np.zeros(1, np.int64)]
-    size = length // 6 if coarse else 1
+    cuts, size, total = [(0, 0)], smallest, length
     while size <= length:
         room = length - size
         stride = 1 if size == 1 and length <= 200 else max(1, size // 2, room // places)
-        begins.append(np.append(np.arange(0, room, stride), room))
-        sizes.append(np.full(len(begins[-1]), size))
+        for begin in range(0, room + stride, stride):
+            cuts.append((min(begin, room), size))
+            total += room
         size = max(size + 1, size * 3 // 2)
-    begin = np.concatenate(begins)
-    copies = Words.of([word])[np.zeros(len(begin), np.int64)]
-    return (copies.before(begin) + copies.after(begin + np.concatenate(sizes))).distinct()
+    symbols, lengths, at = np.empty(total, np.int64), np.empty(len(cuts), np.int64), 0
+    for number, (begin, size) in enumerate(cuts):
+        lengths[number] = length - size
+        for position in range(length - size):
+            symbols[at] = word[position if position < begin else position + size]
+            at += 1
+    return symbols, lengths

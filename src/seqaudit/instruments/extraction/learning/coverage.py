@@ -3,7 +3,7 @@
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
-from seqaudit.core.words import Words
+from seqaudit.core.words import Words, firsts
 
 
 def taking_new_paths(hypothesis: Automaton, known: Words, candidates: Words) -> Words:
@@ -23,5 +23,5 @@ def taking_new_paths(hypothesis: Automaton, known: Words, candidates: Words) -> 
     dies = hypothesis.live[visited[places - 2]] & ~hypothesis.live[visited[places - 1]]
     paths = np.where(goes_on, first * symbols + words.symbols[past - 1], -1 - first)
     counted = goes_on | dies
-    pioneers = np.unique(owners[counted][np.unique(paths[counted], return_index=True)[1]])
+    pioneers = np.unique(owners[counted][firsts(paths[counted])])
     return words[pioneers[pioneers >= len(known)]]

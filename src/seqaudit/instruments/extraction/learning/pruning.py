@@ -7,6 +7,7 @@ import numpy as np
 
 from seqaudit.automata.automaton import Automaton
 from seqaudit.core.budget import Budget
+from seqaudit.core.compiling import INT_TABLE, INTS, kernel
 from seqaudit.core.words import Bools, Floats, Ints, spans
 from seqaudit.instruments.extraction.learning.sample import Sample
 
@@ -180,12 +181,9 @@ class _Editor:
         """For each place and target: is the word wrong if `edges` lead there from now on?"""
         table = np.where(edges, -1, self.automaton.transitions)
         which = self._owners[places]
-        order, columns = self._words[which].after(self._depths[places]).columns()
-        current = np.tile(targets, (len(which), 1))
-        for symbols in columns:
-            following = table.take(current[: len(symbols)] * table.shape[1] + symbols[:, None])
-            current[: len(symbols)] = np.where(following < 0, targets, following)
-        return self.automaton.outputs[current[order.argsort()]] != self._labels[which, None]
+        rests = self._words[which].after(self._depths[places])
+        ends = _ends_if_redirected(table, targets, *rests.arrays)
+        return self.automaton.outputs[ends] != self._labels[which, None]
 
     def _redirect(self, edges: Bools, target: int, places: Ints) -> None:
         self.automaton.transitions[edges] = target
@@ -195,3 +193,19 @@ class _Editor:
         self._visits -= np.bincount(self._visited[slots], minlength=len(self._visits))
         self._visited[slots] = self.automaton.trace(self._words[which])
         self._visits += np.bincount(self._visited[slots], minlength=len(self._visits))
+
+
+@kernel(INT_TABLE, INTS, INTS, INTS, INTS)
+def _ends_if_redirected(
+    table: Ints, targets: Ints, symbols: Ints, starts: Ints, lengths: Ints
+) -> Ints:
+    """[words, targets]: where a word ends from a target, if the table's -1 leads there too."""
+    ends = np.empty((len(lengths), len(targets)), np.int64)
+    for word in range(len(lengths)):
+        for at, target in enumerate(targets):
+            ends[word, at] = target
+        for symbol in symbols[starts[word] : starts[word] + lengths[word]]:
+            for at, target in enumerate(targets):
+                following = table[ends[word, at], symbol]
+                ends[word, at] = target if following < 0 else following
+    return ends

@@ -1,11 +1,13 @@
 """Words that the model has labelled, to test hypotheses on."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
-from seqaudit.core.words import Bools, Ints, Words, spans
+from seqaudit.core.words import Bools, Ints, Words, firsts, spans
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.reference import Domain
 
@@ -52,7 +54,13 @@ class Sample:
         return Sample(self.words[which], self.labels[which], self.prefix_labels[slots])
 
     def errors(self, hypothesis: Automaton) -> Bools:
-        return hypothesis.classify(self.words) != self.labels
+        if hypothesis not in self._errors:
+            self._errors[hypothesis] = hypothesis.classify(self.words) != self.labels
+        return self._errors[hypothesis].copy()
+
+    @cached_property
+    def _errors(self) -> WeakKeyDictionary[Automaton, Bools]:
+        return WeakKeyDictionary()
 
     def counterexamples(self, hypothesis: Automaton, wrong: Bools, most: int) -> Words:
         """The shortest wrong prefixes of the wrong words, at most one for each last transition."""
@@ -69,7 +77,7 @@ class Sample:
         # The last three states stand for the way in which a word goes wrong.
         ways = sum(visited[np.maximum(first - back, starts)] * 1_000_003**back for back in range(3))
         ways = ways * 1_009 + prefixes.after(np.maximum(prefixes.lengths - 1, 0)).hashes().view(int)
-        distinct = np.sort(np.unique(ways[order], return_index=True)[1])
+        distinct = firsts(ways[order])
         return prefixes[order[distinct[:most]]]
 
 

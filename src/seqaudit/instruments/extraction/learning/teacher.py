@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from seqaudit.core.words import Bools, Hashes, Ints, Words, among
+from seqaudit.core.words import HASH_BASE, Bools, Hashes, Ints, Words, among
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.reference import Domain
 from seqaudit.models.capabilities.stepper import States
@@ -61,9 +61,8 @@ class Teacher:
             self._states = grown
         self._states[first:end] = states
 
-        letters = Words.rows(last[:, None])
         hashes, shifts = self._spelling[parents].T
-        spelling = np.array([hashes + shifts * letters.hashes(), shifts * letters.hash_shifts()])
+        spelling = np.array([hashes + shifts * (last + 1).astype(np.uint64), shifts * HASH_BASE])
         links = np.array([parents, last, self.lengths(parents) + 1])
         self._spelling = appended(self._spelling, first, spelling.T)
         self._links = appended(self._links, first, links.T)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from seqaudit.core.compiling import INT, INT_TABLE, INT_TABLE_TO_FILL, INTS, INTS_TO_FILL, kernel
 from seqaudit.core.words import Ints, Words
-from seqaudit.instruments.extraction.learning.teacher import appended
 
 NONE = -1
 
@@ -39,36 +39,22 @@ class DiscriminationTree:
     def output(self) -> Ints:
         return self._fields[:, _OUTPUT]
 
-    def likely_paths(self, nodes: Ints, spare: int) -> Ints:
-        """[levels, rows]: the nodes that rows will pass if they give the usual answers.
+    def likely_questions(self, nodes: Ints, spare: int) -> tuple[Ints, Ints]:
+        """The nodes that rows will pass if they give the usual answers, each with its row.
 
         Most rows of a sparse language go all the way down to the sink, and a whole path in one
-        batch costs far less than a batch for each node. A path ends, padded with `NONE`, where
-        about `spare` of the questions would be asked in vain.
+        batch costs far less than a batch for each node. The paths end where about `spare` of the
+        questions would be asked in vain.
         """
-        fields = self._fields[: self._size]
-        onward = self._children[np.arange(self._size), fields[:, _USUAL]]
-        onward = np.append(np.where(self.suffix[onward] == NONE, NONE, onward), NONE)
-        keeping = np.append(1 - (fields[:, _SURPRISES] + 0.5) / (fields[:, _ASKED] + 2), 0)
-        levels, chance, wasted = [nodes], np.ones(len(nodes)), 0.0
-        while (going := (following := onward[levels[-1]]) != NONE).any():
-            chance *= keeping[levels[-1]]
-            wasted += going.sum() - chance @ going
-            if wasted > spare:
-                break
-            levels.append(following)
-        return np.array(levels)
+        return _likely_questions(self._fields, self._children, nodes, spare)
 
-    def follow(self, paths: Ints, answers: Ints) -> Ints:
-        """Where rows end up: past the first node of each path at which they left it."""
-        surprises = answers != self._fields[paths, _USUAL]
-        leaving = surprises.copy()
-        leaving[:-1] |= paths[1:] == NONE
-        leaving[-1] = True
-        last, rows = leaving.argmax(0), np.arange(paths.shape[1])
-        np.add.at(self._fields[:, _ASKED], paths[np.arange(len(paths))[:, None] <= last], 1)
-        np.add.at(self._fields[:, _SURPRISES], paths[last, rows], surprises[last, rows])
-        return self._descend(paths[last, rows], answers[last, rows])
+    def follow(self, nodes: Ints, asked: Ints, rows: Ints, answers: Ints) -> Ints:
+        """Where the rows at `nodes` end up, given their answers to `likely_questions`."""
+        self._make_room_for(answers)
+        nodes = nodes.copy()
+        self._make_room_for_nodes(len(nodes))
+        self._size = _follow(self._fields, self._children, self._size, nodes, asked, rows, answers)
+        return nodes
 
     def split(self, leaves: Ints, suffixes: Words, usual_answers: Ints) -> None:
         self._make_room_for(usual_answers)
@@ -84,24 +70,62 @@ class DiscriminationTree:
             usual_answer = usual_answers[index : index + 1]
             self.split(leaf, suffixes[index : index + 1], usual_answer)
             if index + 1 < len(suffixes):
-                leaf = self._descend(leaf, usual_answer)
+                self._make_room_for_nodes(1)
+                child, self._size = _child(
+                    self._fields, self._children, self._size, leaf[0], usual_answer[0]
+                )
+                leaf = np.array([child])
 
     def _make_room_for(self, answers: Ints) -> None:
         if (lacking := int(answers.max(initial=0)) + 1 - self._children.shape[1]) > 0:
             self._children = np.pad(self._children, ((0, 0), (0, lacking)), constant_values=NONE)
 
-    def _descend(self, nodes: Ints, answers: Ints) -> Ints:
-        self._make_room_for(answers)
-        children = self._children[nodes, answers]
-        if children.min() > NONE:
-            return children
-        width = self._children.shape[1]
-        parents, labels = np.divmod(np.unique((nodes * width + answers)[children == NONE]), width)
-        fields = np.zeros((len(parents), self._fields.shape[1]), np.int64)
-        fields[:, [_SUFFIX, _STATE]] = NONE
-        fields[:, _OUTPUT] = np.where(parents == 0, labels, self.output[parents])
-        self._fields = appended(self._fields, self._size, fields)
-        self._children = appended(self._children, self._size, np.full((len(parents), width), NONE))
-        self._children[parents, labels] = np.arange(self._size, self._size + len(parents))
-        self._size += len(parents)
-        return self._children[nodes, answers]
+    def _make_room_for_nodes(self, count: int) -> None:
+        if self._size + count > len(self._fields):
+            more = ((0, self._size + count), (0, 0))
+            self._fields = np.pad(self._fields, more)
+            self._children = np.pad(self._children, more, constant_values=NONE)
+
+
+@kernel(INT_TABLE, INT_TABLE, INTS, INT)
+def _likely_questions(fields: Ints, children: Ints, nodes: Ints, spare: int) -> tuple[Ints, Ints]:
+    asked, rows, chances = list(nodes), list(range(len(nodes))), np.ones(len(nodes))
+    level, wasted = 0, 0.0
+    while spare and level < len(asked):
+        end = len(asked)
+        for at in range(level, end):
+            node, row = asked[at], rows[at]
+            child = children[node, fields[node, _USUAL]]
+            if child != NONE and fields[child, _SUFFIX] != NONE:
+                chances[row] *= 1 - (fields[node, _SURPRISES] + 0.5) / (fields[node, _ASKED] + 2)
+                wasted += 1 - chances[row]
+                asked.append(child)
+                rows.append(row)
+        if wasted > spare:
+            return np.array(asked[:end]), np.array(rows[:end])
+        level = end
+    return np.array(asked), np.array(rows)
+
+
+@kernel(INT_TABLE_TO_FILL, INT_TABLE_TO_FILL, INT, INT, INT)
+def _child(fields: Ints, children: Ints, size: int, node: int, answer: int) -> tuple[int, int]:
+    """It is made if it is new. Also gives the tree's size."""
+    if children[node, answer] != NONE:
+        return children[node, answer], size
+    children[node, answer] = size
+    fields[size, _SUFFIX] = fields[size, _STATE] = NONE
+    fields[size, _OUTPUT] = answer if node == 0 else fields[node, _OUTPUT]
+    return size, size + 1
+
+
+@kernel(INT_TABLE_TO_FILL, INT_TABLE_TO_FILL, INT, INTS_TO_FILL, INTS, INTS, INTS)
+def _follow(
+    fields: Ints, children: Ints, size: int, nodes: Ints, asked: Ints, rows: Ints, answers: Ints
+) -> int:
+    for at, node in enumerate(asked):
+        if nodes[rows[at]] == node:  # otherwise the row has left its likely path
+            fields[node, _ASKED] += 1
+            if answers[at] != fields[node, _USUAL]:
+                fields[node, _SURPRISES] += 1
+            nodes[rows[at]], size = _child(fields, children, size, node, answers[at])
+    return size

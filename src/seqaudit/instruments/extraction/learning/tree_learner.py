@@ -3,7 +3,7 @@
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
-from seqaudit.core.words import Ints, Words
+from seqaudit.core.words import Ints, Words, firsts
 from seqaudit.instruments.extraction.learning.breakpoints import Breakpoints, find_breakpoints
 from seqaudit.instruments.extraction.learning.teacher import Teacher, appended
 from seqaudit.instruments.extraction.learning.tree import NONE, DiscriminationTree
@@ -13,7 +13,7 @@ _SPLITS_OF_ONE_LEAF = 3
 _LONGEST_CHAIN = 16
 # A batch may hold this many needless queries. A recurrent model answers them in the time that
 # one more call would take.
-_SPARE_QUESTIONS = 96
+_SPARE_QUESTIONS = 24
 
 
 class TooManyStates(Exception):
@@ -67,9 +67,8 @@ class TreeLearner:
         """Each row answers its suffix otherwise than its present state, in `state_answers`."""
         leaves = self._node_of_row[rows]
         order = np.argsort(suffixes.lengths, kind="stable")
-        firsts = np.unique(suffixes.hashes()[order] + leaves[order].astype(np.uint64), True)[1]
-        order = order[np.sort(firsts)]
-        shortest = order[np.sort(np.unique(leaves[order], return_index=True)[1])]
+        order = order[firsts(suffixes.hashes()[order] + leaves[order].astype(np.uint64))]
+        shortest = order[firsts(leaves[order])]
         if self._lacks_a_chain(suffixes[shortest]):
             first, shortest = shortest[-1:], shortest[:-1]
             copies = first.repeat(suffixes.lengths[first[0]])
@@ -115,11 +114,11 @@ class TreeLearner:
         moving = np.flatnonzero(tree.suffix[self._node_of_row[: teacher.rows]] != NONE)
         spare = _SPARE_QUESTIONS if teacher.oracle.stepper.recurrent else 0
         while len(moving):
-            paths = tree.likely_paths(self._node_of_row[moving], spare)
-            answers, on_path = np.zeros_like(paths), paths != NONE
-            rows, asked = moving[on_path.nonzero()[1]], tree.suffix[paths[on_path]]
-            answers[on_path] = teacher.ask(rows, tree.suffixes[asked], tree.hashes[asked])
-            nodes = self._node_of_row[moving] = tree.follow(paths, answers)
+            nodes = self._node_of_row[moving]
+            asked, rows = tree.likely_questions(nodes, spare)
+            suffixes = tree.suffix[asked]
+            answers = teacher.ask(moving[rows], tree.suffixes[suffixes], tree.hashes[suffixes])
+            nodes = self._node_of_row[moving] = tree.follow(nodes, asked, rows, answers)
             arrived = tree.suffix[nodes] == NONE
             homeless = moving[arrived & (tree.state[nodes] == NONE)]
             moving = moving[~arrived]
@@ -132,7 +131,8 @@ class TreeLearner:
         tree.state[self._node_of_row[self._state_rows]] = np.arange(known)
         rows = rows[tree.state[self._node_of_row[rows]] == NONE]
         rows = rows[np.argsort(self._teacher.lengths(rows), kind="stable")]
-        leaves, first = np.unique(self._node_of_row[rows], return_index=True)
+        first = firsts(self._node_of_row[rows])
+        leaves = self._node_of_row[rows[first]]
         if not len(leaves):
             return rows
         if known + len(leaves) > self._max_states:

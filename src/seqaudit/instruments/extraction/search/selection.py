@@ -31,8 +31,8 @@ def _by_group(groups: Ints) -> tuple[Ints, Ints]:
             count += 1
         numbers[row] = numbers[first_row[slot]]
         bounds[numbers[row] + 2] += 1
-    for number in range(count):
-        bounds[number + 2] += bounds[number + 1]
+    for at in range(count):
+        bounds[at + 2] += bounds[at + 1]
     rows = np.empty(len(groups), np.int64)
     for row, number in enumerate(numbers):
         rows[bounds[number + 1]] = row

@@ -1,70 +1,27 @@
-"""The matrix product and the gates, on vector registers.
-
-A row's result never depends on the other rows of its batch, so an answer is the same in any batch.
-"""
+"""The gates and activations, on vector registers."""
 
 import math
 from typing import Any
 
 from seqaudit.core.compiling import inlined, inner
-from seqaudit.core.words import Floats, Ints
-from seqaudit.models.recurrent.engine import packing
-from seqaudit.models.recurrent.engine.lanes import (
+from seqaudit.models.compute.lanes import (
     LANES,
-    STRIP,
     at_least,
     at_most,
     load,
     load_first,
-    load_strip,
-    row_of,
     store,
     store_first,
     two_to_the,
 )
-from seqaudit.models.recurrent.engine.packing import Packed
+from seqaudit.models.recurrent.engine import packing
 
 Pointer = Any
 Vector = Any
 
-TILE = 6
-"""The rows that the product takes at once. Their sums fill twelve of AVX2's sixteen registers."""
-
 _LOG2_E = math.log2(math.e)
 _LARGEST_POWER = 60.0  # of two, so that the product of two denominators stays finite
 _ROUNDER = 1.5 * 2**23 + 127  # adding it rounds a float, and leaves an exponent in its last bits
-
-
-@inner
-def product(net: Packed, matrix: int, source: Floats, rows: Ints, column: int, out: Floats) -> None:
-    """`out[i] = weight @ source[rows[i], column:] + bias`. `out` has room for whole tiles."""
-    shape, last = net.matrices[matrix], len(rows) - 1
-    strip, stride = row_of(net.strips, shape.first_row), out.shape[1]
-    for first_output in range(0, shape.outputs, STRIP):
-        for row in range(0, len(rows), TILE):
-            x0 = row_of(source, rows[row]) + column
-            x1 = row_of(source, rows[min(row + 1, last)]) + column
-            x2 = row_of(source, rows[min(row + 2, last)]) + column
-            x3 = row_of(source, rows[min(row + 3, last)]) + column
-            x4 = row_of(source, rows[min(row + 4, last)]) + column
-            x5 = row_of(source, rows[min(row + 5, last)]) + column
-            y0 = y1 = y2 = y3 = y4 = y5 = load_strip(strip)
-            for at in range(shape.inputs):
-                weights = load_strip(strip + (at + 1) * STRIP)
-                y0 = y0 + x0[at] * weights
-                y1 = y1 + x1[at] * weights
-                y2 = y2 + x2[at] * weights
-                y3 = y3 + x3[at] * weights
-                y4 = y4 + x4[at] * weights
-                y5 = y5 + x5[at] * weights
-            place = row_of(out, row) + first_output
-            store(place, y0)
-            store(place + stride, y1)
-            store(place + 2 * stride, y2)
-            store(place + 3 * stride, y3)
-            store(place + 4 * stride, y4)
-            store(place + 5 * stride, y5)
-        strip = strip + (shape.inputs + 1) * STRIP
 
 
 @inlined

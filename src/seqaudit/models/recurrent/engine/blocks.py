@@ -4,14 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seqaudit.core.compiling import inner
+from seqaudit.core.compiling import inlined, inner
 from seqaudit.core.words import Floats, Ints
+from seqaudit.models.compute.lanes import row_of
+from seqaudit.models.compute.product import BLOCK, TILE, product
 from seqaudit.models.recurrent.engine import arithmetic, packing
-from seqaudit.models.recurrent.engine.arithmetic import TILE, Pointer, product
-from seqaudit.models.recurrent.engine.lanes import row_of
+from seqaudit.models.recurrent.engine.arithmetic import Pointer
 from seqaudit.models.recurrent.engine.packing import ABSENT, Packed
-
-BLOCK = 16 * TILE
 
 
 class Room(NamedTuple):
@@ -59,6 +58,16 @@ def room_for(net: Packed, count: int) -> Room:
     )
 
 
+@inlined
+def _multiply(
+    net: Packed, matrix: int, source: Floats, rows: Ints, column: int, out: Floats
+) -> None:
+    shape = net.matrices[matrix]
+    # As a plain integer, since Numba compiles a function anew for each constant argument.
+    first = np.int64(column)
+    product(net.strips[shape.first_row :], shape.inputs, shape.outputs, source, rows, first, out)
+
+
 @inner
 def step_block(
     net: Packed, states: Floats, parents: Ints, tokens: Ints, out: Floats, room: Room
@@ -74,11 +83,11 @@ def step_block(
 
     for depth in range(len(net.layers)):
         layer = net.layers[depth]
-        product(net, layer.state, states, room.sources[:distinct], layer.column, room.recalled)
+        _multiply(net, layer.state, states, room.sources[:distinct], layer.column, room.recalled)
         if depth == 0:
             _layer(net, layer, net.driven, tokens, states, parents, out, room)
         else:
-            product(net, layer.input, out, in_order, net.layers[depth - 1].column, room.driven)
+            _multiply(net, layer.input, out, in_order, net.layers[depth - 1].column, room.driven)
             _layer(net, layer, room.driven, in_order, states, parents, out, room)
     if net.pooling != packing.NO_POOLING:
         for row in range(len(parents)):
@@ -116,7 +125,7 @@ def _layer(
     if layer.second == ABSENT:
         return
 
-    product(net, layer.second, room.halfway, room.in_order[:count], 0, room.second)
+    _multiply(net, layer.second, room.halfway, room.in_order[:count], 0, room.second)
     for row in range(count):
         second, new = row_of(room.second, row), row_of(out, row) + layer.column
         if layer.cell == packing.LSTM:
@@ -149,16 +158,16 @@ def read_block(net: Packed, states: Floats, rows: Ints, out: Floats, room: Room)
     in_order = room.in_order[: len(rows)]
     first, values = net.head[0].matrix, room.head[0]
     if net.end_token == ABSENT:
-        product(net, first, states, rows, net.read_from, values)
+        _multiply(net, first, states, rows, net.read_from, values)
     else:
         step_block(net, states, rows, room.end_tokens[: len(rows)], room.ended, room)
-        product(net, first, room.ended, in_order, net.read_from, values)
+        _multiply(net, first, room.ended, in_order, net.read_from, values)
     for depth in range(1, len(net.head)):
         below = net.head[depth - 1]
         count = net.matrices[below.matrix].outputs
         for row in in_order:
             arithmetic.activate(below.activation, row_of(values, row), row_of(values, row), count)
-        product(net, net.head[depth].matrix, values, in_order, 0, room.head[depth % 2])
+        _multiply(net, net.head[depth].matrix, values, in_order, 0, room.head[depth % 2])
         values = room.head[depth % 2]
     for row in in_order:
         arithmetic.copy(row_of(values, row), row_of(out, row), out.shape[1])

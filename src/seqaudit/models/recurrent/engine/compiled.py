@@ -1,5 +1,6 @@
 """The engine on the CPU: a recurrent network as a `Stepper` whose loops are compiled."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -7,10 +8,10 @@ import numpy as np
 from seqaudit.core.budget import Budget
 from seqaudit.core.words import Floats, Ints, Words
 from seqaudit.models.capabilities.stepper import Stepper
+from seqaudit.models.compute.product import BLOCK, TILE
+from seqaudit.models.compute.threads import in_parallel
 from seqaudit.models.recurrent.engine import kernels
-from seqaudit.models.recurrent.engine.blocks import BLOCK
 from seqaudit.models.recurrent.engine.packing import pack
-from seqaudit.models.recurrent.engine.threads import in_parallel
 from seqaudit.models.recurrent.weights import RecurrentWeights
 
 # Work is sized by its multiplications and never by the clock or the cores, so a seed fixes it.
@@ -58,15 +59,14 @@ class CompiledStepper(Stepper):
 
     def step_from(self, states: Floats, parents: Ints, symbols: Ints) -> Floats:
         states, out = np.ascontiguousarray(states), self.empty(len(symbols))
+
+        def step_part(part: slice) -> None:
+            kernels.step(self._net, states, parents[part], symbols[part], out[part], len(out))
+
         if len(out) < 2 * self._steps_of_a_thread:
-            kernels.step(self._net, states, parents, symbols, out)
+            kernels.step(self._net, states, parents, symbols, out, len(out))
         else:
-            in_parallel(
-                lambda part: kernels.step(
-                    self._net, states, parents[part], symbols[part], out[part]
-                ),
-                _parts(len(out), min(len(out) // 2 + 1, 4 * self._steps_of_a_thread)),
-            )
+            in_parallel(step_part, _even_parts(len(out), 4 * self._steps_of_a_thread))
         self.work += len(out)
         return out
 
@@ -77,10 +77,10 @@ class CompiledStepper(Stepper):
 
     def trace(self, state: Floats, symbols: Ints, budget: Budget) -> Floats:
         states = self.empty(len(symbols) + 1)
-        states[0] = state
-        for part in _parts(len(symbols), 1 + self._steps_of_a_call // 6):
+        states[:1], rows = state, np.arange(len(symbols))
+        for part in _parts(len(symbols), 1 + self._steps_of_a_call // TILE):
             budget.check()
-            kernels.follow(self._net, symbols[part], states[part.start :])
+            kernels.step(self._net, states, rows[part], symbols[part], states[1:][part], 1)
         self.work += len(symbols)
         return states
 
@@ -126,9 +126,7 @@ class CompiledStepper(Stepper):
         """`run` gives the steps that it took."""
         count, size = len(words), self._chunk
         if count > BLOCK // 2 and words.lengths.sum() >= 2 * self._steps_of_a_thread:
-            chunks = -(-count // size)
-            size = -(-count // (chunks + chunks % 2))
-            self.work += sum(in_parallel(run, _parts(count, size)))
+            self.work += sum(in_parallel(run, _even_parts(count, size)))
         else:
             self.work += sum(map(run, _parts(count, size)))
 
@@ -143,7 +141,7 @@ class CompiledStepper(Stepper):
         scores: Floats = _NO_SCORES,
     ) -> int:
         """In several calls if the words are long, since a kernel cannot be interrupted."""
-        total, most = 0, self._steps_of_a_call * min(len(words), 6) // 6 + 1
+        total, most = 0, self._steps_of_a_call * min(len(words), TILE) // TILE + 1
         while True:
             budget.check()
             levels, steps = kernels.walk(
@@ -162,3 +160,9 @@ class CompiledStepper(Stepper):
 
 def _parts(count: int, size: int) -> list[slice]:
     return [slice(at, at + size) for at in range(0, count, size)]
+
+
+def _even_parts(count: int, largest: int) -> list[slice]:
+    """An even number of equal parts, so that two threads end together."""
+    pairs = math.ceil(count / (2 * largest))
+    return _parts(count, math.ceil(count / (2 * pairs)))

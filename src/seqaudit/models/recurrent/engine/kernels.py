@@ -5,13 +5,15 @@ from numba import typeof, types
 
 from seqaudit.core.compiling import FLOAT_ROWS, INT, INTS, inner, kernel
 from seqaudit.core.words import Floats, Ints
-from seqaudit.models.recurrent.engine import arithmetic, blocks, lanes, packing
+from seqaudit.models.compute import lanes, product
+from seqaudit.models.compute.lanes import row_of
+from seqaudit.models.compute.product import BLOCK
+from seqaudit.models.recurrent.engine import arithmetic, blocks, packing
 from seqaudit.models.recurrent.engine.arithmetic import copy
-from seqaudit.models.recurrent.engine.blocks import BLOCK, Room, read_block, room_for, step_block
-from seqaudit.models.recurrent.engine.lanes import row_of
+from seqaudit.models.recurrent.engine.blocks import Room, read_block, room_for, step_block
 from seqaudit.models.recurrent.engine.packing import Packed
 
-_USES = (arithmetic, blocks, lanes, packing)
+_USES = (arithmetic, blocks, lanes, packing, product)
 _NET = types.NamedTuple(
     (
         FLOAT_ROWS,
@@ -52,23 +54,23 @@ def _read(net: Packed, states: Floats, rows: Ints, out: Floats, room: Room) -> N
         read_block(net, states, rows[at : at + BLOCK], out[at:], room)
 
 
-@kernel(_NET, FLOAT_ROWS, INTS, INTS, FLOAT_ROWS, uses=_USES)
-def step(net: Packed, states: Floats, parents: Ints, tokens: Ints, out: Floats) -> None:
-    """`out[i]` becomes `states[parents[i]]` after `tokens[i]`."""
-    _step(net, states, parents.copy(), tokens.copy(), out, room_for(net, len(tokens)))
+@kernel(_NET, FLOAT_ROWS, INTS, INTS, FLOAT_ROWS, INT, uses=_USES)
+def step(
+    net: Packed, states: Floats, parents: Ints, tokens: Ints, out: Floats, together: int
+) -> None:
+    """`out[i]` becomes `states[parents[i]]` after `tokens[i]`, for so many rows `together`.
+
+    If they go one by one, a row's parent may be an earlier row of `out`.
+    """
+    room, own_parents, own_tokens = room_for(net, together), parents.copy(), tokens.copy()
+    for at in range(0, len(tokens), max(1, together)):
+        part = slice(at, at + together)
+        _step(net, states, own_parents[part], own_tokens[part], out[at:], room)
 
 
 @kernel(_NET, FLOAT_ROWS, FLOAT_ROWS, uses=_USES)
 def read(net: Packed, states: Floats, out: Floats) -> None:
     _read(net, states, np.arange(len(states)), out, room_for(net, len(states)))
-
-
-@kernel(_NET, INTS, FLOAT_ROWS, uses=_USES)
-def follow(net: Packed, tokens: Ints, states: Floats) -> None:
-    """Fill in the state after each token, behind the first."""
-    room, own, rows = room_for(net, 1), tokens.copy(), np.arange(len(tokens))
-    for at in rows:
-        _step(net, states, rows[at : at + 1], own[at : at + 1], states[at + 1 :], room)
 
 
 @inner

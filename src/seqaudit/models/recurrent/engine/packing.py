@@ -7,7 +7,8 @@ import numpy as np
 
 from seqaudit.core.words import Floats, Ints
 from seqaudit.models.compute.head import Activation, two_or_more
-from seqaudit.models.recurrent.engine.lanes import LANES, STRIP
+from seqaudit.models.compute.lanes import LANES, STRIP
+from seqaudit.models.compute.product import strips_of
 from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
 
 LSTM, GRU, PAPER_GRU, PLAIN = range(4)
@@ -37,7 +38,7 @@ RECORDS = _MATRIX, _LAYER, _DENSE
 
 class Packed(NamedTuple):
     """Attributes:
-    strips: The rows of all matrices. A matrix is stored strip by strip, each with its bias first.
+    strips: All matrices, one after another.
     driven: For each token, the first layer's input matrix and bias applied to its embedding.
     width: Of a state. With pooling it ends with the pooled h, and the share that the next h will
         have in it. A running mean, unlike a sum and a count, keeps states bounded.
@@ -61,13 +62,13 @@ class Packed(NamedTuple):
 
 def pack(weights: RecurrentWeights, rows: Sequence[int]) -> tuple[Packed, Floats]:
     """With the state before any token. The tokens are `rows`, then any start and end token."""
-    matrices, layers, column = _Matrices(), [], 0
+    matrices, layers, column = _Matrices(), list[tuple[int, ...]](), 0
     for layer in weights.layers:
         layers.append(_layer(layer, column, matrices, is_first=not layers))
         column += sum(map(len, layer.initial))
     table = np.array(layers, _LAYER)
 
-    start = [part for layer in weights.layers for part in layer.initial]
+    start: list[Any] = [part for layer in weights.layers for part in layer.initial]
     pooling = {"mean": MEAN, "max": MAXIMUM}.get(weights.readout, NO_POOLING)
     if pooling != NO_POOLING:
         start += [weights.layers[-1].initial[0], np.ones(1)]
@@ -102,11 +103,8 @@ class _Matrices:
         self._parts: list[Floats] = []
 
     def add(self, weight: Any, bias: Any) -> int:
-        outputs, inputs = weight.shape
-        rows = np.zeros((1 + inputs, outputs + -outputs % STRIP), np.float32)
-        rows[0, :outputs], rows[1:, :outputs] = bias, weight.T
-        self.records.append((sum(map(len, self._parts)), inputs, outputs))
-        self._parts.append(rows.reshape(len(rows), -1, STRIP).swapaxes(0, 1).reshape(-1, STRIP))
+        self.records.append((sum(map(len, self._parts)), weight.shape[1], len(weight)))
+        self._parts.append(strips_of(weight, bias))
         return len(self.records) - 1
 
     def strips(self) -> Floats:
