@@ -37,6 +37,7 @@ nav:
   - Methods and measurements:
       - methods/audit.md
       - methods/rules.md
+      - methods/engine.md
       - methods/surrogates.md
       - methods/properties.md
       - methods/proof.md

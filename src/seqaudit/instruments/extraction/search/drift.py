@@ -53,7 +53,7 @@ class DriftSearch:
             if not frontier.size:
                 return
             judgement = lockstep.judge(frontier)
-            if level >= next_report and judgement.wrong.any():
+            if level >= next_report and np.count_nonzero(judgement.wrong):
                 next_report = level + level // 16  # spelling a word out costs its whole length
                 wrong = np.flatnonzero(judgement.wrong)
                 clearest = wrong[np.argsort(-judgement.margins[wrong])[:_REPORTS_PER_LEVEL]]

@@ -8,6 +8,7 @@ from seqaudit.core.words import Ints, Words
 from seqaudit.instruments.extraction.search.lockstep import Frontier, Lockstep
 
 _LONGEST = 2_000
+_PIECES = 8
 _LEVEL_OVERHEAD = 32  # what a level costs beside its rows, in steps
 
 
@@ -39,17 +40,20 @@ class ExhaustiveSearch:
             work -= self._cost(1)
             keep = self._level_size * lockstep.symbols <= lockstep.most_rows
             keep &= self._level_size * self.length <= 2**21
+            # A piece waits at each depth, so they are small, and memory hardly grows with time.
+            piece = max(1, lockstep.most_rows // lockstep.symbols // (1 if keep else _PIECES))
             rows = words = wrong_words = 0
-            for frontier, matrix in self._descend(*self._kept, self.length + 1):
+            for frontier, matrix in self._descend(*self._kept, self.length + 1, piece):
                 wrong = lockstep.wrong(frontier)
                 if self.length < 0 and not lockstep.reads_empty_word:
                     wrong[:] = False
-                rows, wrong_words = rows + frontier.size, wrong_words + int(wrong.sum())
+                found = np.count_nonzero(wrong)
+                rows, wrong_words = rows + frontier.size, wrong_words + int(found)
                 within = lockstep.domain.within
                 words += int((within.read(frontier.within) == 1).sum()) if within else frontier.size
                 if keep and self._kept[1].shape[1] == self.length:
                     self._kept = frontier, matrix
-                if wrong.any():
+                if found:
                     yield Words.rows(matrix[wrong])
             self.length, self._level_size = self.length + 1, rows
             self.words, self.wrong = self.words + words, self.wrong + wrong_words
@@ -62,11 +66,10 @@ class ExhaustiveSearch:
         return rows * (1 + max(self.length, 0) // 64) + _LEVEL_OVERHEAD
 
     def _descend(
-        self, frontier: Frontier, matrix: Ints, length: int
+        self, frontier: Frontier, matrix: Ints, length: int, piece: int
     ) -> Iterator[tuple[Frontier, Ints]]:
         """The words of `length` below a frontier, whose own words are the rows of `matrix`."""
         lockstep = self._lockstep
-        piece = lockstep.most_rows // lockstep.symbols
         stack = [(frontier, matrix)]
         while stack:
             frontier, matrix = stack.pop()
@@ -74,9 +77,8 @@ class ExhaustiveSearch:
                 yield frontier, matrix
                 continue
             if frontier.size > piece:
-                rows = np.arange(frontier.size)
-                stack.append((lockstep.take(frontier, rows[piece:]), matrix[piece:]))
-                frontier, matrix = lockstep.take(frontier, rows[:piece]), matrix[:piece]
+                stack.append((frontier.part(slice(piece, None)), matrix[piece:]))
+                frontier, matrix = frontier.part(slice(piece)), matrix[:piece]
             frontier, edges = lockstep.expand(frontier)
             if frontier.size:
                 parents, symbols = np.divmod(edges, lockstep.symbols)

@@ -24,6 +24,13 @@ class Frontier(NamedTuple):
     def size(self) -> int:
         return self.model.shape[0]
 
+    def part(self, rows: slice) -> "Frontier":
+        return Frontier(
+            self.model[rows],
+            self.reference[rows],
+            None if self.within is None else self.within[rows],
+        )
+
 
 class Judgement(NamedTuple):
     wrong: Bools

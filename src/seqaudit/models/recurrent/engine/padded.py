@@ -110,7 +110,7 @@ class PaddedStepper(Stepper):
     def step_from(self, states: Floats, parents: Ints, symbols: Ints) -> Floats:
         """Each parent's word and one more symbol. It is read now only if it cannot be kept."""
         new, width = self.take(states, parents), self._width
-        before = self._marks(states)[1][parents]
+        before = self._marks(new)[1]
         lengths = self._counted(before + 1)
         rows = np.flatnonzero((lengths > before) | self._cuts_left)
         is_long = lengths[rows] > self._kept
