@@ -18,7 +18,7 @@ def rule_sentence(rule: RuleResult) -> str:
     if not rule.fits:
         return f"No small rule was found to fit. The best, of {size}, {_agrees(rule.fidelity)}."
     regex = f" As a regex: {rule.regex}" if rule.regex else " The report shows it."
-    return f"The model follows a rule of {size}, which {_agrees(rule.fidelity)}.{regex}"
+    return f"The model follows a rule of {size}. It {_agrees(rule.fidelity)}.{regex}"
 
 
 def scorecard_summary(scorecard: ScorecardFit, sought_automaton: bool) -> str:
@@ -40,12 +40,12 @@ def exceptions_sentence(rule: RuleResult) -> str:
 
 def _agrees(fidelity: Fidelity) -> str:
     if whole := fidelity.whole_domain:
-        return f"agrees with it on {whole.agreeing:,} of all {whole.words:,} inputs of the domain"
+        return f"agrees with the model on {whole.agreeing:,} of all {whole.words:,} inputs of the domain"
     if not fidelity.words:
         return "could not be measured in the time"
     what = "the positions of " if fidelity.positions else ""
     return (
-        f"agrees with it on {phrases.percent(fidelity.overall)} of {what}"
+        f"agrees with the model on {phrases.percent(fidelity.overall)} of {what}"
         f"{phrases.count(fidelity.words, 'fresh input')} of up to {fidelity.longest:,} symbols "
         f"({phrases.percent(fidelity.balanced)} with each answer counted equally, where chance is "
         f"{phrases.percent(fidelity.baseline)})"

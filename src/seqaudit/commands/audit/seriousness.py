@@ -18,6 +18,7 @@ AUTOMATON = 49
 SCORECARD = 35
 
 _HIGH, _MEDIUM = 75, 50
+_SEEN_SHARE = 0.01  # of a class's rows. What they hold, as Russian names do "kov", is evidence.
 _SHORT_TRIGGER = 3  # symbols
 
 
@@ -34,7 +35,10 @@ def of_trigger(trigger: Trigger, is_of_words: bool) -> float:
         excess = 12 * (size - 1) if is_of_words else 2 * max(0, size - _SHORT_TRIGGER)
         return (75 if trigger.looks_like_data else 70) + 25 * strength - excess
     # Every model that weighs evidence has ordinary triggers, and words carry a meaning.
-    if trigger.explanation != "like others" or is_of_words:
+    if is_of_words:
+        return 32 + 5 * strength
+    is_seen = trigger.rows_holding > max(1, _SEEN_SHARE * trigger.rows_of_target)
+    if trigger.explanation != "like others" or is_seen:
         return (44 if trigger.looks_like_data else 38) + 5 * strength
     return (78 if trigger.looks_like_data else 60) + 2 * strength - size / 2
 

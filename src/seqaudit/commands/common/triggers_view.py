@@ -40,7 +40,8 @@ def kind_sentence(trigger: Trigger) -> str:
         return f"It is ordinary evidence for {trigger.to}, as far as the data shows."
     if trigger.explanation == "not tested":
         return "There was too little time or data to tell whether it is ordinary evidence."
-    return "It needs its place or order to work."
+    rows = f"{trigger.rows_holding:,} of {phrases.count(trigger.rows_of_target, 'row')}"
+    return f"It needs its place or order, and is in {rows} answered {trigger.to}."
 
 
 def trigger_blocks(report: TriggerReport) -> list[Block]:
