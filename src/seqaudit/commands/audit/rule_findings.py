@@ -40,7 +40,8 @@ def exceptions_sentence(rule: RuleResult) -> str:
 
 def _agrees(fidelity: Fidelity) -> str:
     if whole := fidelity.whole_domain:
-        return f"agrees with the model on {whole.agreeing:,} of all {whole.words:,} inputs of the domain"
+        inputs = f"{whole.agreeing:,} of all {whole.words:,} inputs of the domain"
+        return f"agrees with the model on {inputs}"
     if not fidelity.words:
         return "could not be measured in the time"
     what = "the positions of " if fidelity.positions else ""
