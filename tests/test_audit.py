@@ -134,6 +134,19 @@ def test_ctrl_c_keeps_the_findings_so_far(monkeypatch):
     assert list(result.not_run) == ["repeats", "edits", "triggers", "rule"]
 
 
+def test_a_tagger_gets_its_commonest_mistakes():
+    def tagger(word):
+        return ["low" if symbol == "a" else "high" for symbol in word]
+
+    data = [{"text": "abc", "tags": "low high low"}, {"text": "cb", "tags": "low high"}]
+    result = seqaudit.audit(tagger, data=data, alphabet="abc", tagger=True, max_length=3)
+    assert result.findings[0].summary == (
+        "The model is wrong at 2 of 5 positions. Most often it says high for low (2 of 3, first at "
+        "“c”)."
+    )
+    assert seqaudit.AuditResult.from_dict(result.to_dict()) == result
+
+
 def test_a_mistyped_label_is_counted():
     data = [{"text": "1" * n, "label": label} for n, label in enumerate(["1", "0", "one"], 1)]
     result = seqaudit.audit("tomita1", data=data, max_length=4)

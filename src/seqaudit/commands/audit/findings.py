@@ -55,7 +55,7 @@ class Findings:
         """The rule always has a place among them."""
         rule = list(self._rule())
         others = [*self._answers(), *self._triggers(), *self._slices(), *self._losses()]
-        others += [*self._other_kind(), *self._repeats(), *self._edits()]
+        others += [*self._tags(), *self._other_kind(), *self._repeats(), *self._edits()]
         chosen = _heaviest(others, MOST_FINDINGS - len(rule))
         return [
             Finding(severity=seriousness.severity(each.weight), **each._asdict())
@@ -114,6 +114,20 @@ class Findings:
                 self._surest(rows, is_wrong & is_weak),
                 command,
             )
+
+    def _tags(self) -> Iterator[Weighed]:
+        if (tags := self._found.tags) is None or not tags.confusions:
+            return
+        named = [
+            f"{x.label} for {x.expected} ({x.count:,} of {tags.by_label[x.expected].of:,}, first "
+            f"at “{x.example}”)"
+            for x in tags.confusions[:_SHOWN]
+        ]
+        summary = (
+            f"The model is wrong at {tags.of - tags.count:,} of {tags.of:,} positions. Most often "
+            f"it says {'; '.join(named)}."
+        )
+        yield Weighed(seriousness.WRONG_TAGS, "accuracy", summary, [], self._steps.predict())
 
     def _triggers(self) -> Iterator[Weighed]:
         if (report := self._found.triggers) is None:

@@ -86,7 +86,7 @@ class AuditResult(Result):
     """How often the model gave each label."""
     accuracy: Accuracy | None
     """Null without labels."""
-    tag_accuracy: Share | None = None
+    tag_accuracy: Accuracy | Share | None = None
     """For a model that answers at each position, in place of `accuracy`."""
     automaton: MachineField | None
     """The rule, if an automaton fits. In Python it is a machine that can be run on words."""

@@ -23,7 +23,6 @@ from seqaudit.commands.extract.rule import rule_files
 from seqaudit.commands.extract.scorecard import scorecard_files
 from seqaudit.core.budget import report_progress
 from seqaudit.core.files import Content
-from seqaudit.core.shares import Share
 from seqaudit.core.spreadsheets import table_lines
 from seqaudit.instruments.extraction.example_labels import match_example_labels
 from seqaudit.instruments.prediction.scoring import accuracy_of
@@ -98,7 +97,7 @@ def _result(
         ),
         answers=answers,
         accuracy=accuracy,
-        tag_accuracy=_tag_accuracy(rule) if rule else None,
+        tag_accuracy=found.tags,
         automaton=rule.automaton if rule and rule.fits else None,
         automaton_fit=_automaton_fit(rule) if rule else None,
         scorecard=found.scorecard,
@@ -121,9 +120,3 @@ def _automaton_fit(rule: RuleResult) -> AutomatonFit:
         exceptions=rule.exceptions if rule.fits else (),
         families=rule.families if rule.fits else (),
     )
-
-
-def _tag_accuracy(rule: RuleResult) -> Share | None:
-    if rule.positions is None or not rule.examples.labelled:
-        return None
-    return Share.counted(rule.examples.model_correct, rule.examples.labelled)

@@ -1,6 +1,7 @@
 """The instruments of an audit, one after another, each within its share of the budget."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol, TypeVar
 
@@ -14,6 +15,8 @@ from seqaudit.commands.extract.scorecard import scorecard_of
 from seqaudit.core.budget import Budget, OutOfTime, StopReason, report_progress
 from seqaudit.core.errors import InputError
 from seqaudit.instruments.extraction.sampling import MANY_SYMBOLS
+from seqaudit.instruments.prediction.outcome import Accuracy
+from seqaudit.instruments.prediction.scoring import accuracy_of
 from seqaudit.instruments.robustness.discards import find_discards
 from seqaudit.instruments.robustness.flips import find_flips
 from seqaudit.instruments.robustness.repeats import try_repeats
@@ -46,6 +49,7 @@ class Measured:
     """What the instruments have found so far."""
 
     rows: Rows | None = None
+    tags: Accuracy | None = None
     preprocessing: DiscardReport | None = None
     slices: SliceReport | None = None
     repeats: RepeatReport | None = None
@@ -74,6 +78,7 @@ class Stages:
     def run(self) -> Measured:
         found = self._found
         if isinstance(self._given.oracle.model, Tagger):
+            found.tags = self._tags()
             self._pass_over("the model answers at each position, and this part takes whole texts")
         elif len(rows := self._answers()):
             found.rows = rows
@@ -99,6 +104,16 @@ class Stages:
         affordable = len(rows) * self._given.oracle.budget.seconds / given.oracle.budget.elapsed
         self._is_slow = affordable < _FEW_QUERIES
         return rows
+
+    def _tags(self) -> Accuracy | None:
+        given = self._with_time(self._given.oracle.budget.left * _ANSWERS_SHARE)
+        model, answers = given.oracle.model, np.zeros(0, np.int64)
+        with suppress(OutOfTime):
+            for part in given.examples.growing_pieces():
+                answers = np.append(answers, given.oracle.ask_positions(part).labels)
+        labels = given.typed_examples().labels[: len(answers)]
+        symbols = [model.alphabet.symbols[x] for x in given.examples.flat().tolist()]
+        return accuracy_of(answers, labels, symbols, model.label_names)
 
     def _examine(self, rows: Rows) -> None:
         found, domain = self._found, self._given.domain

@@ -25,6 +25,7 @@ from seqaudit.commands.common.rule_view import rule_section
 from seqaudit.commands.common.scorecard_view import scorecard_sections
 from seqaudit.commands.common.slices_view import slices_blocks
 from seqaudit.commands.common.triggers_view import trigger_blocks
+from seqaudit.instruments.prediction.outcome import Accuracy
 from seqaudit.reporting import phrases
 from seqaudit.reporting.document import (
     Block,
@@ -96,8 +97,9 @@ def _for_the_report(sections: Sequence[Section]) -> list[Section]:
 
 
 def _answers(result: AuditResult) -> Section:
-    blocks = [*label_blocks(result.accuracy, result.answers), *confusion_blocks(result.accuracy)]
-    return Section("Answers", blocks if result.answers else [])
+    accuracy = result.tag_accuracy if isinstance(result.tag_accuracy, Accuracy) else result.accuracy
+    blocks = [*label_blocks(accuracy, result.answers), *confusion_blocks(accuracy)]
+    return Section("Answers", blocks if result.answers or accuracy else [])
 
 
 def _left_out(rows: RowCounts) -> dict[str, int]:
