@@ -100,6 +100,20 @@ def test_a_harder_class_and_repeated_rows_make_no_slice():
     assert findings <= 1
 
 
+def test_labels_that_are_wrong_at_random_make_no_slice():
+    def model(text):
+        return "xy"[text.count("a") > text.count("b")]
+
+    oracle, rows, _, _ = opened_rows(model, TEXTS, list(map(model, TEXTS)), alphabet=LETTERS)
+    findings = 0
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        labels = rows.answers ^ (rng.random(len(rows)) < 0.1)
+        noisy = Rows(replace(rows.examples, labels=labels), rows.logits)
+        findings += bool(find_slices(oracle, noisy, rng).slices)
+    assert findings <= 1
+
+
 def test_it_says_why_it_does_not_apply():
     oracle, rows, rng = planted(lambda text: False, TEXTS[:30])
     assert "too few" in find_slices(oracle, rows, rng).skipped

@@ -21,7 +21,7 @@ from seqaudit.instruments.slices.table import Table
 from seqaudit.instruments.slices.wording import description_of, regex_of
 
 FALSE_ALARMS = 0.02
-"""The chance of any finding, at most, if errors depend on nothing but the label."""
+"""The chance of any finding, at most, if errors depend on nothing but the label, or the answer."""
 
 _MOST_SEARCHED_SYMBOLS = 800_000
 _SEARCH_SHARE = 0.7  # of the budget
@@ -127,6 +127,14 @@ class _Judge:
         expected = float(rate_outside(errors, size, all_errors, all_rows) @ size / size.sum())
         p_value = self.tested * exact_p_value(members[compared], wrong[compared], labels[compared])
         if p_value > FALSE_ALARMS or not is_far_worse(wrong[inside].mean(), expected):
+            return None
+        # Random mislabelling passes that test, in rows that look like another class. So the slice
+        # must also stand out among rows with the same answer.
+        meets, said = self.table.meeting_all(proposal.conditions, None), self.rows.answers
+        by_answer = exact_p_value(
+            meets[fresh], (wrong & has_label)[fresh], said[self.labelled][fresh]
+        )
+        if (p_value := max(p_value, self.tested * by_answer)) > FALSE_ALARMS:
             return None
 
         names, examples = self.oracle.model.label_names, self.rows.examples
