@@ -10,8 +10,8 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from contextlib import nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import psutil
@@ -29,8 +29,15 @@ from seqaudit.models.open import open_model
 BLIMP = SHARED / "data/blimp/data"
 WIKIPEDIA = SHARED / "data/agreement/linzen/subj_agr_filtered.gold"
 CAUSAL, MASKED = "distilbert/distilgpt2", "google-bert/bert-base-uncased"
-COLUMNS = "Model", "Pairs", "oneDNN", "minicons", "Its seconds", "Ours", "Times as fast"
-COLUMNS += "Times fewer multiplications", "Largest difference"
+COLUMNS = "Model", "Pairs", "oneDNN", "minicons", "Its batch", "Its seconds", "Ours"
+COLUMNS += "Times as fast", "Times fewer multiplications", "Largest difference"
+
+
+class Run(NamedTuple):
+    seconds: float
+    scores: np.ndarray
+    multiplications: int
+    size: int | None = None
 
 
 def spread(count, data=BLIMP):
@@ -59,75 +66,86 @@ class Peer:
         tokenizer = self.scorer.tokenizer
         tokenizer.batch_encode_plus = tokenizer  # it calls what transformers 5 removed
         self.options = {"PLL_metric": "within_word_l2r"} if is_masked else {"bos_token": True}
-        self.sizes = (1, 2, 4, 8) if is_masked else (4, 8, 16, 32, 64)
+        self.run(["A"], 1)
 
-    def best_size(self, texts):
-        """Tried on a stretch from the middle: a tenth of the sentences, in their order."""
-        self.run(texts[:1], 1)
-        trial = texts[len(texts) // 4 * 2 :][: max(self.sizes[1], len(texts) // 10)]
-        sizes = [size for size in self.sizes if size <= len(trial)]
-        return min(sizes, key=lambda size: self.run(trial, size)[0])
+    def fastest(self, texts, sizes, by_length=False):
+        """Each batch size gets all the texts: a trial on a few can pick the wrong one."""
+        return min((self.run(texts, size, by_length) for size in sizes), key=lambda x: x.seconds)
 
     def run(self, texts, size, by_length=False):
-        """The seconds and the scores."""
         lengths = [len(ids) for ids in self.scorer.tokenizer(texts)["input_ids"]]
         order = np.argsort(lengths) if by_length else np.arange(len(texts))
         scores, began = np.empty(len(texts)), time.perf_counter()
-        for at in range(0, len(texts), size):
-            own = order[at : at + size]
-            scores[own] = self.scorer.sequence_score(
-                [texts[k] for k in own], reduction=lambda each: each.sum(0).item(), **self.options
-            )
-        return time.perf_counter() - began, scores
+        with Multiplications() as made:
+            for at in range(0, len(texts), size):
+                own = order[at : at + size]
+                batch = [texts[k] for k in own]
+                scores[own] = self.scorer.sequence_score(batch, reduction=total, **self.options)
+        return Run(time.perf_counter() - began, scores, made.count, size)
+
+
+def total(scores):
+    return scores.sum(0).item()
 
 
 def run_ours(scorer, pairs):
-    with tempfile.TemporaryDirectory() as cache:
+    seqaudit.pairs(scorer, data=[("A", "B")], cache=False)  # imports, and setting up kernels
+    with tempfile.TemporaryDirectory() as cache, Multiplications() as made:
         began = time.perf_counter()
         items = seqaudit.pairs(scorer, data=pairs, worst=0, cache=cache).to_dict()["items"]
-    return time.perf_counter() - began, np.array([list(item.values()) for item in items]).ravel()
+        seconds = time.perf_counter() - began
+    return Run(seconds, np.array([list(item.values()) for item in items]).ravel(), made.count)
 
 
-def speed(name, count, data=BLIMP, helped=False):
-    """`helped` adds two favours to minicons: sentences sorted by length, and our way to oneDNN."""
-    pairs = spread(count, data)
+def speed(name, pairs, sizes, sorted_sizes=(), with_onednn=False):
+    """minicons tries batches of each of `sizes`, and of `sorted_sizes` with texts by length."""
     texts = [text for pair in pairs for text in pair]
-    peer = size = None
-    for onednn in (False, True):
-        torch.backends.mkldnn.enabled = onednn
-        scorer = open_model(f"hf:{name}").model.scorer()
-        peer = peer or Peer(name, scorer.mask is not None)
-        size = size or peer.best_size(texts)
-        run_ours(scorer, [("A", "B")])  # imports, and kernels that are set up on first use
-        with nullcontext() if onednn else Multiplications() as ours:
-            own, found = run_ours(scorer, pairs)
-        ways = {f"batches of {size}": (nullcontext, False)}
-        if helped and onednn:
-            ways["lent our way to oneDNN"] = fast_products(torch.device("cpu")), False
-        elif helped:
-            ways["sorted by length"] = nullcontext, True
-        for way, (scope, by_length) in ways.items():
-            with scope() if onednn else Multiplications() as theirs:
-                seconds, expected = peer.run(texts, size, by_length)
-            setting = name, count, "on" if onednn else "off", way
-            times = f"{seconds:.1f}", f"{own:.1f}", f"{seconds / own:.2f}"
-            fewer = "" if onednn else f"{theirs.count / ours.count:.2f}"
-            print_row(*setting, *times, fewer, f"{abs(found - expected).max():.1e}")
+
+    def show(way, theirs, ours):
+        is_on = torch.backends.mkldnn.enabled
+        setting = name, len(pairs), "on" if is_on else "off", way, theirs.size
+        times = f"{theirs.seconds:.1f}", f"{ours.seconds:.1f}"
+        fewer = "" if is_on else f"{theirs.multiplications / ours.multiplications:.2f}"
+        gap = abs(theirs.scores - ours.scores).max()
+        print_row(*setting, *times, f"{theirs.seconds / ours.seconds:.2f}", fewer, f"{gap:.1e}")
+
+    torch.backends.mkldnn.enabled = False
+    scorer = open_model(f"hf:{name}").model.scorer()
+    peer, ours = Peer(name, scorer.mask is not None), run_ours(scorer, pairs)
+    best = peer.fastest(texts, sizes)
+    show("as it is", best, ours)
+    if sorted_sizes:
+        show("sorted by length", peer.fastest(texts, sorted_sizes, by_length=True), ours)
+    torch.backends.mkldnn.enabled = True
+    if with_onednn:
+        ours = run_ours(open_model(f"hf:{name}").model.scorer(), pairs)
+        show("as it is", peer.run(texts, best.size), ours)
+        with fast_products(torch.device("cpu"))():
+            show("lent our route to oneDNN", peer.run(texts, best.size), ours)
 
 
-def compare(*cases, **options):
-    torch.set_num_threads(1)
+def causal():
     print_header(*COLUMNS)
-    for name, count in cases:
-        speed(name, count, **options)
+    speed(CAUSAL, spread(201), (8, 16, 32), sorted_sizes=(32, 64), with_onednn=True)
 
 
-def other_models():
-    compare(
-        ("HuggingFaceTB/SmolLM2-135M-Instruct", 134),
-        ("distilbert/distilbert-base-uncased", 20),
-        ("FacebookAI/roberta-base", 12),
-    )
+def masked():
+    print_header(*COLUMNS)
+    speed(MASKED, spread(12), (1, 2, 4), with_onednn=True)
+
+
+def natural():
+    """Sentences from Wikipedia, which no template made."""
+    print_header(*COLUMNS)
+    speed(CAUSAL, spread(30, WIKIPEDIA), (2, 4, 8))
+    speed(MASKED, spread(2, WIKIPEDIA), (1, 2))
+
+
+def models():
+    print_header(*COLUMNS)
+    speed("HuggingFaceTB/SmolLM2-135M-Instruct", spread(67), (8, 16, 32))
+    speed("distilbert/distilbert-base-uncased", spread(12), (1, 2, 4))
+    speed("FacebookAI/roberta-base", spread(6), (1, 2, 4))
 
 
 def measure_memory(model, count):
@@ -176,14 +194,8 @@ def growth():
 if __name__ == "__main__":
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    parts = {
-        "causal": lambda: compare((CAUSAL, 670), helped=True),
-        "masked": lambda: compare((MASKED, 34), helped=True),
-        "natural": lambda: compare((CAUSAL, 60), (MASKED, 4), data=WIKIPEDIA),
-        "models": other_models,
-        "memory": memory,
-        "growth": growth,
-    }
+    torch.set_num_threads(1)
+    parts = {part.__name__: part for part in (causal, masked, natural, models, memory, growth)}
     if sys.argv[1:2] == ["--one"]:
         measure_memory(*sys.argv[2:])
     else:
