@@ -11,21 +11,9 @@ from torch.overrides import TorchFunctionMode
 _FROM_PRODUCTS = 2**22  # multiplications; below this, setting up costs more than it saves
 
 
-def onednn_linear(x: Tensor, packed: Tensor, bias: Tensor | None) -> Tensor:
-    return torch.ops.mkldnn._linear_pointwise.default(x, packed, bias, "none", [], "")
-
-
-def pack_for_onednn(weight: Tensor) -> Tensor | None:
+def _onednn_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """oneDNN is twice as fast as MKL on AMD processors, but torch has no public call for it."""
-    onednn = torch.backends.mkldnn
-    if weight.device.type != "cpu" or not (onednn.is_available() and onednn.enabled):
-        return None
-    try:
-        packed = torch.ops.mkldnn._reorder_linear_weight(weight, 512)
-        onednn_linear(weight[:1], packed, None)
-    except (AttributeError, RuntimeError):
-        return None
-    return packed
+    return torch.ops.mkldnn._linear_pointwise.default(x.contiguous(), weight, bias, "none", [], "")
 
 
 class _Onednn(TorchFunctionMode):
@@ -34,9 +22,9 @@ class _Onednn(TorchFunctionMode):
     ) -> Any:
         if not kwargs and len(args) == 3:
             if func is torch.nn.functional.linear and _suits(*args):
-                return onednn_linear(args[0].contiguous(), args[1], args[2])
+                return _onednn_linear(*args)
             if func is torch.addmm and _suits(args[1], args[2].T, args[0]):  # GPT-2's layers
-                return onednn_linear(args[1].contiguous(), args[2].T, args[0])
+                return _onednn_linear(args[1], args[2].T, args[0])
         return func(*args, **(kwargs or {}))
 
 
@@ -53,4 +41,12 @@ def _suits(x: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
 
 def fast_products(device: torch.device) -> Callable[[], AbstractContextManager[Any]]:
     """Makes the scope in which to run the network."""
-    return _Onednn if pack_for_onednn(torch.ones(8, 8, device=device)) is not None else nullcontext
+    onednn = torch.backends.mkldnn
+    if device.type != "cpu" or not (onednn.is_available() and onednn.enabled):
+        return nullcontext
+    square = torch.ones(8, 8, device=device)
+    try:
+        _onednn_linear(square, square, None)
+    except (AttributeError, RuntimeError):
+        return nullcontext
+    return _Onednn
