@@ -27,7 +27,7 @@ from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.reference import Domain
 from seqaudit.instruments.extraction.search.lockstep import Lockstep
 from seqaudit.instruments.extraction.search.schedule import Search
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 
 NETWORK = networks("trained", ["email-lstm100"])[0]
 FAULTLESS = networks("trained", ["tomita2-lstm50"])[0]

@@ -2,7 +2,8 @@ import pytest
 import torch
 
 from seqaudit import InputError
-from seqaudit.models.compute.batches import full_precision, run_batches
+from seqaudit.models.compute.batches import run_batches
+from seqaudit.models.compute.torch_modes import full_precision
 
 
 def with_room_for(most, tried):

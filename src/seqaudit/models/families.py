@@ -1,7 +1,11 @@
-"""Which family takes each kind of contents. A new family is one case here."""
+"""Which family takes each kind of contents. A new family is one case here.
+
+A family is imported only when it is met, since most of them import torch.
+"""
 
 import reprlib
 from dataclasses import replace
+from typing import Any
 
 from seqaudit.automata.formats.rules import StoredRule
 from seqaudit.automata.from_regex import automaton_from_regex
@@ -11,13 +15,13 @@ from seqaudit.automata.probabilistic import ProbabilisticAutomaton
 from seqaudit.automata.scorecard import Scorecard
 from seqaudit.automata.weighted import WeightedAutomaton
 from seqaudit.core.errors import InputError, listing
+from seqaudit.core.imported import is_instance
 from seqaudit.models.blackbox.function_model import FunctionModel
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Description, Model
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.describing import Network
 from seqaudit.models.conventions.request import Request
-from seqaudit.models.convolution.network import ConvolutionalNetwork
 from seqaudit.models.formats.contents import (
     Arrays,
     BuiltinRule,
@@ -29,43 +33,48 @@ from seqaudit.models.formats.contents import (
 )
 from seqaudit.models.formats.hub import HubModel
 from seqaudit.models.formats.tensors import is_convolutional
-from seqaudit.models.programs import ProgramNetwork
-from seqaudit.models.recurrent.language import LanguageModel
-from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
-from seqaudit.models.recurrent.network import RecurrentNetwork
 from seqaudit.models.rules.opening import rule_model
-from seqaudit.models.transformer.classifier import TextClassifier
-from seqaudit.models.transformer.model import TransformerModel
-from seqaudit.models.vectors.models import StoredVectors, TrainedVectors, WordVectors
-from seqaudit.models.vectors.trained import TrainedEncoder, read_trained_encoder
 
 
 def family_of(
-    contents: object, card: ModelCard, request: Request, origin: Description
+    contents: Any, card: ModelCard, request: Request, origin: Description
 ) -> Network | Model:
     """A network that reads tokens still needs its conventions. Anything else is a model already."""
     if request.revision is not None and not isinstance(contents, HubModel):
         raise InputError("--revision is for a Hugging Face model, as hf:NAME.")
     match contents:
         case StoredTensors() if is_convolutional(contents.tensors):
+            from seqaudit.models.convolution.network import ConvolutionalNetwork
+
             return ConvolutionalNetwork(contents)
         case StoredTensors():
+            from seqaudit.models.recurrent.network import RecurrentNetwork
+
             return RecurrentNetwork(contents)
         case Program():
+            from seqaudit.models.programs import ProgramNetwork
+
             return ProgramNetwork(contents, origin.source)
         case HubModel():
+            from seqaudit.models.transformer.model import TransformerModel
+
             return TransformerModel(contents, card, request, origin)
-        case Model() | LanguageModel():
+        case Model():
             return _loaded(contents, card, request)
+        case _ if is_instance(contents, "seqaudit.models.recurrent.language.LanguageModel"):
+            from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
+
+            return _loaded(LanguageAcceptor(contents), card, request)
         case Machine() | StoredRule():
             return rule_model(contents, card, request, origin)
         case ProbabilisticAutomaton() | WeightedAutomaton() | Scorecard():
             return rule_model(StoredRule(contents), card, request, origin)
         case BuiltinRule():
             return rule_model(_machine(contents.name, card), card, request, origin)
-        case WordVectorFile() | Arrays() | EncoderFile() | TrainedEncoder():
-            request.allow_only((), origin.source)
-            return _vectors(contents, origin)
+        case WordVectorFile() | Arrays() | EncoderFile():
+            return _vectors(contents, request, origin)
+        case _ if is_instance(contents, "seqaudit.models.vectors.trained.TrainedEncoder"):
+            return _vectors(contents, request, origin)
         case UserFunction():
             return FunctionModel(contents.function, card, origin)
     if not callable(contents):
@@ -83,9 +92,11 @@ def _machine(name: str, card: ModelCard) -> Machine:
     return automaton_from_regex(name.removeprefix("regex:"), alphabet)
 
 
-def _vectors(
-    contents: WordVectorFile | Arrays | EncoderFile | TrainedEncoder, origin: Description
-) -> Model:
+def _vectors(contents: Any, request: Request, origin: Description) -> Model:
+    from seqaudit.models.vectors.models import StoredVectors, TrainedVectors, WordVectors
+    from seqaudit.models.vectors.trained import read_trained_encoder
+
+    request.allow_only((), origin.source)
     match contents:
         case WordVectorFile():
             return WordVectors(contents.path, origin)
@@ -96,17 +107,17 @@ def _vectors(
     return TrainedVectors(contents, origin)
 
 
-def _loaded(model: Model | LanguageModel, card: ModelCard, request: Request) -> Model:
+def _loaded(model: Any, card: ModelCard, request: Request) -> Model:
     """What `load` gave. It takes further options only if it has put off using its own."""
-    if isinstance(model, LanguageModel):
-        model = LanguageAcceptor(model)
     if not request.given and request.vocabulary is None:
         return model
-    if isinstance(model, TextClassifier) and request.given == ["classes"]:
+    is_text_classifier = is_instance(model, "seqaudit.models.transformer.classifier.TextClassifier")
+    if is_text_classifier and request.given == ["classes"]:
         return model.whole.with_own_tokenizer(request.classes)
-    if isinstance(model, TransformerModel) and not len(model.card.vocabulary):
+    is_transformer = is_instance(model, "seqaudit.models.transformer.model.TransformerModel")
+    if is_transformer and not len(model.card.vocabulary):
         card = replace(card, classes=card.classes or model.card.classes)
-        return TransformerModel(model.hub, card, request, model.description)
+        return type(model)(model.hub, card, request, model.description)
     if isinstance(model, FunctionModel) and model.lacks_symbols:
         request.allow_only(("classes", "card"), "a function")
         card = replace(card, classes=card.classes or model.card.classes)

@@ -16,9 +16,9 @@ from seqaudit.models.blackbox.retyped import RetypedClassifier
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.written import WrittenFile
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.models.conventions.card import ModelCard, card_beside
-from seqaudit.models.conventions.token_tuning import TunableClassifier
+from seqaudit.models.conventions.tunable import TunableClassifier
 from seqaudit.models.convolution.classifier import ConvolutionClassifier
 from seqaudit.models.formats.modules.copy import unwrapped
 from seqaudit.models.formats.tensors import is_convolutional

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-from torch import nn
+from typing import Any
 
 from seqaudit.automata.formats.rules import StoredRule
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.errors import InputError
+from seqaudit.core.imported import is_instance
 from seqaudit.models.blackbox.function_model import FunctionModel
 from seqaudit.models.blackbox.next_event import as_next_event
 from seqaudit.models.blackbox.prefix_tagger import PrefixTagger
@@ -64,9 +64,9 @@ def open_model(given: object, request: Request | None = None) -> Opened:
 
     known = describe(found, card, request, origin, source.path)
 
-    kept = (
+    kept: Any = (
         source.found
-        if isinstance(source.found, nn.Module)
+        if is_instance(source.found, "torch.nn.Module")
         else source.path and source.path.absolute()
     )
     provenance = Provenance(kept, known.card, getattr(contents, "absent", frozenset()))

@@ -27,7 +27,7 @@ from seqaudit.core.spreadsheets import table_lines
 from seqaudit.instruments.extraction.example_labels import match_example_labels
 from seqaudit.instruments.prediction.scoring import accuracy_of
 from seqaudit.models.capabilities.model import Model
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 
 _OF_A_SEARCH = ("threshold", "max_length", "within", "budget", "seed", "device")
 

@@ -10,7 +10,7 @@ from seqaudit.commands.common.load import request_of
 from seqaudit.core.budget import Budget
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import write_atomically
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.models.conventions.card import card_beside
 from seqaudit.models.open import open_model
 

@@ -2,8 +2,6 @@
 
 import os
 
-import torch
-
 from seqaudit.commands.check.junit import junit_xml
 from seqaudit.commands.check.options import JUNIT_FILE, Options
 from seqaudit.commands.check.result import DataRows, PropertiesResult
@@ -14,6 +12,7 @@ from seqaudit.core.budget import Budget, StopReason, report_progress
 from seqaudit.core.files import PathLike
 from seqaudit.data.properties import PropertyFile
 from seqaudit.instruments.properties.claim import judge_all
+from seqaudit.models.compute.torch_modes import inference_mode
 
 _GRAVEST_FIRST: tuple[StopReason, ...] = ("interrupted", "budget", "limit", "settled", "exhausted")
 
@@ -29,7 +28,7 @@ def check_properties(options: Options, path: PathLike) -> PropertiesResult:
     given = noting_strangers(opened.given, languages)
     # The clock starts anew, since opening another release may have taken long.
     oracle = given.oracle.with_budget(Budget(options.budget))
-    with torch.inference_mode():
+    with inference_mode():
         verdicts = judge_all(opened.claims, oracle, given.rng, max_faults=options.max_faults)
     own = {"max_faults": options.max_faults, "text_column": options.text_column}
     result = PropertiesResult(

@@ -1,7 +1,5 @@
 """`check`: words on which a model contradicts a specification."""
 
-import torch
-
 from seqaudit.commands.base.declaring import command
 from seqaudit.commands.check.exact import compare_exactly
 from seqaudit.commands.check.options import Options
@@ -27,7 +25,7 @@ from seqaudit.instruments.extraction.faults.report import FaultReport
 from seqaudit.instruments.extraction.reference import Reference
 from seqaudit.instruments.extraction.search.positions import lockstep_for, survey
 from seqaudit.models.capabilities.tagger import Tagger
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision, inference_mode
 
 
 @command(Options)
@@ -76,7 +74,7 @@ def _check_spec(options: Options) -> CheckResult:
     return result.attach(figure_data=figures)
 
 
-@torch.inference_mode()
+@inference_mode()
 def _search(
     given: SearchInputs, reference: Reference, max_faults: int
 ) -> tuple[FaultReport, Positions | None]:

@@ -13,7 +13,7 @@ from seqaudit.data.vocabulary_files import open_vocabulary
 from seqaudit.models.blackbox.function_model import FunctionModel
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Model
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.models.conventions.card import Task
 from seqaudit.models.conventions.conventions import CONVENTIONS, Conventions
 from seqaudit.models.conventions.request import Request

@@ -16,7 +16,7 @@ from seqaudit.instruments.counting.motion import LONGEST_RUN
 from seqaudit.instruments.counting.network import Network, may_count, require_state
 from seqaudit.instruments.counting.survey import COUNTS_FROM, survey_counters
 from seqaudit.instruments.counting.traces import trace_units
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 
 MAX_DEPTH = 100_000
 

@@ -14,7 +14,7 @@ from seqaudit.commands.cues.result import CuesResult
 from seqaudit.core.budget import Budget
 from seqaudit.core.options import at_least
 from seqaudit.instruments.cues.audit import audit_cues
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 
 
 @command(Options)

@@ -15,7 +15,7 @@ from seqaudit.commands.common.load import load
 from seqaudit.commands.demo.options import Options
 from seqaudit.commands.demo.result import DemoCheck, DemoResult
 from seqaudit.core.budget import Budget
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 
 _FOLDER = Path(__file__).parents[2] / "bundled" / "email"
 _LONGEST = 24  # about the longest word that it was trained on

@@ -1,7 +1,6 @@
 """`extract` on a language model: a probabilistic automaton, scored by WER and NDCG."""
 
 import numpy as np
-import torch
 
 from seqaudit.automata.formats.probabilistic import to_dot, to_json
 from seqaudit.automata.formats.rules import with_reading
@@ -21,10 +20,11 @@ from seqaudit.instruments.extraction.probabilistic.learner import (
     learn_probabilistic,
 )
 from seqaudit.instruments.extraction.probabilistic.scores import score
+from seqaudit.models.compute.torch_modes import inference_mode
 from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
 
 
-@torch.inference_mode()
+@inference_mode()
 def extract_probabilistic(options: Options, loaded: LanguageAcceptor) -> ProbabilisticResult:
     given, max_states = open_language(options, loaded), options.max_states or 200
     learned = learn_probabilistic(given.model, given.sample, given.clock, max_states)

@@ -4,8 +4,6 @@ import warnings
 from dataclasses import replace
 from importlib import import_module
 
-import torch
-
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.counter import CounterMachine
 from seqaudit.automata.formats.counter_json import counter_to_json
@@ -35,6 +33,7 @@ from seqaudit.instruments.extraction.extraction import METHODS, Extraction, extr
 from seqaudit.instruments.surrogates.result_types import ScorecardFit
 from seqaudit.models.capabilities.model import Model
 from seqaudit.models.capabilities.tagger import Tagger
+from seqaudit.models.compute.torch_modes import inference_mode
 from seqaudit.reporting.drawing import MOST_DRAWN_STATES, draw_automaton, is_drawable
 
 _LEAST_FOR_A_SCORECARD = 0.2  # seconds
@@ -116,7 +115,7 @@ def _added_scorecard(given: SearchInputs, options: Options) -> ScorecardFit | No
     return fit if fit.learned_from or fit.stop_reason == "interrupted" else None
 
 
-@torch.inference_mode()
+@inference_mode()
 def run_extraction(
     given: SearchInputs,
     method: str,

@@ -16,7 +16,7 @@ from seqaudit.commands.extract.scorecard import extract_scorecard
 from seqaudit.core.errors import InputError
 from seqaudit.core.options import at_least
 from seqaudit.models.capabilities.tagger import Tagger
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
 
 __all__ = ["ExtractResult", "extract"]

@@ -1,7 +1,5 @@
 """`extract --method scorecard`, and the scorecard that the default method falls back on."""
 
-import torch
-
 from seqaudit.automata.formats.rules import with_reading
 from seqaudit.automata.formats.scorecard import to_json
 from seqaudit.automata.reading import Reading
@@ -13,6 +11,7 @@ from seqaudit.core.errors import InputError
 from seqaudit.instruments.surrogates.result_types import ScorecardFit
 from seqaudit.models.capabilities.model import Model
 from seqaudit.models.capabilities.tagger import Tagger
+from seqaudit.models.compute.torch_modes import inference_mode
 
 
 def extract_scorecard(options: Options, opened: Model) -> SurrogateResult:
@@ -40,7 +39,7 @@ def extract_scorecard(options: Options, opened: Model) -> SurrogateResult:
     return result.attach(lambda: scorecard_files(fit, given.reading()))
 
 
-@torch.inference_mode()
+@inference_mode()
 def scorecard_of(given: SearchInputs, options: Options) -> ScorecardFit:
     from seqaudit.instruments.surrogates.scorecard.fit import fit_scorecard  # SciPy is slow to load
 

@@ -2,8 +2,6 @@
 
 import json
 
-import torch
-
 from seqaudit.automata.formats.rules import with_reading
 from seqaudit.automata.formats.weighted import to_dict
 from seqaudit.automata.reading import Reading
@@ -19,6 +17,7 @@ from seqaudit.instruments.surrogates.weighted.classifier import fit_weighted
 from seqaudit.instruments.surrogates.weighted.language import fit_weighted_language
 from seqaudit.models.capabilities.model import Model
 from seqaudit.models.capabilities.tagger import Tagger
+from seqaudit.models.compute.torch_modes import inference_mode
 from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
 
 
@@ -44,7 +43,7 @@ def _of_classifier(options: Options, opened: Model) -> SurrogateResult:
             "--method weighted is for classifiers of whole words and for language models. For a "
             "model that answers at each position, leave --method out."
         )
-    with torch.inference_mode():
+    with inference_mode():
         fit = fit_weighted(
             given.oracle,
             given.domain,
@@ -70,7 +69,7 @@ def _recorded(options: Options) -> dict[str, object]:
     return {name: getattr(options, name) for name in ("method", "max_states", "max_exceptions")}
 
 
-@torch.inference_mode()
+@inference_mode()
 def _of_language_model(options: Options, loaded: LanguageAcceptor) -> WeightedLanguageResult:
     check_size(options.max_states or 1, len(loaded.alphabet))
     given = open_language(options, loaded)

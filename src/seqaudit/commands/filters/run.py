@@ -28,7 +28,7 @@ from seqaudit.models.blackbox.runnable import RunnableClassifier
 from seqaudit.models.capabilities.labels import match_labels
 from seqaudit.models.capabilities.model import Model
 from seqaudit.models.capabilities.symbol_sentences import SymbolSentences
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.models.convolution.classifier import ConvolutionClassifier
 from seqaudit.training.state import STATE_FILE, read_state
 

@@ -17,8 +17,9 @@ from seqaudit.core.options import at_least
 from seqaudit.core.spreadsheets import table_lines
 from seqaudit.instruments.omission.distributions import distributions_of
 from seqaudit.instruments.omission.scoring import Scored, score_all
-from seqaudit.models.compute.batches import full_precision, torch_device
+from seqaudit.models.compute.batches import torch_device
 from seqaudit.models.compute.kernels import fast_products
+from seqaudit.models.compute.torch_modes import full_precision
 
 
 @command(Options)

@@ -21,7 +21,7 @@ from seqaudit.instruments.prediction.tally import PROBABILITY_PREFIX, NextEvents
 from seqaudit.models.capabilities.classifier import Classifier
 from seqaudit.models.capabilities.model import Model
 from seqaudit.models.capabilities.tagger import Tagger
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 
 _SHOWN_ROWS = 50
 _TAG_COLUMNS = ("tags", "upos", "pos", "ner_tags")

@@ -24,7 +24,8 @@ from seqaudit.instruments.probing.layer_probes import LayerProbes, Plan, finding
 from seqaudit.instruments.probing.result_types import LayerProbe
 from seqaudit.instruments.probing.subject import Subject
 from seqaudit.instruments.probing.task import Task
-from seqaudit.models.compute.batches import full_precision, torch_device
+from seqaudit.models.compute.batches import torch_device
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.models.open import open_model
 from seqaudit.models.sources import as_several
 

@@ -9,7 +9,7 @@ from seqaudit.commands.prove.result import ProvedProperties, ProveResult
 from seqaudit.core.errors import InputError
 from seqaudit.core.files import Content
 from seqaudit.instruments.proof.verdict import settle
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.models.folder import model_files, rebuilder
 
 

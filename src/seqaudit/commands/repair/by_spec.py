@@ -29,7 +29,7 @@ from seqaudit.instruments.proof.movement import movement
 from seqaudit.instruments.proof.outcome import Movement
 from seqaudit.instruments.proof.panel import WordDraw
 from seqaudit.instruments.proof.repair import Repair, Repaired
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.models.folder import rebuilder, saved
 
 _UNMOVED = Movement(relative=None, tensors=())

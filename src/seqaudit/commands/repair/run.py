@@ -9,7 +9,7 @@ from seqaudit.commands.repair.result import RepairResult
 from seqaudit.commands.repair_properties.result import RepairPropertiesResult
 from seqaudit.core.errors import InputError
 from seqaudit.core.options import flag
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 
 
 @command(Options)

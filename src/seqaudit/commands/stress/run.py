@@ -22,7 +22,7 @@ from seqaudit.data.lexicon import open_lexicon
 from seqaudit.instruments.stress.cases import Outcome, as_suite
 from seqaudit.instruments.stress.choice_of_tests import Settings, run_tests
 from seqaudit.instruments.stress.flips import MOST_EDITS
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 
 _GRAVEST_FIRST: tuple[StopReason, ...] = ("interrupted", "budget", "exhausted")
 _READ_BY = {

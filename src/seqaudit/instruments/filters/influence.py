@@ -8,8 +8,8 @@ from torch import Tensor
 
 from seqaudit.core.words import Floats, Ints
 from seqaudit.instruments.filters.network import Network, Reading
-from seqaudit.models.compute.batches import full_precision
 from seqaudit.models.compute.head import apply_head
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.models.convolution.weights import ConvolutionWeights
 
 _GRADIENT_FLOATS = 2**23

@@ -10,7 +10,7 @@ import torch
 
 from seqaudit.core.words import Bools, Floats, Ints, Words
 from seqaudit.instruments.filters.result_types import Ngram, Slot
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.models.convolution.classifier import ConvolutionClassifier
 from seqaudit.models.convolution.weights import Bank
 

@@ -13,7 +13,8 @@ from seqaudit.core.words import Words
 from seqaudit.models.blackbox.runnable import RunnableClassifier, run_tokens
 from seqaudit.models.capabilities.classifier import CERTAIN
 from seqaudit.models.compute.head import by_label
-from seqaudit.models.conventions.token_tuning import TunableClassifier, rounded_like, where_readable
+from seqaudit.models.conventions.token_tuning import where_readable
+from seqaudit.models.conventions.tunable import TunableClassifier, rounded_like
 from seqaudit.models.formats.adjustable import Adjustable
 
 

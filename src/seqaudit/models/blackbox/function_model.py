@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from torch import nn
 
 from seqaudit.core.errors import InputError
+from seqaudit.core.imported import is_instance
 from seqaudit.data.sentence import Sentence
 from seqaudit.models.blackbox.calls import call_on_each, plain
-from seqaudit.models.blackbox.encoder import FunctionEncoder
 from seqaudit.models.blackbox.function_tagger import FunctionTagger
 from seqaudit.models.blackbox.functions import FunctionClassifier
 from seqaudit.models.blackbox.sentences import FunctionSentences
@@ -34,7 +33,7 @@ class FunctionModel(Model):
         self.function, self.card = function, card
         self.lacks_symbols = not len(card.vocabulary)
         self.class_names = card.classes
-        self.is_module = isinstance(function, nn.Module)
+        self.is_module = is_instance(function, "torch.nn.Module")
         summary = "a torch module" if self.is_module else "a Python function"
         self.description = replace(origin, summary=summary)
         if self.is_module:
@@ -63,6 +62,8 @@ class FunctionModel(Model):
     def encoder(
         self, pooling: Pooling, sentences: Sequence[Sentence], device: str = "cpu"
     ) -> Encoder:
+        from seqaudit.models.blackbox.encoder import FunctionEncoder
+
         if self.card.classes:
             raise InputError("--classes cannot be applied to a function that gives vectors.")
         example = next(sentence for sentence in sentences if len(sentence))

@@ -7,9 +7,9 @@ written out as a text and read from there, so every word that is tried is one th
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-from torch import Tensor
 
 from seqaudit.core.alphabet import Alphabet, UnknownSymbol
 from seqaudit.core.errors import InputError
@@ -24,7 +24,11 @@ from seqaudit.models.conventions.alignment import Alignment, is_spaced
 from seqaudit.models.conventions.framing import as_rows
 from seqaudit.models.conventions.prepare import Prepare
 from seqaudit.models.conventions.token_classifier import TokenClassifier
-from seqaudit.models.conventions.token_tuning import TokenTuning, where_readable
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from seqaudit.models.conventions.token_tuning import TokenTuning
 
 
 class RetypedModel(Model):
@@ -127,6 +131,7 @@ class RetypedClassifier(SpeltClassifier):
         return super().sentence_classifier(device)
 
     def tuning(self) -> Tuning:
+
         network = self._model.network
         # Each new number would need a row of its own.
         tuning = None if network.takes_numbers else network.tuning()
@@ -149,12 +154,14 @@ class RetypedClassifier(SpeltClassifier):
 
 
 class _RetypedTuning(Tuning):
-    def __init__(self, model: RetypedClassifier, network: TokenTuning) -> None:
+    def __init__(self, model: RetypedClassifier, network: "TokenTuning") -> None:
         self._model, self._network = model, network
         self.parameters = network.parameters
 
-    def logits(self, words: Words) -> Tensor:
-        def of_readable(some: Words) -> Tensor:
+    def logits(self, words: Words) -> "Tensor":
+        from seqaudit.models.conventions.token_tuning import where_readable
+
+        def of_readable(some: Words) -> "Tensor":
             network, fed = self._model.as_fed(some)
             return self._network.logits_of_rows(as_rows(fed, np.array(network.vocabulary.rows)))
 

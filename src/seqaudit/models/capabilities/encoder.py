@@ -4,16 +4,17 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Bools, Floats, Ints
 from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.model import Capability, Model
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Layer = int | str
 Pool = Literal["first", "last", "mean"]
@@ -43,13 +44,13 @@ class Edit(NamedTuple):
     """Changes a layer's output at every position, before the rest of the model reads it."""
 
     layer: Layer
-    apply: Callable[[Tensor], Tensor]
+    apply: Callable[["Tensor"], "Tensor"]
 
 
 class Outputs(NamedTuple):
     """Logits of the model's own task, and for each row the sentence that it belongs to."""
 
-    logits: Tensor
+    logits: "Tensor"
     owners: Ints
 
 
@@ -107,7 +108,9 @@ class Encoder(Model, ABC):
         return self
 
 
-def fingerprint_of(settings: object, tensors: Iterable[Tensor] = ()) -> str:
+def fingerprint_of(settings: object, tensors: Iterable["Tensor"] = ()) -> str:
+    import torch
+
     digest = hashlib.sha256(repr(settings).encode())
     for tensor in tensors:
         digest.update(repr(tensor.shape).encode())

@@ -2,51 +2,20 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-import torch
 
 from seqaudit.core.errors import InputError, first_line
+from seqaudit.core.imported import is_instance
 from seqaudit.core.words import Ints
+from seqaudit.models.compute.torch_modes import full_precision
+
+if TYPE_CHECKING:
+    import torch
 
 Batch = TypeVar("Batch")
 Answer = TypeVar("Answer")
-
-
-@contextmanager
-def full_precision() -> Iterator[None]:
-    """Switch off TF32 and bfloat16 products, which can flip a verdict. Also a decorator."""
-    backends: Any = torch.backends
-    # A setting may inherit from those before it.
-    settings = [backends, backends.cudnn, backends.cudnn.conv, backends.cudnn.rnn]
-    settings += [backends.cuda.matmul, backends.mkldnn.matmul]
-    settings += [backends.mkldnn.conv, backends.mkldnn.rnn]
-    before, allowed_tf32 = [each.fp32_precision for each in settings], _cudnn_allows_tf32()
-    # torch refuses its older settings while they differ from these, and `cudnn.flags` reads one.
-    # So that one follows, and as few as possible are changed.
-    if allowed_tf32:
-        backends.cudnn.allow_tf32 = False
-    for setting, precision in zip(settings, before, strict=True):
-        if precision in ("tf32", "bf16") and setting.fp32_precision != "ieee":
-            setting.fp32_precision = "ieee"
-    try:
-        yield
-    finally:
-        if allowed_tf32:
-            backends.cudnn.allow_tf32 = True
-        for setting, precision in zip(settings, before, strict=True):
-            for value in ("none", precision):  # the first makes it inherit again
-                if setting.fp32_precision != precision:
-                    setting.fp32_precision = value
-
-
-def _cudnn_allows_tf32() -> bool:
-    try:
-        return torch.backends.cudnn.allow_tf32
-    except RuntimeError:  # the caller has used the newer settings, and this one is void
-        return False
 
 
 def by_length(lengths: Ints, most: int, padding: float = math.inf) -> Iterator[Ints]:
@@ -80,7 +49,9 @@ def run_batches(
                 try:
                     with full_precision():
                         answer = run(batch)
-                except torch.OutOfMemoryError:
+                except RuntimeError as error:
+                    if not is_instance(error, "torch.OutOfMemoryError"):
+                        raise
                     if len(batch) <= 1:
                         raise InputError(
                             "The device has no memory for even one input. Try --device cpu."
@@ -93,7 +64,9 @@ def run_batches(
             waiting += [batch[half:], batch[:half]]
 
 
-def torch_device(name: str) -> torch.device:
+def torch_device(name: str) -> "torch.device":
+    import torch
+
     try:
         device = torch.device(name)
         torch.empty(1, device=device)

@@ -7,15 +7,14 @@ its gates in `recurrent/engine/arithmetic.py`.
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import torch
-from torch import Tensor
-from torch.nn.functional import linear
+from seqaudit.models.compute.arrays import Array, linear
+from seqaudit.models.compute.head import ACTIVATIONS, Activation
 
 Cell = str
 """A name in `CELLS`."""
 
-Step = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
-"""The new h, from W x + b, the old h, the hidden weight and the hidden bias. Tensors broadcast."""
+Step = Callable[[Array, Array, Array, Array], Array]
+"""The new h, from W x + b, the old h, the hidden weight and the hidden bias. They broadcast."""
 
 
 @dataclass(frozen=True)
@@ -37,16 +36,17 @@ class CellKind:
     is_by_hand: bool = False
 
 
-def _plain(activation: Callable[[Tensor], Tensor]) -> Step:
+def _plain(name: Activation) -> Step:
+    activation = ACTIVATIONS[name]
     return lambda driven, h, weight, bias: activation(driven + linear(h, weight, bias))
 
 
-def _paper_gru(driven: Tensor, h: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    x_reset, x_keep, x_new = (driven + bias).chunk(3, -1)
-    u_reset, u_keep, u_new = weight.chunk(3)
-    reset = torch.sigmoid(x_reset + linear(h, u_reset))
-    keep = torch.sigmoid(x_keep + linear(h, u_keep))
-    return keep * h + (1 - keep) * torch.tanh(x_new + linear(reset * h, u_new))
+def _paper_gru(driven: Array, h: Array, weight: Array, bias: Array) -> Array:
+    x, units = driven + bias, h.shape[-1]
+    gates = ACTIVATIONS["sigmoid"](x[..., : 2 * units] + h @ weight[: 2 * units].T)
+    reset, keep = gates[..., :units], gates[..., units:]
+    new = ACTIVATIONS["tanh"](x[..., 2 * units :] + (reset * h) @ weight[2 * units :].T)
+    return keep * h + (1 - keep) * new
 
 
 CELLS: dict[Cell, CellKind] = {
@@ -58,13 +58,13 @@ CELLS: dict[Cell, CellKind] = {
         "The GRU has the paper's form, with the reset gate before the matrix",
         _paper_gru,
     ),
-    "rnn": CellKind("RNN", 1, "The plain RNN uses tanh", _plain(torch.tanh)),
-    "relu": CellKind("ReLU RNN", 1, "The plain RNN uses ReLU", _plain(torch.relu)),
+    "rnn": CellKind("RNN", 1, "The plain RNN uses tanh", _plain("tanh")),
+    "relu": CellKind("ReLU RNN", 1, "The plain RNN uses ReLU", _plain("relu")),
     "linear": CellKind(
-        "linear RNN", 1, "The plain RNN has no activation", _plain(lambda x: x), is_by_hand=True
+        "linear RNN", 1, "The plain RNN has no activation", _plain("none"), is_by_hand=True
     ),
     "sigmoid": CellKind(
-        "sigmoid RNN", 1, "The plain RNN uses a sigmoid", _plain(torch.sigmoid), is_by_hand=True
+        "sigmoid RNN", 1, "The plain RNN uses a sigmoid", _plain("sigmoid"), is_by_hand=True
     ),
 }
 

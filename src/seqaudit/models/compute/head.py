@@ -1,16 +1,24 @@
 """The head of a network: what it reads, and the linear layers that turn that into logits."""
 
+import math
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats
+from seqaudit.models.compute.arrays import (
+    Array,
+    identity,
+    in_float32,
+    is_tensor,
+    linear,
+    with_zeros,
+    zeros,
+)
 
 Readout = Literal["last", "last-step", "mean", "max", "cell", "layers", "joined"]
 """What the head reads. `last`: the top layer's final h, of each direction. `last-step`: its output
@@ -18,44 +26,62 @@ at the last token, where a backward layer has read that token alone. `mean`, `ma
 pooled over all tokens. `cell`: its final c. `layers`: every layer's final h, from the bottom.
 `joined`: the last input, joined to the h from before it, as in PyTorch's char-RNN tutorial."""
 
+
 Activation = Literal["none", "relu", "tanh", "sigmoid", "gelu", "leaky-relu", "elu", "silu"]
 
+_erf = np.vectorize(math.erf, [np.float32])
 
-ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
+
+def _sigmoid(x: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-x))
+
+
+def _either(in_torch: str, in_numpy: Callable[[Floats], Floats]) -> Callable[[Array], Array]:
+    def activation(x: Array) -> Array:
+        if is_tensor(x):
+            return getattr(sys.modules["torch"].nn.functional, in_torch)(x)
+        return in_numpy(x)
+
+    return activation
+
+
+ACTIVATIONS: dict[Activation, Callable[[Array], Array]] = {
     "none": lambda x: x,
-    "relu": torch.relu,
-    "tanh": torch.tanh,
-    "sigmoid": torch.sigmoid,
-    "gelu": functional.gelu,
-    "leaky-relu": functional.leaky_relu,
-    "elu": functional.elu,
-    "silu": functional.silu,
+    "relu": _either("relu", lambda x: np.maximum(x, 0)),
+    "tanh": _either("tanh", np.tanh),
+    "sigmoid": _either("sigmoid", _sigmoid),
+    "gelu": _either("gelu", lambda x: x * (1 + _erf(x / math.sqrt(2))) / 2),
+    "leaky-relu": _either("leaky_relu", lambda x: np.maximum(x, 0.01 * x)),
+    "elu": _either("elu", lambda x: np.where(x > 0, x, np.expm1(np.minimum(x, 0)))),
+    "silu": _either("silu", lambda x: x * _sigmoid(x)),
 }
+"""Each takes an array or a tensor."""
 
 
 @dataclass(frozen=True, eq=False)
 class Dense:
     """`activation(weight @ x + bias)`, with a weight of [outputs, inputs]."""
 
-    weight: Tensor
-    bias: Tensor
+    weight: Array
+    bias: Array
     activation: Activation = "none"
 
     def with_two_or_more(self) -> "Dense":
         """The last layer of a head, with outputs as `two_or_more` gives them."""
         if len(self.bias) > 1:
             return self
-        return Dense(functional.pad(self.weight, (0, 0, 1, 0)), functional.pad(self.bias, (1, 0)))
+        return Dense(with_zeros(self.weight, before=1), with_zeros(self.bias, before=1))
 
 
-def apply_head(head: Sequence[Dense], x: Tensor) -> Tensor:
+def apply_head(head: Sequence[Dense], x: Array) -> Array:
     for dense in head:
-        x = ACTIVATIONS[dense.activation](functional.linear(x, dense.weight, dense.bias))
+        x = ACTIVATIONS[dense.activation](linear(x, dense.weight, dense.bias))
     return x
 
 
 def build_head(
-    linears: Sequence[tuple[Tensor, Tensor | None]],
+    linears: Sequence[tuple[Array, Array | None]],
     between: Sequence[Activation],
     after: Activation = "none",
 ) -> tuple[Dense, ...]:
@@ -72,12 +98,16 @@ def build_head(
         )
     activations = [*between] * gaps if len(between) == 1 else [*between]
     head = [
-        Dense(weight.float(), torch.zeros(len(weight)) if bias is None else bias.float(), name)
+        Dense(
+            in_float32(weight),
+            zeros(len(weight), weight) if bias is None else in_float32(bias),
+            name,
+        )
         for (weight, bias), name in zip(linears, [*activations, after], strict=True)
     ]
     if after != "none":
-        outputs = len(head[-1].bias)
-        head.append(Dense(torch.eye(outputs), torch.zeros(outputs)))
+        last = head[-1].bias
+        head.append(Dense(identity(len(last), last), zeros(len(last), last)))
     return tuple(head)
 
 
@@ -95,6 +125,6 @@ def with_complement(probabilities: Floats) -> Floats:
     return np.hstack([1 - probabilities, probabilities])
 
 
-def by_label(logits: Tensor) -> Tensor:
+def by_label(logits: Array) -> Array:
     """As `two_or_more`, for a tensor."""
-    return functional.pad(logits, (1, 0)) if logits.shape[-1] == 1 else logits
+    return with_zeros(logits, before=1, axis=-1) if logits.shape[-1] == 1 else logits

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-
-from torch import nn
+from typing import TYPE_CHECKING
 
 from seqaudit.models.conventions.card import ModelCard
+
+if TYPE_CHECKING:
+    from torch import nn
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Provenance:
         growth: None until a recurrent network is given layers of other sizes.
     """
 
-    found: Path | nn.Module | None
+    found: "Path | nn.Module | None"
     card: ModelCard
     absent: frozenset[str] = frozenset()
     growth: Growth | None = None

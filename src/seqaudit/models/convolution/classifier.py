@@ -19,7 +19,7 @@ from seqaudit.models.compute.head import Dense
 from seqaudit.models.conventions.assumptions import guesses
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.framing import as_rows
-from seqaudit.models.conventions.token_tuning import TunableClassifier, rounded_like
+from seqaudit.models.conventions.tunable import TunableClassifier, rounded_like
 from seqaudit.models.convolution.assembly import assemble, assumptions, fitted, with_defaults
 from seqaudit.models.convolution.encoder import ConvolutionEncoder
 from seqaudit.models.convolution.gradients import ConvolutionGradients

@@ -11,8 +11,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from seqaudit.core.words import Floats, Ints, Words, spans
-from seqaudit.models.compute.batches import by_length, full_precision, run_batches
+from seqaudit.models.compute.batches import by_length, run_batches
 from seqaudit.models.compute.head import ACTIVATIONS, Activation, Dense, apply_head
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.models.conventions.framing import Framing
 
 _BATCH_FLOATS = 2**21

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -14,8 +14,10 @@ from seqaudit.models.capabilities.gradients import Gradients
 from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.compute.head import two_or_more, with_complement
 from seqaudit.models.conventions.card import ModelCard
-from seqaudit.models.formats.adjustable import Adjustable
 from seqaudit.models.formats.tensors import Tensors
+
+if TYPE_CHECKING:
+    from seqaudit.models.formats.adjustable import Adjustable
 
 Axes = Literal["batch-first", "time-first", "unbatched"]
 StepAxes = Literal["as-input", "swapped", "classes-first"]
@@ -65,7 +67,7 @@ class Runner:
     safe_length: int = 2
     make_stepper: Callable[[ModelCard], Stepper | None] | None = None
     make_gradients: Callable[["Runner", ModelCard], Gradients | None] | None = None
-    weights: Adjustable | None = None
+    weights: "Adjustable | None" = None
     values: Tensors | None = None
 
     def __call__(self, ids: Ints) -> Floats:

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from seqaudit.models.conventions.card import ModelCard
-from seqaudit.models.formats.calling import Runner
 from seqaudit.models.formats.tensors import Tensors
+
+if TYPE_CHECKING:
+    from seqaudit.models.formats.calling import Runner
 
 Statement = Callable[[ModelCard], ModelCard]
 """Adds to a card, which has its vocabulary by then, what a file says of itself."""
@@ -44,7 +46,7 @@ class RunningProgram(Protocol):
 
     name: str
     summary: str
-    runner: Runner
+    runner: "Runner"
     is_convolutional: bool
     assumptions: tuple[str, ...]
     caveats: tuple[str, ...]

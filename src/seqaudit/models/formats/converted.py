@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats
@@ -21,7 +19,7 @@ class ConvertedLayers:
         absent: The biases that were given as None, and are written down as zeros.
     """
 
-    tensors: dict[str, Tensor] = field(default_factory=dict)
+    tensors: dict[str, Floats] = field(default_factory=dict)
     cells: list[Cell] = field(default_factory=list)
     convolutions: int = 0
     denses: int = 0
@@ -61,7 +59,7 @@ class ConvertedLayers:
         self.denses += 1
 
     def put(self, name: str, array: Floats) -> None:
-        self.tensors[name] = torch.tensor(np.ascontiguousarray(array))
+        self.tensors[name] = np.array(array, order="C")
 
     def put_zeros(self, name: str, weight: Floats) -> None:
         """For the bias that a weight lacks."""

@@ -11,12 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import torch
-
 from seqaudit.core.errors import InputError, first_line
 from seqaudit.core.extras import import_extra
 from seqaudit.core.files import sha256_of
-from seqaudit.models.formats.borrowing import borrowed
 
 # In the order in which transformers looks for them. An index names the files of the shards.
 _WEIGHT_FILES = (
@@ -105,6 +102,8 @@ class HubModel:
 
     def load(self, role: str, class_name: str, **settings: object) -> Pretrained:
         """As that class of transformers, with these changes to its configuration."""
+        import torch
+
         if self.live is not None:
             return self._borrow(*self.live)
         config = copy.deepcopy(self.config)
@@ -132,6 +131,8 @@ class HubModel:
 
     def _borrow(self, network: Any, tokenizer: Any) -> Pretrained:
         """Even calling a tokenizer changes it: it keeps the last truncation and padding."""
+        from seqaudit.models.formats.borrowing import borrowed
+
         try:
             network, tokenizer = borrowed(network), copy.deepcopy(tokenizer)
         except Exception as error:  # whatever they hold can refuse to be copied in its own way

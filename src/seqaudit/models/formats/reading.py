@@ -1,4 +1,7 @@
-"""The format stage: from a file or an object to what it holds, and what it says of itself."""
+"""The format stage: from a file or an object to what it holds, and what it says of itself.
+
+A reader is imported only when its format is met, since most of them import torch.
+"""
 
 import zipfile
 from collections.abc import Mapping
@@ -7,22 +10,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch import Tensor, nn
 
 from seqaudit.automata.formats.rules import RULE_SUFFIXES, read_rule
 from seqaudit.core.errors import InputError
+from seqaudit.core.imported import is_instance
 from seqaudit.data.sources import suffix_of
+from seqaudit.models.compute.arrays import is_tensor
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.formats.checkpoints.reading import is_trained_encoder, read_checkpoint
 from seqaudit.models.formats.checkpoints.wrappers import unwrap
 from seqaudit.models.formats.contents import Arrays, EncoderFile, StoredTensors, UserFunction
 from seqaudit.models.formats.detection import format_of
 from seqaudit.models.formats.hub import HubModel, is_transformer_pair
-from seqaudit.models.formats.keras.model import read_keras
-from seqaudit.models.formats.modules.live_module import module_program
-from seqaudit.models.formats.modules.user_class import module_with_weights
-from seqaudit.models.formats.onnx.file import read_onnx
-from seqaudit.models.formats.tflite.file import read_tflite
+from seqaudit.models.formats.tensors import on_cpu
 
 _VECTOR_SUFFIXES = (".vec", ".txt", ".w2v", ".glove")
 _FROM_WEIGHTS = "The module is run from its weights. Its own forward pass was not compared."
@@ -48,7 +48,10 @@ def read_contents(
         return contents, card
     if not isinstance(found, Path | Mapping) or not isinstance(contents, StoredTensors):
         raise InputError(f"--module needs a file of torch weights to load, which {name} is not.")
-    module = module_with_weights(card.conventions.module, contents.tensors, card, name)
+    from seqaudit.models.formats.modules.live_module import module_program
+    from seqaudit.models.formats.modules.user_class import module_with_weights
+
+    module = module_with_weights(card.conventions.module, on_cpu(contents.tensors), card, name)
     if card.task != "language-model":
         return module_program(module, name), card
     stored, card = unwrap(dict(module.state_dict()), card, name)
@@ -65,10 +68,16 @@ def _read_file(path: Path, card: ModelCard, has_outputs: bool) -> tuple[object, 
         return read_rule(path), card
     stored = format_of(path)
     if stored == "onnx":
+        from seqaudit.models.formats.onnx.file import read_onnx
+
         return read_onnx(path), card
     if stored in ("keras", "hdf5"):
+        from seqaudit.models.formats.keras.model import read_keras
+
         return read_keras(path, stored == "keras", card, has_outputs)
     if stored == "tflite":
+        from seqaudit.models.formats.tflite.file import read_tflite
+
         return read_tflite(path), card
     if stored == "safetensors" and is_trained_encoder(path):
         return EncoderFile(path), card
@@ -85,16 +94,18 @@ def _read_object(found: Any, card: ModelCard, name: str) -> tuple[object, ModelC
         return HubModel.in_memory(found.model, found.tokenizer), card  # a pipeline
     if is_transformer_pair(found):
         return HubModel.in_memory(*found), card
-    if isinstance(found, nn.Module):
+    if is_instance(found, "torch.nn.Module"):
         return _read_module(found, card, name)
     if isinstance(found, Mapping) and not _holds_arrays(found):
         return unwrap(found, card, name)
-    if isinstance(found, Mapping | np.ndarray | Tensor | list):
+    if isinstance(found, Mapping) or _is_array(found):
         return Arrays(found), card
     return found, card
 
 
-def _read_module(module: nn.Module, card: ModelCard, name: str) -> tuple[object, ModelCard]:
+def _read_module(module: Any, card: ModelCard, name: str) -> tuple[object, ModelCard]:
+    from seqaudit.models.formats.modules.live_module import module_program
+
     if card.task == "language-model" and not hasattr(module, "base_model"):
         stored, card = unwrap(dict(module.state_dict()), card, name)
         return replace(stored, assumptions=(*stored.assumptions, _FROM_WEIGHTS)), card
@@ -105,9 +116,13 @@ def _read_module(module: nn.Module, card: ModelCard, name: str) -> tuple[object,
     return UserFunction(module), card
 
 
+def _is_array(value: object) -> bool:
+    return isinstance(value, np.ndarray | list) or is_tensor(value)
+
+
 def _holds_arrays(mapping: Mapping[Any, Any]) -> bool:
     """Vectors by layer, as against a state dict or a checkpoint."""
-    is_flat = all(isinstance(value, np.ndarray | Tensor | list) for value in mapping.values())
+    is_flat = all(map(_is_array, mapping.values()))
     return bool(mapping) and is_flat and not any("weight" in str(key) for key in mapping)
 
 

@@ -3,18 +3,31 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from seqaudit.core.errors import InputError, listing
+from seqaudit.models.compute.arrays import (
+    Array,
+    as_tensor,
+    in_float32,
+    is_floating,
+    is_tensor,
+    library_of,
+    size_of,
+)
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 AS_PYTHON = "Give its class with --module 'file.py:Class(ARGS)', and it will be run as it is."
 MAX_ONE_HOT = 10_000
 MAX_WIDTH = 1000
 
 
-Tensors = Mapping[str, Tensor]
+Tensors = Mapping[str, Array]
+"""A state dict. A file that needs no torch to be read gives NumPy arrays in place of tensors."""
 
 
 _LINEAR = r"(.*\.)?((w|u|fc|lin|linear)_?)?({})(_?(fc|layer|linear))?\.weight"
@@ -35,8 +48,14 @@ def is_convolutional(tensors: Tensors) -> bool:
     return has_kernel and not any("weight_hh" in name for name in tensors)
 
 
-def on_cpu(tensors: Tensors) -> dict[str, Tensor]:
-    return {name: tensor.detach().cpu() for name, tensor in tensors.items()}
+def on_cpu(tensors: Tensors) -> dict[str, "Tensor"]:
+    """As torch's tensors."""
+    return {name: as_tensor(tensor).detach().cpu() for name, tensor in tensors.items()}
+
+
+def of_one_kind(tensors: Tensors) -> dict[str, Array]:
+    """All arrays, or else all tensors on the CPU."""
+    return on_cpu(tensors) if any(map(is_tensor, tensors.values())) else dict(tensors)
 
 
 def bias_name(weight_name: str) -> str:
@@ -71,7 +90,7 @@ def check_ignored(tensors: Tensors, ignore: Sequence[str]) -> None:
             raise InputError(f"--ignore {pattern!r} matches none of {listing(sorted(tensors))}.")
 
 
-def tensors_in_use(tensors: Tensors, ignore: Sequence[str]) -> dict[str, Tensor]:
+def tensors_in_use(tensors: Tensors, ignore: Sequence[str]) -> dict[str, Array]:
     """Those that no pattern of `ignore` matches, with `fc.2` before `fc.10`."""
     if len(tensors) > _MAX_TENSORS:
         raise InputError(f"There are over {_MAX_TENSORS:,} tensors. {AS_PYTHON}")
@@ -85,13 +104,15 @@ def wrong_order(order: Sequence[str], possible: Iterable[Sequence[str]]) -> Inpu
     return InputError(f"--order {','.join(order)} does not fit the shapes, unlike {others}.")
 
 
-def check_values(name: str, tensor: Tensor) -> None:
-    if not tensor.is_floating_point() or tensor.layout != torch.strided or not tensor.numel():
+def check_values(name: str, tensor: Array) -> None:
+    library = library_of(tensor)
+    is_dense = library is np or tensor.layout == library.strided
+    if not is_floating(tensor) or not is_dense or not size_of(tensor):
         raise InputError(f"The tensor {name!r} is not a dense array of floating-point weights.")
-    if tensor.is_meta:
+    if library is not np and tensor.is_meta:
         raise InputError(f"The tensor {name!r} has a shape but no values.")
-    if not tensor.float().isfinite().all():
-        kind = "NaN" if tensor.float().isnan().any() else "infinite"
+    if not library.isfinite(in_float32(tensor)).all():
+        kind = "NaN" if library.isnan(in_float32(tensor)).any() else "infinite"
         raise InputError(f"The tensor {name!r} holds {kind} weights. Did training diverge?")
 
 

@@ -9,7 +9,7 @@ from seqaudit.core.words import Words
 from seqaudit.models.capabilities.written import WrittenFile
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.provenance import Provenance
-from seqaudit.models.conventions.token_tuning import TunableClassifier
+from seqaudit.models.conventions.tunable import TunableClassifier
 from seqaudit.models.own_format.running import Comparison, tried
 from seqaudit.models.own_format.writing import rewritten
 from seqaudit.models.sources import WEIGHTS_FILE

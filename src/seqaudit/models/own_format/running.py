@@ -20,7 +20,7 @@ from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.framing import as_rows
 from seqaudit.models.conventions.provenance import Growth, Provenance
 from seqaudit.models.conventions.settling.evidence import look_like_probabilities
-from seqaudit.models.conventions.token_tuning import TunableClassifier
+from seqaudit.models.conventions.tunable import TunableClassifier
 from seqaudit.models.formats.calling import as_logits
 from seqaudit.models.formats.checkpoints.reading import read_checkpoint
 from seqaudit.models.formats.checkpoints.wrappers import unwrap
@@ -32,7 +32,7 @@ from seqaudit.models.formats.modules.copy import copied
 from seqaudit.models.formats.modules.live_module import module_program
 from seqaudit.models.formats.modules.user_class import module_with_weights
 from seqaudit.models.formats.onnx.file import read_onnx
-from seqaudit.models.formats.tensors import Tensors
+from seqaudit.models.formats.tensors import Tensors, on_cpu
 
 MOST_WORDS = 200
 _LONGEST_WORD = 1000
@@ -87,9 +87,8 @@ def tried(file: Path, model: TunableClassifier, words: Words, provenance: Proven
 
     name = _named("torch")
     is_live = not isinstance(provenance.found, Path)
-    tensors = unwrap(read_checkpoint(file), card.without("entry") if is_live else card, file)[
-        0
-    ].tensors
+    found, _ = unwrap(read_checkpoint(file), card.without("entry") if is_live else card, file)
+    tensors = on_cpu(found.tensors)
     for reference, module in _modules(tensors, card, provenance):
         compared = _compared(module_program(module, file.name), card, model, words)
         own = provenance.card.updated("given", {"module": reference} if reference else {})

@@ -1,20 +1,32 @@
-"""From a state dict and a card to `RecurrentWeights`, by steps that gradients pass through."""
+"""From a state dict and a card to `RecurrentWeights`, by steps that gradients pass through.
 
-from collections.abc import Mapping
+Arrays give arrays, and tensors give tensors.
+"""
+
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import Any
 
-import torch
-from torch import Tensor
-from torch.nn.functional import pad
+import numpy as np
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.data.vocabulary import Vocabulary
+from seqaudit.models.compute.arrays import (
+    Array,
+    as_tensor,
+    identity,
+    in_float32,
+    is_tensor,
+    joined,
+    library_of,
+    with_zeros,
+    zeros,
+)
 from seqaudit.models.compute.head import Dense, Readout, build_head
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import ALWAYS_STATED, Conventions
 from seqaudit.models.conventions.vocabularies import WrongVocabulary
-from seqaudit.models.formats.tensors import AS_PYTHON, MAX_ONE_HOT, wrong_order
+from seqaudit.models.formats.tensors import AS_PYTHON, MAX_ONE_HOT, Tensors, wrong_order
 from seqaudit.models.recurrent.layout import Layout, find_layouts, no_recurrent_layer
 from seqaudit.models.recurrent.weights import RecurrentLayer, RecurrentWeights
 
@@ -29,12 +41,12 @@ class StoredNetwork:
         card: Lists every convention that applies to the layout.
     """
 
-    tensors: Mapping[str, Tensor]
+    tensors: Tensors
     layout: Layout
     card: ModelCard
 
     @classmethod
-    def of(cls, tensors: Mapping[str, Tensor], card: ModelCard) -> "StoredNetwork":
+    def of(cls, tensors: Tensors, card: ModelCard) -> "StoredNetwork":
         layouts = fitting_layouts(tensors, card)
         conventions = card.conventions
         if len(layouts) > 1 or layouts[0].by_hand:
@@ -44,7 +56,7 @@ class StoredNetwork:
         card = replace(card, vocabulary=vocabulary, conventions=conventions)
         return cls(tensors, layouts[0], card)
 
-    def weights(self, tensors: Mapping[str, Tensor] | None = None) -> RecurrentWeights:
+    def weights(self, tensors: Tensors | None = None) -> RecurrentWeights:
         """The network in float32, from its own tensors or from others of the same shapes."""
         tensors = self.tensors if tensors is None else tensors
         conventions = self.card.conventions
@@ -52,7 +64,7 @@ class StoredNetwork:
         last = head[-1]
         is_acceptor = len(last.bias) <= 2 and self.card.task != "language-model"
         if is_acceptor and self.card.accepting_class == 0:
-            turned = (-t if len(t) == 1 else t.flip(0) for t in (last.weight, last.bias))
+            turned = (-t if len(t) == 1 else t[[1, 0]] for t in (last.weight, last.bias))
             head = (*head[:-1], Dense(next(turned), next(turned)))
         return replace(
             build_body(tensors, self.layout, conventions, self.card.vocabulary),
@@ -62,9 +74,7 @@ class StoredNetwork:
         )
 
 
-def fitting_layouts(
-    tensors: Mapping[str, Tensor], card: ModelCard, trust_names: bool = True
-) -> list[Layout]:
+def fitting_layouts(tensors: Tensors, card: ModelCard, trust_names: bool = True) -> list[Layout]:
     """The layouts that agree with the card's vocabulary and its order of modules."""
     order = card.conventions.order
     layouts = find_layouts(tensors, card.conventions.ignore, trust_names and not order)
@@ -89,57 +99,64 @@ def takes_numbers(layout: Layout, vocabulary: Vocabulary) -> bool:
 
 
 def build_body(
-    tensors: Mapping[str, Tensor], layout: Layout, conventions: Conventions, vocabulary: Vocabulary
+    tensors: Tensors, layout: Layout, conventions: Conventions, vocabulary: Vocabulary
 ) -> RecurrentWeights:
     """The embedding and the recurrent layers, with no head yet."""
+    like = tensors[layout.head[0][0]]
     if takes_numbers(layout, vocabulary):
-        embedding = torch.tensor(vocabulary.numbers)[:, None] + conventions.number_offset
+        numbers = np.array(vocabulary.numbers, np.float32)[:, None] + conventions.number_offset
+        embedding = library_of(like).asarray(numbers)
     elif layout.embedding is None:
         if layout.layers[0][0].inputs > MAX_ONE_HOT:
             raise InputError(f"One-hot input is limited to {MAX_ONE_HOT:,} symbols. {AS_PYTHON}")
-        embedding = torch.eye(layout.layers[0][0].inputs)
+        embedding = identity(layout.layers[0][0].inputs, like)
     else:
-        embedding = tensors[layout.embedding].float()
+        embedding = in_float32(tensors[layout.embedding])
     if conventions.max_norm is not None:
-        embedding = embedding.renorm(2, 0, conventions.max_norm)
+        cut = as_tensor(embedding).renorm(2, 0, conventions.max_norm)  # rounded as torch rounds
+        embedding = cut if is_tensor(like) else cut.numpy()
     if conventions.embedding_scale != 1:
         embedding = embedding * conventions.embedding_scale
     if conventions.reads_zeros:
-        embedding = pad(embedding, (0, 0, 0, 1))
+        embedding = with_zeros(embedding, after=1)
 
     ways = [way for layer in layout.layers for way in layer]
     sizes = [way.hidden for way in ways], [way.units for way in ways]
     h0, c0 = (
-        (tensors[name].float().flatten() if name else torch.zeros(sum(size))).split(size)
+        _cut(in_float32(tensors[name]).flatten() if name else zeros(sum(size), like), size)
         for name, size in zip(layout.initial, sizes, strict=True)
     )
     layers = []
     for way, h, c in zip(ways, h0, c0, strict=True):
         *stored, projection = way.matrices(tensors)
-        w, u, b, d = (tensor.float() for tensor in stored)
+        w, u, b, d = map(in_float32, stored)
         cell = conventions.cell if conventions.cell in way.cells else None
         initial = (h, c) if way.cell == "lstm" else (h,)
-        projection = None if projection is None else projection.float()
+        projection = None if projection is None else in_float32(projection)
         layers.append(RecurrentLayer(cell or way.cell, w, u, b, d, initial, projection))
     if layout.by_hand and layout.is_joined:
-        head_weight = tensors[layout.head[0][0]].float()
+        head_weight = in_float32(tensors[layout.head[0][0]])
         layers = [_relaying(layers[0], *layout.by_hand.split(head_weight))]
     if len(layout.layers[0]) == 2:
         return RecurrentWeights(embedding, tuple(layers[::2]), (), tuple(layers[1::2]))
     return RecurrentWeights(embedding, tuple(layers), ())
 
 
-def _relaying(layer: RecurrentLayer, from_input: Tensor, from_state: Tensor) -> RecurrentLayer:
+def _cut(vector: Array, sizes: list[int]) -> list[Array]:
+    return [vector[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
+
+
+def _relaying(layer: RecurrentLayer, from_input: Array, from_state: Array) -> RecurrentLayer:
     """With a unit for each sum that the head takes over the input and the old state."""
-    more = (0, len(from_input))
+    more = len(from_input)
     return RecurrentLayer(
         layer.cell,
-        torch.cat([layer.input_weight, from_input]),
-        pad(torch.cat([layer.hidden_weight, from_state]), more),
-        pad(layer.input_bias, more),
-        pad(layer.hidden_bias, more),
-        (pad(layer.initial[0], more),),
-        relayed=len(from_input),
+        joined([layer.input_weight, from_input]),
+        with_zeros(joined([layer.hidden_weight, from_state]), after=more, axis=1),
+        with_zeros(layer.input_bias, after=more),
+        with_zeros(layer.hidden_bias, after=more),
+        (with_zeros(layer.initial[0], after=more),),
+        relayed=more,
     )
 
 
@@ -148,23 +165,22 @@ def folded_readout(readout: Readout) -> Readout:
     return "last" if readout == "joined" else readout
 
 
-def assemble_head(
-    tensors: Mapping[str, Tensor], layout: Layout, conventions: Conventions
-) -> tuple[Dense, ...]:
+def assemble_head(tensors: Tensors, layout: Layout, conventions: Conventions) -> tuple[Dense, ...]:
     """The head with its outputs as they are stored, whichever of them accepts."""
     linears = [(tensors[weight], tensors[bias] if bias else None) for weight, bias in layout.head]
     if layout.is_joined:
         if conventions.state_activation != "none":
             raise InputError("--state-activation cannot be applied with --readout joined.")
         weight, bias = linears[0]
-        linears[0] = pad(torch.eye(len(weight)), (layout.layers[0][0].hidden, 0)), bias
+        relayed = identity(len(weight), weight)
+        linears[0] = with_zeros(relayed, before=layout.layers[0][0].hidden, axis=1), bias
     head = build_head(linears, conventions.head_activation, conventions.output_activation)
     shares = _DIRECTION_SHARES.get(conventions.directions, (1,))
     if len(shares) == 1 and conventions.state_activation == "none":
         return head
-    width = head[0].weight.shape[1]
-    merge = torch.cat([share * torch.eye(width) for share in shares], 1)
-    return Dense(merge, torch.zeros(width), conventions.state_activation), *head
+    like, width = head[0].weight, head[0].weight.shape[1]
+    merge = joined([share * identity(width, like) for share in shares], 1)
+    return Dense(merge, zeros(width, like), conventions.state_activation), *head
 
 
 def _completed(conventions: Conventions, layout: Layout) -> Conventions:
@@ -195,14 +211,14 @@ def _completed(conventions: Conventions, layout: Layout) -> Conventions:
     return conventions
 
 
-def _wrong_size(tensors: Mapping[str, Tensor], layout: Layout, given: int) -> InputError:
+def _wrong_size(tensors: Tensors, layout: Layout, given: int) -> InputError:
     rows, hint = layout.rows(tensors), ""
     found = f"the embedding has {rows} rows"
     if layout.embedding is None:
         found = f"there is no embedding, and the first layer takes one-hot input of {rows}"
     if rows > given:
         hint = " If some rows are for padding or other special tokens, list them in a --vocab file"
-        used = tensors[layout.embedding].float().any(1).tolist() if layout.embedding else []
+        used = in_float32(tensors[layout.embedding]).any(1).tolist() if layout.embedding else []
         hint += "." if all(used) else f" (row {used.index(False)} is all zeros, as <pad> would be)."
         hint += " Or say where the symbols begin, with --first-row."
     return WrongVocabulary(f"The alphabet has {given} symbols, but {found}.{hint}")

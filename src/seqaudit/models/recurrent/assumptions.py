@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import torch
-
 from seqaudit.core.errors import listing
 from seqaudit.models.capabilities.model import Description
+from seqaudit.models.compute.arrays import is_floating, type_name
 from seqaudit.models.compute.cells import CELLS
 from seqaudit.models.conventions.assumptions import (
     Statements,
@@ -62,8 +61,8 @@ def _assumptions(network: StoredNetwork, outputs: int) -> tuple[str, ...]:
             notes.append("There is no embedding, so symbols are read one-hot.")
         if 2 < outputs == len(card.vocabulary) and card.task in ("acceptor", "classifier"):
             notes.append("The outputs are classes, though a language model would have as many.")
-    dtypes = {tensor.dtype for tensor in network.tensors.values() if tensor.is_floating_point()}
-    if others := sorted(str(dtype).removeprefix("torch.") for dtype in dtypes - {torch.float32}):
+    dtypes = {type_name(tensor) for tensor in network.tensors.values() if is_floating(tensor)}
+    if others := sorted(dtypes - {"float32"}):
         notes.append(f"Weights stored in {' and '.join(others)} are run in float32.")
     return tuple(notes)
 

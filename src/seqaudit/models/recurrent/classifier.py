@@ -1,22 +1,22 @@
 """A recurrent classifier whose weights are known."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-
-from torch import Tensor
+from typing import TYPE_CHECKING
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Code, Floats, Ints, Words
+from seqaudit.models.capabilities.gradients import Gradients
 from seqaudit.models.capabilities.model import Capability, Description
 from seqaudit.models.compute.head import by_label
 from seqaudit.models.conventions.provenance import Growth
-from seqaudit.models.conventions.token_tuning import TunableClassifier, rounded_like
+from seqaudit.models.conventions.tunable import TunableClassifier, rounded_like
+from seqaudit.models.formats.tensors import Tensors, on_cpu
 from seqaudit.models.recurrent.assembly import StoredNetwork
-from seqaudit.models.recurrent.disassembly import network_of, with_one_bias
-from seqaudit.models.recurrent.forward import OrdinaryForward
-from seqaudit.models.recurrent.gradients import RecurrentGradients
 from seqaudit.models.recurrent.model import RecurrentModel
 from seqaudit.models.recurrent.weights import RecurrentWeights
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class RecurrentClassifier(RecurrentModel, TunableClassifier):
@@ -39,10 +39,10 @@ class RecurrentClassifier(RecurrentModel, TunableClassifier):
         super().__init__(replace(stored, card=card), weights, description)
 
     @property
-    def tensors(self) -> dict[str, Tensor]:
-        return dict(self._stored.tensors)
+    def tensors(self) -> dict[str, "Tensor"]:
+        return on_cpu(self._stored.tensors)
 
-    def weights_from(self, tensors: Mapping[str, Tensor]) -> RecurrentWeights:
+    def weights_from(self, tensors: Tensors) -> RecurrentWeights:
         """The network that other values of `tensors` make. Gradients flow back to them."""
         # A layer that has no bias in its file must not learn one. A second bias can join the first.
         absent, own = self.absent_tensors, self._stored.tensors
@@ -50,8 +50,8 @@ class RecurrentClassifier(RecurrentModel, TunableClassifier):
         held = {name: 0 * tensors[name] for name in lacking if not own[name].any()}
         return self._stored.weights({**tensors, **held})
 
-    def with_tensors(self, tensors: Mapping[str, Tensor]) -> "RecurrentClassifier":
-        return self._rounded(replace(self._stored, tensors=tensors), self._stored.tensors)
+    def with_tensors(self, tensors: Tensors) -> "RecurrentClassifier":
+        return self._rounded(replace(self._stored, tensors=tensors), self.tensors)
 
     def with_weights(self, weights: RecurrentWeights) -> "RecurrentClassifier":
         """These weights under the same keys, rounded to the stored dtypes.
@@ -62,10 +62,13 @@ class RecurrentClassifier(RecurrentModel, TunableClassifier):
         Raises:
             InputError: If tensors under these keys cannot express the weights.
         """
-        stored = network_of(weights, self._stored)
-        like = next(each for each in self._stored.tensors.values() if each.ndim == 2)
-        added = {name: like for name in stored.tensors if name not in self._stored.tensors}
-        model = self._rounded(stored, {**self._stored.tensors, **added})
+        from seqaudit.models.recurrent.disassembly import network_of
+
+        own = self.tensors
+        stored = network_of(weights, replace(self._stored, tensors=own))
+        like = next(each for each in own.values() if each.ndim == 2)
+        added = {name: like for name in stored.tensors if name not in own}
+        model = self._rounded(stored, own | added)
         growth = Growth(self._sizes(), model._sizes(), tuple(added))
         if (provenance := self.description.provenance) and (growth.changes or growth.added):
             if earlier := provenance.growth:
@@ -74,22 +77,29 @@ class RecurrentClassifier(RecurrentModel, TunableClassifier):
             model.description = replace(model.description, provenance=provenance)
         return model
 
-    def tracked_logits(self, tensors: Mapping[str, Tensor], rows: Words) -> Tensor:
+    def tracked_logits(self, tensors: Tensors, rows: Words) -> "Tensor":
+        from seqaudit.models.recurrent.forward import OrdinaryForward
+
         return by_label(OrdinaryForward(self.weights_from(tensors), [], tracked=True).outputs(rows))
 
     def scores(self, words: Words) -> Floats:
-        return self._forward.scores(words)
+        return self._forward_for(words.lengths.sum()).scores(words)
 
     def scores_along(self, word: Code, lengths: Ints) -> Floats:
-        return self._forward.scores_along(word, lengths)
+        tokens = len(word) if self.arrays.answers_every_prefix else lengths.sum()
+        return self._forward_for(tokens).scores_along(word, lengths)
 
-    def gradients(self) -> RecurrentGradients:
+    def gradients(self) -> Gradients:
+        from seqaudit.models.recurrent.gradients import RecurrentGradients
+
         return RecurrentGradients(self.weights, self.vocabulary.rows)
 
     def _weights_to_step(self) -> RecurrentWeights | None:
-        return None if self.weights.backward else self.weights
+        return None if self.arrays.backward else self.arrays
 
-    def _rounded(self, stored: StoredNetwork, like: Mapping[str, Tensor]) -> "RecurrentClassifier":
+    def _rounded(self, stored: StoredNetwork, like: Tensors) -> "RecurrentClassifier":
+        from seqaudit.models.recurrent.disassembly import with_one_bias
+
         tensors = with_one_bias(stored.tensors, self.absent_tensors)
         stored = replace(stored, tensors=rounded_like(tensors, like))
         weights = stored.weights()

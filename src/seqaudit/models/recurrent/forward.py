@@ -47,11 +47,16 @@ class OrdinaryForward:
     @torch.inference_mode()
     def scores_along(self, word: Code, lengths: Ints) -> Floats:
         weights, whole = self._weights, Words.of([word])
-        if not weights.is_stepwise or weights.readout != "last" or weights.framing.eos is not None:
+        if not weights.answers_every_prefix:
             return self.scores(whole[np.zeros_like(lengths)].before(lengths))
         tokens = weights.framing.apply(as_rows(whole, self._rows))
         states = self._trace(tokens).passes[-1][0].states
         return self._logits(states[lengths + tokens.longest - len(word), 0])
+
+    @torch.inference_mode()
+    def token_scores(self, tokens: Words) -> Floats:
+        """A row for each token of these sequences of embedding rows."""
+        return self._logits(self.token_outputs(tokens)[0])
 
     def outputs(self, rows: Words) -> Tensor:
         """The head's, for words of embedding rows that are still to be framed."""

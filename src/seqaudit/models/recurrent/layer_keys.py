@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise, permutations
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
-
 from seqaudit.core.errors import InputError
+from seqaudit.models.compute.arrays import Array, size_of, zeros
 from seqaudit.models.compute.cells import CELLS, Cell, cells_with
 from seqaudit.models.formats.tensors import AS_PYTHON, Tensors
 
@@ -23,11 +21,11 @@ _INITIAL_STATE = (
 
 
 class Matrices(NamedTuple):
-    input_weight: Tensor
-    hidden_weight: Tensor
-    input_bias: Tensor
-    hidden_bias: Tensor
-    projection: Tensor | None = None
+    input_weight: Array
+    hidden_weight: Array
+    input_bias: Array
+    hidden_bias: Array
+    projection: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class LayerKeys:
         tensors = undropped(tensors)
         ih, hh = (tensors[f"{self.prefix}weight_{part}{self.suffix}"] for part in ("ih", "hh"))
         input_bias, hidden_bias = (
-            tensors.get(f"{self.prefix}bias_{part}{self.suffix}", torch.zeros(len(hh)))
+            tensors.get(f"{self.prefix}bias_{part}{self.suffix}", zeros(len(hh), hh))
             for part in ("ih", "hh")
         )
         projection = tensors.get(f"{self.prefix}weight_hr{self.suffix}")
@@ -65,7 +63,7 @@ class LayerKeys:
 Stack = tuple[tuple[LayerKeys, ...], ...]
 
 
-def undropped(tensors: Tensors) -> dict[str, Tensor]:
+def undropped(tensors: Tensors) -> dict[str, Array]:
     """With each `_raw` matrix of weight dropout under the usual name.
 
     That is the one used in evaluation. The other, if it was saved, has the last mask in it.
@@ -80,7 +78,7 @@ def undropped(tensors: Tensors) -> dict[str, Tensor]:
     return plain
 
 
-def take_recurrent_modules(unused: dict[str, Tensor]) -> list[Stack]:
+def take_recurrent_modules(unused: dict[str, Array]) -> list[Stack]:
     modules: dict[str, Stack] = {}
     for match in filter(None, map(_HIDDEN_WEIGHT.fullmatch, list(unused))):
         prefix, suffix = match.groups()
@@ -90,10 +88,10 @@ def take_recurrent_modules(unused: dict[str, Tensor]) -> list[Stack]:
     return list(modules.values())
 
 
-def _take_direction(unused: dict[str, Tensor], prefix: str, suffix: str) -> LayerKeys:
+def _take_direction(unused: dict[str, Array], prefix: str, suffix: str) -> LayerKeys:
     parts = ("weight_hh", "weight_ih", "weight_hr", "bias_ih", "bias_hh")
     hh, ih, hr, *biases = (unused.pop(f"{prefix}{part}{suffix}", None) for part in parts)
-    if hh is not None and ih is not None and hh.ndim == ih.ndim == 2 and hh.numel():
+    if hh is not None and ih is not None and hh.ndim == ih.ndim == 2 and size_of(hh):
         rows, hidden = hh.shape
         units = hidden if hr is None else rows // 4
         cell = next(iter(cells_with(rows / max(units, 1))), None)
@@ -120,12 +118,12 @@ def stacks(modules: list[Stack]) -> Iterator[Stack]:
             yield stack
 
 
-def take_initial(unused: dict[str, Tensor], stack: Stack) -> tuple[str | None, ...]:
+def take_initial(unused: dict[str, Array], stack: Stack) -> tuple[str | None, ...]:
     ways = [way for layer in stack for way in layer]
     all_lstm = all(way.cell == "lstm" for way in ways)
     sizes = sum(way.hidden for way in ways), sum(way.units for way in ways) if all_lstm else -1
     names = [
-        next((n for n in unused if pattern.fullmatch(n) and unused[n].numel() == size), None)
+        next((n for n in unused if pattern.fullmatch(n) and size_of(unused[n]) == size), None)
         for pattern, size in zip(_INITIAL_STATE, sizes, strict=True)
     ]
     for name in filter(None, names):

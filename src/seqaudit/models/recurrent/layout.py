@@ -1,11 +1,9 @@
 """Working out an architecture from the names and shapes in a state dict."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-
-from torch import Tensor
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.models.compute.cells import Cell
@@ -14,6 +12,7 @@ from seqaudit.models.conventions.conventions import Directions
 from seqaudit.models.formats.tensors import (
     AS_PYTHON,
     NOT_A_HEAD,
+    Tensors,
     bias_name,
     check_values,
     matrices,
@@ -57,7 +56,7 @@ class Layout:
         names = [*filter(None, [self.embedding]), *stack, *head]
         return tuple(re.sub(r"\.?(weight|bias)$|\.$", "", name) for name in names)
 
-    def rows(self, tensors: Mapping[str, Tensor]) -> int:
+    def rows(self, tensors: Tensors) -> int:
         """How many tokens the network can read."""
         return len(tensors[self.embedding]) if self.embedding else self.layers[0][0].inputs
 
@@ -94,7 +93,7 @@ class Layout:
 
 
 def find_layouts(
-    tensors: Mapping[str, Tensor], ignore: Sequence[str] = (), trust_names: bool = True
+    tensors: Tensors, ignore: Sequence[str] = (), trust_names: bool = True
 ) -> list[Layout]:
     """Every way in which all the tensors form a network, the likeliest first.
 
@@ -137,7 +136,7 @@ def no_recurrent_layer(names: Iterable[str], by_shape: Layout | None = None) -> 
     )
 
 
-def _embeddings(tensors: Mapping[str, Tensor], width: int) -> list[str | None]:
+def _embeddings(tensors: Tensors, width: int) -> list[str | None]:
     names = [
         name
         for name in matrices(tensors)
@@ -166,7 +165,7 @@ def _readouts(stack: Stack, width: int) -> tuple[tuple[Readout, Directions], ...
 
 
 def _with_heads(
-    tensors: Mapping[str, Tensor],
+    tensors: Tensors,
     embedding: str | None,
     stack: Stack,
     initial: tuple[str | None, ...],
@@ -202,7 +201,7 @@ def _with_heads(
         yield layout, [name for name in tensors if name not in used]
 
 
-def _no_layout(unused: Mapping[str, Tensor], left: list[str], modules: list[Stack]) -> InputError:
+def _no_layout(unused: Tensors, left: list[str], modules: list[Stack]) -> InputError:
     def shapes(names: Sequence[str]) -> str:
         return listing(f"{name} {list(unused[name].shape)}" for name in names)
 

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import Literal
 
-import torch
-from torch import Tensor
-
+from seqaudit.models.compute.arrays import Array, size_of, zeros
 from seqaudit.models.compute.cells import Cell, cells_with
 from seqaudit.models.formats.tensors import FROM_STATE, INTO_STATE, Tensors, bias_name, matrices
 from seqaudit.models.recurrent.layer_keys import LayerKeys, Matrices
@@ -44,21 +42,22 @@ class LinearKeys(LayerKeys):
         return tuple(dict.fromkeys([self.cell, *cells_with(1, by_hand=True)]))
 
     def matrices(self, tensors: Tensors) -> Matrices:
-        zeros = torch.zeros(self.hidden)
-        first, bias = tensors[f"{self.prefix}weight"], tensors.get(f"{self.prefix}bias", zeros)
+        first = tensors[f"{self.prefix}weight"]
+        no_bias = zeros(self.hidden, first)
+        bias = tensors.get(f"{self.prefix}bias", no_bias)
         if self.second is None:
-            return Matrices(*self.split(first), bias, zeros)
-        second_bias = tensors.get(bias_name(self.second), zeros)
+            return Matrices(*self.split(first), bias, no_bias)
+        second_bias = tensors.get(bias_name(self.second), no_bias)
         return Matrices(first, tensors[self.second], bias, second_bias)
 
-    def split(self, joined: Tensor) -> tuple[Tensor, Tensor]:
+    def split(self, joined: Array) -> tuple[Array, Array]:
         """A matrix's columns for the input, and those for the state."""
         if self.joining == "state+input":
             return joined[:, self.hidden :], joined[:, : self.hidden]
         return joined[:, : self.inputs], joined[:, self.inputs :]
 
 
-def linear_cells(tensors: Tensors) -> Iterator[tuple[LinearKeys, dict[str, Tensor]]]:
+def linear_cells(tensors: Tensors) -> Iterator[tuple[LinearKeys, dict[str, Array]]]:
     """Each cell that the tensors may hold, with those left. Only named ones, if there are any."""
     cells = list(_by_shape(tensors))
     for cell in [cell for cell in cells if cell.is_named] or cells:
@@ -70,7 +69,7 @@ def _by_shape(tensors: Tensors) -> Iterator[LinearKeys]:
     shapes = {
         name: tensors[name].shape
         for name in matrices(tensors)
-        if tensors[name].numel()
+        if size_of(tensors[name])
         and tensors.get(bias_name(name), tensors[name][:, 0]).shape == (len(tensors[name]),)
     }
     if len(shapes) > _MOST_MATRICES:

@@ -1,10 +1,12 @@
 """What the recurrent classifier and the recurrent tagger share."""
 
 import copy
+import sys
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
@@ -12,18 +14,26 @@ from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.stepper import Stepper
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.token_classifier import TokenClassifier
-from seqaudit.models.formats.tensors import Tensors, on_cpu
+from seqaudit.models.formats.tensors import Tensors, of_one_kind
+from seqaudit.models.recurrent.array_forward import ArrayForward
 from seqaudit.models.recurrent.assembly import StoredNetwork, takes_numbers
 from seqaudit.models.recurrent.assumptions import described
-from seqaudit.models.recurrent.encoder import RecurrentEncoder
 from seqaudit.models.recurrent.engine.choice import recurrent_stepper
 from seqaudit.models.recurrent.engine.padded import PaddedStepper
-from seqaudit.models.recurrent.forward import OrdinaryForward
 from seqaudit.models.recurrent.weights import RecurrentWeights
+
+if TYPE_CHECKING:
+    from seqaudit.models.recurrent.forward import OrdinaryForward
+
+_MOST_TOKENS_FOR_NUMPY = 200
 
 
 class RecurrentModel(TokenClassifier):
-    """Every loader goes through `of`, which keeps the state dict that the weights came from."""
+    """Every loader goes through `of`, which keeps the state dict that the weights came from.
+
+    Attributes:
+        arrays: Its weights as NumPy arrays, for what needs no torch. `weights` shares their memory.
+    """
 
     has_weights = True
 
@@ -31,18 +41,23 @@ class RecurrentModel(TokenClassifier):
         self, stored: StoredNetwork, weights: RecurrentWeights, description: Description
     ) -> None:
         super().__init__(stored.card, weights.outputs)
-        self._stored, self.weights, self.description = stored, weights, description
+        self._stored, self.arrays, self.description = stored, weights.as_arrays(), description
         self.takes_numbers = takes_numbers(stored.layout, stored.card.vocabulary)
-        self._forward = OrdinaryForward(weights, self.vocabulary.rows)
+        self._array_forward = ArrayForward(self.arrays, self.vocabulary.rows)
         self._steppers: dict[str, Stepper] = {}
         self.stepper()  # made now, so that no search pays for it out of its budget
 
     @classmethod
     def of(cls, tensors: Tensors, card: ModelCard, origin: Description) -> Self:
         """`origin` names the source; the architecture and the conventions are added to it."""
-        stored = StoredNetwork.of(on_cpu(tensors), card)
+        stored = StoredNetwork.of(of_one_kind(tensors), card)
         weights = stored.weights()
         return cls(stored, weights, described(origin, stored, weights))
+
+    @cached_property
+    def weights(self) -> RecurrentWeights:
+        """As tensors."""
+        return self.arrays.as_tensors()
 
     def stepper(self, device: str = "cpu") -> Stepper:
         if (weights := self._weights_to_step()) is None:
@@ -54,16 +69,30 @@ class RecurrentModel(TokenClassifier):
 
     def with_card(self, card: ModelCard) -> Self:
         stored = replace(self._stored, card=card)
-        weights = stored.weights() if self.takes_numbers else self.weights
+        weights = stored.weights() if self.takes_numbers else self.arrays
         return type(self)(stored, weights, self.description)
 
     def encoder(
         self, pooling: Pooling, sentences: Sequence[Sentence], device: str = "cpu"
     ) -> Encoder:
+        from seqaudit.models.recurrent.encoder import RecurrentEncoder
+
         rules = self.card.text_rules if self.knows_its_text else None
         return RecurrentEncoder(
             self.weights, self.vocabulary, self.description, pooling, rules=rules
         )
+
+    def _forward_for(self, tokens: int) -> "ArrayForward | OrdinaryForward":
+        """torch's layers are quicker on many tokens, but not by enough to import it for them."""
+        if tokens > _MOST_TOKENS_FOR_NUMPY and "torch" in sys.modules:
+            return self._torch_forward
+        return self._array_forward
+
+    @cached_property
+    def _torch_forward(self) -> "OrdinaryForward":
+        from seqaudit.models.recurrent.forward import OrdinaryForward
+
+        return OrdinaryForward(self.weights, self.vocabulary.rows)
 
     @abstractmethod
     def _weights_to_step(self) -> RecurrentWeights | None:

@@ -9,13 +9,10 @@ from seqaudit.models.conventions.conventions import TEXT_RULES
 from seqaudit.models.conventions.describing import Network
 from seqaudit.models.conventions.settling.choices import InputKind, Readings
 from seqaudit.models.formats.contents import StoredTensors
-from seqaudit.models.formats.tensors import on_cpu, possible_rows
+from seqaudit.models.formats.tensors import of_one_kind, on_cpu, possible_rows
 from seqaudit.models.recurrent.assembly import StoredNetwork, fitting_layouts, takes_numbers
 from seqaudit.models.recurrent.classifier import RecurrentClassifier
-from seqaudit.models.recurrent.language import LanguageModel
-from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
 from seqaudit.models.recurrent.layout import Layout, find_layouts
-from seqaudit.models.recurrent.readings import recurrent_readings
 from seqaudit.models.recurrent.tagger import RecurrentTagger, reading_every_step, tagger_readings
 
 
@@ -24,7 +21,7 @@ class RecurrentNetwork(Network):
 
     def __init__(self, stored: StoredTensors) -> None:
         self._stored = stored
-        self._tensors = on_cpu(stored.tensors)
+        self._tensors = of_one_kind(stored.tensors)
         self.rows = possible_rows(self._tensors)
 
     def check(self, card: ModelCard) -> None:
@@ -49,8 +46,10 @@ class RecurrentNetwork(Network):
         return "one-hot" if layout.embedding is None else "ids"
 
     def readings(self, card: ModelCard) -> Readings:
+        from seqaudit.models.recurrent.readings import recurrent_readings
+
         readings = tagger_readings if card.task == "tagger" else recurrent_readings
-        return readings(self._tensors, card)
+        return readings(on_cpu(self._tensors), card)
 
     def build(self, card: ModelCard, origin: Description) -> Classifier:
         origin = origin.assuming(*self._stored.assumptions).doubting(*self._stored.caveats)
@@ -64,8 +63,11 @@ class RecurrentNetwork(Network):
         return fitting_layouts(self._tensors, card, trust_names=False)[0]
 
     def _language_model(self, card: ModelCard, origin: Description) -> Classifier:
+        from seqaudit.models.recurrent.language import LanguageModel
+        from seqaudit.models.recurrent.language_acceptor import LanguageAcceptor
+
         card.conventions.refuse((*TEXT_RULES, "prepare", "unknown"), "a language model")
         start = {"bos": card.vocabulary.token_for("bos", "sos")}
         card = card.completed("assumed", start)
-        stored = StoredNetwork.of(self._tensors, card)
+        stored = StoredNetwork.of(on_cpu(self._tensors), card)
         return LanguageAcceptor(LanguageModel.of(stored, origin), stored.card)

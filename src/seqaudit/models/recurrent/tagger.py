@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Self
 
-import torch
-
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats, Words
 from seqaudit.models.blackbox.imitation import stated_weights
 from seqaudit.models.blackbox.runnable import trial_words
 from seqaudit.models.capabilities.model import Capability, Description
-from seqaudit.models.compute.head import apply_head, two_or_more
+from seqaudit.models.compute.head import apply_head
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import ZEROS
 from seqaudit.models.conventions.framing import Framing
@@ -21,9 +19,7 @@ from seqaudit.models.conventions.token_tagger import TokenTagger
 from seqaudit.models.formats.contents import RunningProgram
 from seqaudit.models.formats.tensors import Tensors
 from seqaudit.models.recurrent.assembly import StoredNetwork
-from seqaudit.models.recurrent.forward import OrdinaryForward
 from seqaudit.models.recurrent.model import RecurrentModel
-from seqaudit.models.recurrent.readings import recurrent_readings
 from seqaudit.models.recurrent.weights import RecurrentWeights
 
 _OF_THE_HEAD = ("state_activation", "directions", "head_activation", "output_activation")
@@ -51,16 +47,14 @@ class RecurrentTagger(RecurrentModel, TokenTagger):
         model.description = replace(about, summary=summary, assumptions=tuple(notes))
         return model
 
-    @torch.inference_mode()
     def token_scores(self, tokens: Words) -> Floats:
-        (outputs,) = self._forward.token_outputs(tokens)
-        return two_or_more(apply_head(self.weights.head, outputs).numpy())
+        return self._forward_for(tokens.lengths.sum()).token_scores(tokens)
 
     def _weights_to_step(self) -> RecurrentWeights | None:
         if self.looks_ahead:
             return None
         # Nothing that is put after a word can change the answers within it.
-        return replace(self.weights, framing=Framing(self.framing.bos))
+        return replace(self.arrays, framing=Framing(self.framing.bos))
 
 
 def reading_every_step(card: ModelCard) -> ModelCard:
@@ -71,6 +65,9 @@ def reading_every_step(card: ModelCard) -> ModelCard:
 
 def tagger_readings(tensors: Tensors, card: ModelCard) -> Readings:
     """Logits for every token, under each choice that a classifier with these weights would have."""
+    from seqaudit.models.recurrent.forward import OrdinaryForward
+    from seqaudit.models.recurrent.readings import recurrent_readings
+
     networks = []
     for choice, _ in recurrent_readings(tensors, card)(Words.of([[0]])):
         conventions = replace(card.conventions, **choice, unknown=ZEROS, accept=1)

@@ -4,10 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import torch
-from torch import Tensor
-from torch.nn.functional import linear
-
+from seqaudit.models.compute.arrays import Array, as_array, as_tensor, joined, linear
 from seqaudit.models.compute.cells import CELLS, Cell, Step
 from seqaudit.models.compute.head import Dense, Readout
 from seqaudit.models.conventions.framing import Framing
@@ -27,12 +24,12 @@ class RecurrentLayer:
     """
 
     cell: Cell
-    input_weight: Tensor
-    hidden_weight: Tensor
-    input_bias: Tensor
-    hidden_bias: Tensor
-    initial: tuple[Tensor, ...]
-    projection: Tensor | None = None
+    input_weight: Array
+    hidden_weight: Array
+    input_bias: Array
+    hidden_bias: Array
+    initial: tuple[Array, ...]
+    projection: Array | None = None
     relayed: int = 0
 
     @property
@@ -51,10 +48,10 @@ class RecurrentLayer:
         step, own = CELLS[self.cell].step, self.hidden - self.relayed
         assert step is not None
 
-        def relaying(driven: Tensor, h: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        def relaying(driven: Array, h: Array, weight: Array, bias: Array) -> Array:
             old, weight = h[..., :own], weight[:, :own]
             new = step(driven[..., :own], old, weight[:own], bias[:own])
-            return torch.cat([new, driven[..., own:] + linear(old, weight[own:], bias[own:])], -1)
+            return joined([new, driven[..., own:] + linear(old, weight[own:], bias[own:])], -1)
 
         return relaying if self.relayed else step
 
@@ -75,7 +72,7 @@ class RecurrentWeights:
         backward: In a bidirectional network, the right-to-left partner of each layer.
     """
 
-    embedding: Tensor
+    embedding: Array
     layers: tuple[RecurrentLayer, ...]
     head: tuple[Dense, ...]
     backward: tuple[RecurrentLayer, ...] = ()
@@ -91,12 +88,17 @@ class RecurrentWeights:
         """Whether a word's state follows from that of its prefix, so that the engine can run it."""
         return not self.backward and self.framing.limit is None
 
+    @property
+    def answers_every_prefix(self) -> bool:
+        """Whether the head, on the top output at a token, answers for the prefix up to there."""
+        return self.is_stepwise and self.readout == "last" and self.framing.eos is None
+
     def as_arrays(self) -> "RecurrentWeights":
         """With NumPy arrays in place of tensors. They share their memory."""
-        return self._converted(lambda x: x.detach().numpy() if isinstance(x, Tensor) else x)
+        return self._converted(as_array)
 
     def as_tensors(self) -> "RecurrentWeights":
-        return self._converted(torch.as_tensor)
+        return self._converted(as_tensor)
 
     def _converted(self, convert: Callable[[Any], Any]) -> "RecurrentWeights":
         def of_layer(layer: RecurrentLayer) -> RecurrentLayer:
@@ -139,7 +141,7 @@ class RecurrentWeights:
         ]
         stack = f"{len(shapes)} x {shapes[0]}" if len(set(shapes)) == 1 else ", then ".join(shapes)
         rows, width = self.embedding.shape
-        one_hot = width == self.embedding.count_nonzero() == self.embedding.trace() >= rows - 1
+        one_hot = width == (self.embedding != 0).sum() == self.embedding.trace() >= rows - 1
         parts = [stack, "one-hot input" if one_hot else f"embedding {width}"]
         if self.backward:
             parts.append("bidirectional")

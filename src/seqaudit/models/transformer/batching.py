@@ -14,7 +14,8 @@ from torch import Tensor, nn
 from seqaudit.core.errors import InputError, first_line
 from seqaudit.core.words import Ints
 from seqaudit.models.capabilities.model import Description
-from seqaudit.models.compute.batches import by_length, full_precision, run_batches
+from seqaudit.models.compute.batches import by_length, run_batches
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.models.formats.hub import quiet_transformers
 from seqaudit.models.transformer.limits import text_config, token_count
 

@@ -9,8 +9,9 @@ from torch import Tensor
 
 from seqaudit.core.words import Floats
 from seqaudit.models.capabilities.scorer import WORD_START, Query
-from seqaudit.models.compute.batches import full_precision, run_batches
+from seqaudit.models.compute.batches import run_batches
 from seqaudit.models.compute.kernels import fast_products
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.models.transformer.batching import Inputs, are_close, grouping_of
 from seqaudit.models.transformer.outlets import Block, Outlet, narrowing_outlets
 from seqaudit.models.transformer.packing import Row, batches_of, causal_rows, whole_rows

@@ -14,7 +14,8 @@ from torch import Tensor, nn
 from seqaudit.commands.reproduce.support.notebook import Setting
 from seqaudit.core.shares import Share
 from seqaudit.core.words import Ints
-from seqaudit.models.compute.batches import full_precision, torch_device
+from seqaudit.models.compute.batches import torch_device
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.training.batching import even_batches, like_length_batches
 from seqaudit.training.loop import Loss, Objective, Score, pass_on_interrupt, seeded, train
 from seqaudit.training.policy import Policy

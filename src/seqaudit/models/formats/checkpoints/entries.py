@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from torch import Tensor, nn
+import numpy as np
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.data.pickles import StandIn
+from seqaudit.models.compute.arrays import Array, is_tensor
 from seqaudit.models.conventions.conventions import Basis, Conventions
 from seqaudit.models.formats.checkpoints.pickled_module import is_module, layers_of, state_dict_of
 from seqaudit.models.formats.checkpoints.tables import entries_of
@@ -18,8 +20,11 @@ from seqaudit.models.formats.tensors import Tensors, is_convolutional, is_recurr
 _MAX_DEPTH = 4
 _MAX_CONTAINERS = 10_000
 _MOST_INSIDE = 200  # a container with more containers than this in it holds data
-_OF_EVERY_MODULE = vars(nn.Module()).keys()
 _USUAL_ENTRIES = ("state_dict", "model_state_dict", "model", "model_state", "net", "module")
+
+
+class ArrayDict(dict[str, Array]):
+    """A state dict whose tensors were read as NumPy arrays."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +40,16 @@ class Entry:
     state: Mapping[Any, Any]
     module: StandIn | None = None
 
+    def is_weight(self, value: object) -> bool:
+        """Any other array in a checkpoint is data, such as a confusion matrix."""
+        return is_tensor(value) or (
+            isinstance(value, np.ndarray) and isinstance(self.state, ArrayDict)
+        )
+
     @property
-    def tensors(self) -> dict[str, Tensor]:
+    def tensors(self) -> dict[str, Array]:
         """Empty unless it has the look of a state dict, unlike `{"best_loss": tensor}`."""
-        tensors = {
-            k: v.detach() for k, v in self.state.items() if type(k) is str and isinstance(v, Tensor)
-        }
+        tensors = {k: v for k, v in self.state.items() if type(k) is str and self.is_weight(v)}
         is_state_dict = any(v.ndim > 1 or k.endswith("weight") for k, v in tensors.items())
         return tensors if is_state_dict else {}
 
@@ -60,8 +69,8 @@ def entries_in(content: object, source: object) -> Iterator[tuple[str, Entry]]:
             seen.add(value)
         if is_module(value):
             state = {} if is_in_module else state_dict_of(layers_of(value, source))
-            own = value.attributes
-            inside = {k: v for k, v in own.items() if k not in _OF_EVERY_MODULE} | own["_modules"]
+            own, usual = value.attributes, _of_every_module()
+            inside = {k: v for k, v in own.items() if k not in usual} | own["_modules"]
             yield path, Entry(inside, state, value)
             # The layers of a module without weights of its own can only be in its attributes.
             is_in_module = is_in_module or bool(state)
@@ -73,6 +82,13 @@ def entries_in(content: object, source: object) -> Iterator[tuple[str, Entry]]:
                 (f"{path}.{key}" if path else str(key), each, depth + 1, is_in_module)
                 for key, each in inner.items()
             ]
+
+
+@cache
+def _of_every_module() -> frozenset[str]:
+    from torch import nn
+
+    return frozenset(vars(nn.Module()))
 
 
 def _may_hold(value: object) -> bool:

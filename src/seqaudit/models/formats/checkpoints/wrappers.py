@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.data.pickles import StandIn
+from seqaudit.models.compute.arrays import Array, is_tensor, size_of
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.conventions import ALWAYS_STATED
 from seqaudit.models.formats.checkpoints import pickled_module
@@ -61,7 +61,7 @@ def _in_use(stored: StoredTensors, card: ModelCard) -> Tensors:
 
 
 def _tensors(parts: Mapping[str, Entry], ignore: Sequence[str], source: object) -> Tensors:
-    tensors: dict[str, Tensor] = {}
+    tensors: dict[str, Array] = {}
     for prefix, part in parts.items():
         for key, value in part.state.items():
             if type(key) is not str:
@@ -74,14 +74,14 @@ def _tensors(parts: Mapping[str, Entry], ignore: Sequence[str], source: object) 
                         f"{name!r} in {source} is quantised, sparse or without values. Save the "
                         "model with dense floating-point weights."
                     )
-                tensors[name] = torch.empty(0)
-            elif isinstance(value, Tensor):
+                tensors[name] = np.empty(0, np.float32)
+            elif part.is_weight(value):
                 tensors[name] = value
     # A small file can show the same values again and again.
-    if sum(each.numel() * each.element_size() for each in tensors.values()) > MAX_CHECKPOINT_BYTES:
+    if sum(size_of(each) * each.itemsize for each in tensors.values()) > MAX_CHECKPOINT_BYTES:
         raise InputError(f"{source} unpacks to over the limit of {MAX_CHECKPOINT_BYTES >> 30} GB.")
     # Copied, so that the model stays the same if its file is rewritten or its module trains on.
-    return {name: tensor.detach().clone() for name, tensor in tensors.items()}
+    return {k: v.detach().clone() if is_tensor(v) else v.copy() for k, v in tensors.items()}
 
 
 def _without_idle(stored: StoredTensors, card: ModelCard, layers: Layers) -> Found:

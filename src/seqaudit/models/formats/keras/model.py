@@ -17,8 +17,6 @@ from seqaudit.models.formats.keras.graph import KerasLayer, input_shape
 from seqaudit.models.formats.keras.input import Firmness, KerasInput
 from seqaudit.models.formats.keras.layers import Conversion, convert
 from seqaudit.models.formats.keras.masks import keeps_masks
-from seqaudit.models.formats.keras.program import keras_program
-from seqaudit.models.formats.keras.running import array_name
 from seqaudit.models.formats.keras.text import without_text_layer
 from seqaudit.models.formats.keras.unconverting import layer_arrays
 from seqaudit.models.formats.keras.writing import with_arrays
@@ -50,12 +48,16 @@ def read_keras(
 
 def run_by_keras(path: Path, zipped: bool, card: ModelCard) -> Program:
     """Even if seqaudit's own layers could run it."""
+    from seqaudit.models.formats.keras.program import keras_program
+
     file = without_text_layer(read_keras_file(path, zipped), card, str(path))[0]
     return keras_program(file, *_input_of(file, str(path)), "", ((), ()))
 
 
 def rewritten_keras(path: Path, zipped: bool, card: ModelCard, new: Mapping[str, Floats]) -> bytes:
     """`new` has the tensors of a model that was opened from this file, with other values."""
+    from seqaudit.models.formats.keras.running import array_name
+
     file = without_text_layer(read_keras_file(path, zipped), card, str(path))[0]
     model = file.model
     arrays = {
@@ -83,8 +85,12 @@ def _contents(
         if converted.masked:
             _require_no_masked_input(fed, conventions)
     except InputError as obstacle:
+        from seqaudit.models.formats.keras.program import keras_program
+
         return keras_program(file, fed, step, str(obstacle), notes)
     if converted.masked and not _ignores_padding(converted, file.version):
+        from seqaudit.models.formats.keras.program import keras_program
+
         # Its weights are of use only if no padding is added, which is not yet settled.
         program = keras_program(file, fed, step, (converted.tensors, converted.facts), notes)
         return replace(program, absent=converted.absent)

@@ -29,7 +29,7 @@ from seqaudit.models.formats.onnx.weights import (
 )
 from seqaudit.models.formats.onnx.writing import with_weights
 from seqaudit.models.formats.side_inputs import STATE_NAME, Call, Fill, find_call, guessed_padding
-from seqaudit.models.formats.tensors import safe_length
+from seqaudit.models.formats.tensors import Tensors, safe_length
 
 _LINEAR, _SQUASHING = ("Gemm", "MatMul"), ("Sigmoid", "Softmax", "Exp")
 _FLOATS = ("tensor(float)", "tensor(double)", "tensor(float16)")
@@ -152,7 +152,7 @@ class OnnxGraph:
         self.assumptions = (*call.assumptions, *notes)
         self.caveats = (*self._doubts(), *call.caveats, *guessed_padding(inputs, card, None))
 
-    def weights(self) -> tuple[Mapping[str, Tensor], dict[str, Any]]:
+    def weights(self) -> tuple[Tensors, dict[str, Any]]:
         """A state dict, and the conventions that the nodes state."""
         if self.runner.make_stepper is not None:
             raise InputError("The graph does one step at a time.")

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from torch import Tensor
 
 from seqaudit.core.errors import InputError
 from seqaudit.core.words import Floats
@@ -83,7 +82,7 @@ def weight_nodes(graph: Any, inputs: Sequence[str], evaluate: Evaluate) -> Weigh
     return WeightNodes(tables, body, norms, _dense_nodes(head, values), values, varying)
 
 
-def graph_weights(nodes: WeightNodes) -> tuple[dict[str, Tensor], dict[str, Any]]:
+def graph_weights(nodes: WeightNodes) -> tuple[dict[str, Floats], dict[str, Any]]:
     """A state dict and the conventions that the nodes state."""
     layers, values = ConvertedLayers(), nodes.values
     for node in nodes.lookups:

@@ -14,7 +14,7 @@ from seqaudit.instruments.stress.cases import as_suite
 from seqaudit.instruments.stress.editor import Editor
 from seqaudit.instruments.stress.generated import inference_tests
 from seqaudit.instruments.stress.labelled import score_labelled
-from seqaudit.models.compute.batches import full_precision
+from seqaudit.models.compute.torch_modes import full_precision
 from seqaudit.models.open import open_model
 from seqaudit.training.loop import pass_on_interrupt
 
