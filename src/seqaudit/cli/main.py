@@ -5,12 +5,15 @@ import traceback
 from collections.abc import Sequence
 
 import seqaudit
+from seqaudit.cli.collector import collect_rarely
 from seqaudit.cli.pipes import until_the_pipe_closes
 from seqaudit.commands.base.catalogue import command_names, is_command
 from seqaudit.core.errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        collect_rarely()
     try:
         return _run(list(sys.argv[1:] if arguments is None else arguments))
     except InputError as error:

@@ -88,13 +88,22 @@ def _last_line_end(raw: bytes, mark: bytes) -> int:
 
 
 def _decoded(raw: bytes, file: Path, lines_before: int = 0) -> str:
-    from charset_normalizer import from_bytes
-
     if raw.startswith(b"version https://git-lfs"):
         raise InputError(f"{file} is a Git LFS pointer. Fetch its content with `git lfs pull`.")
+    try:
+        text = raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        text = _in_likeliest_encoding(raw, file, lines_before)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _in_likeliest_encoding(raw: bytes, file: Path, lines_before: int) -> str:
+    from charset_normalizer import from_bytes
+
     matches = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
-    # Its own ranking takes UTF-8 with a few arrows or minus signs for Windows-1252.
-    match = max(matches, key=lambda found: "utf_8" in found.could_be_from_charset, default=None)
+    match = matches.best()
     if match is None or "\0" in str(match):
         raise InputError(
             f"{file} is not text in UTF-8, UTF-16 or Windows-1252. Unpack an archive, and save a "
@@ -102,7 +111,7 @@ def _decoded(raw: bytes, file: Path, lines_before: int = 0) -> str:
         )
     if match.encoding == "cp1252" and not raw.isascii():
         _refuse_damaged_utf8(raw, file, lines_before)
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    return str(match)
 
 
 def _refuse_damaged_utf8(raw: bytes, file: Path, lines_before: int) -> None:

@@ -26,7 +26,7 @@ def command(
         def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Outcome:
             return run(checked(options, run.__name__, arguments, keywords))
 
-        signature = inspect.signature(options)
+        _, signature = _declaration(options)
         returned = run.__annotations__["return"]
         call.__signature__ = signature.replace(return_annotation=returned)  # type: ignore[attr-defined]
         call.__name__ = call.__qualname__ = run.__name__
@@ -40,19 +40,24 @@ def command(
 
 def checked(options: Any, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     """The options of one call. A name that is not known, or a wrong type, is an InputError."""
-    declared = {each.name: each for each in fields(options)}
+    declared, signature = _declaration(options)
     for given in keywords:
         if given not in declared:
             close = get_close_matches(given, declared, 1)
             hint = f" Is {close[0]!r} meant?" if close else ""
             raise InputError(f"There is no option named {given!r} in `{name}`.{hint}")
     try:
-        values = inspect.signature(options).bind(*arguments, **keywords).arguments
+        values = signature.bind(*arguments, **keywords).arguments
     except TypeError as error:
         raise InputError(
             f"`{name}` was called with {str(error).replace('missing', 'no value for')}."
         ) from None
     return options(**{key: _checked_value(declared[key], value) for key, value in values.items()})
+
+
+@cache
+def _declaration(options: Any) -> tuple[dict[str, "Field[Any]"], inspect.Signature]:
+    return {each.name: each for each in fields(options)}, inspect.signature(options)
 
 
 def flag_of(field: "Field[Any]") -> Flag:

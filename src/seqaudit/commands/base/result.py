@@ -122,7 +122,7 @@ class Result(Record):
 
     def save(self, directory: PathLike) -> Path:
         """Write `result.json`, `report.html` and the command's other files. Gives the folder."""
-        self._folder = os.fspath(directory)
+        self.bound_for(directory)
         files = {"result.json": self.json_content(), **self._make_files()}
         if (data := self.figure_data()) is not None:
             files["figures.json"] = as_json({"format": FORMAT, **data.model_dump(mode="json")})
@@ -163,6 +163,11 @@ class Result(Record):
         return replace(
             document, conclusion=[*spans_of(document.conclusion), " ", " ".join(caveats)]
         )
+
+    def bound_for(self, directory: PathLike) -> Self:
+        """Say where it will be saved, for the commands that it suggests."""
+        self._folder = os.fspath(directory)
+        return self
 
     def with_folder(self, line: str) -> str:
         """A suggested command with its real folder, once the result has been saved."""

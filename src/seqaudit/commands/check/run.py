@@ -3,7 +3,6 @@
 from seqaudit.commands.base.declaring import command
 from seqaudit.commands.check.exact import compare_exactly
 from seqaudit.commands.check.options import Options
-from seqaudit.commands.check.properties import check_properties
 from seqaudit.commands.check.result import CheckResult, PropertiesResult
 from seqaudit.commands.common.properties_options import properties_file
 from seqaudit.commands.common.rule_spec import symbols_known_to
@@ -33,6 +32,8 @@ from seqaudit.models.compute.torch_modes import full_precision, inference_mode
 def check(options: Options) -> CheckResult | PropertiesResult:
     at_least(1, max_faults=options.max_faults)
     if (path := properties_file(options.spec, options.properties)) is not None:
+        from seqaudit.commands.check.properties import check_properties  # slow to import
+
         return check_properties(options, path)
     if options.spec is None:
         raise InputError("Say what the model should do, with --spec or --properties.")

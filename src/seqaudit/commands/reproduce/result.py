@@ -56,7 +56,7 @@ class ReproduceResult(Result):
     @classmethod
     def json_schema(cls) -> dict[str, Any]:
         kinds = [part_of(name, "details").Details for name in experiment_names()]
-        described = Field(description=cls.model_fields["details"].description)
+        described = Field(description=cls.field_descriptions()["details"])
         details = reduce(or_, [*kinds, NoDetails]), described
         whole = create_model(cls.__name__, __base__=cls, details=details)
         return whole.model_json_schema(mode="serialization")

@@ -25,13 +25,13 @@ class Unit(NamedTuple):
 
 def may_count(model: Classifier) -> bool:
     """Whether the model has a state, and a cell that can hold a value without bound."""
-    if not isinstance(model, RecurrentClassifier) or not model.weights.is_stepwise:
+    if not isinstance(model, RecurrentClassifier) or not model.arrays.is_stepwise:
         return False
-    return any(layer.cell in UNBOUNDED_CELLS for layer in model.weights.layers)
+    return any(layer.cell in UNBOUNDED_CELLS for layer in model.arrays.layers)
 
 
 def require_state(model: Model) -> RecurrentClassifier:
-    if isinstance(model, RecurrentClassifier) and model.weights.is_stepwise:
+    if isinstance(model, RecurrentClassifier) and model.arrays.is_stepwise:
         return model
     why = "has no recurrent state that can be read"
     if isinstance(model, RecurrentClassifier):
@@ -67,7 +67,7 @@ class Network:
         memory: list[int] = []
         shown: list[int] = []
         column = 0
-        for number, layer in enumerate(model.weights.layers):
+        for number, layer in enumerate(model.arrays.layers):
             first = column + layer.hidden if layer.cell == "lstm" else column
             count = layer.units - layer.relayed  # what is relayed to the head is no memory
             own = range(first, first + count)
