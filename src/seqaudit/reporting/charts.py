@@ -50,12 +50,16 @@ class Chart:
 
     def file(self, format: str) -> bytes:
         """As `svg` or `pdf`, with no date in it."""
+        from matplotlib.backend_bases import get_registered_canvas_class
+
         content = io.BytesIO()
         unset = ["Creator", "Date", "Format", "Type"] if format == "svg" else ["CreationDate"]
         with _styled(), warnings.catch_warnings():
             if format == "svg":  # whose text is drawn by the browser, in its own fonts
                 warnings.filterwarnings("ignore", "Glyph .* missing")
-            self.canvas().savefig(content, format=format, metadata=dict.fromkeys(unset))
+            # `savefig` would draw it twice, in case the layout changes the size of the file.
+            surface = get_registered_canvas_class(format)(self.canvas())
+            getattr(surface, f"print_{format}")(content, metadata=dict.fromkeys(unset))
         return content.getvalue()
 
     def __str__(self) -> str:

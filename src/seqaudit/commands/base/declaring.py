@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import MISSING, Field, fields
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, ParamSpec, TypeVar, get_args
 
 from seqaudit.commands.base.options import Flag, Options
@@ -26,7 +26,7 @@ def command(
         def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Outcome:
             return run(checked(options, run.__name__, arguments, keywords))
 
-        _, signature = _declaration(options)
+        signature = inspect.signature(options)
         returned = run.__annotations__["return"]
         call.__signature__ = signature.replace(return_annotation=returned)  # type: ignore[attr-defined]
         call.__name__ = call.__qualname__ = run.__name__
@@ -40,14 +40,14 @@ def command(
 
 def checked(options: Any, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     """The options of one call. A name that is not known, or a wrong type, is an InputError."""
-    declared, signature = _declaration(options)
+    declared = _fields_of(options)
     for given in keywords:
         if given not in declared:
             close = get_close_matches(given, declared, 1)
             hint = f" Is {close[0]!r} meant?" if close else ""
             raise InputError(f"There is no option named {given!r} in `{name}`.{hint}")
     try:
-        values = signature.bind(*arguments, **keywords).arguments
+        values = _signature_for(options, *keywords).bind(*arguments, **keywords).arguments
     except TypeError as error:
         raise InputError(
             f"`{name}` was called with {str(error).replace('missing', 'no value for')}."
@@ -56,8 +56,20 @@ def checked(options: Any, name: str, arguments: tuple[Any, ...], keywords: dict[
 
 
 @cache
-def _declaration(options: Any) -> tuple[dict[str, "Field[Any]"], inspect.Signature]:
-    return {each.name: each for each in fields(options)}, inspect.signature(options)
+def _fields_of(options: Any) -> dict[str, "Field[Any]"]:
+    return {each.name: each for each in fields(options)}
+
+
+@lru_cache
+def _signature_for(options: Any, *keywords: str) -> inspect.Signature:
+    """Without the many optional keywords that a call does not give, which slow down `bind`."""
+    return inspect.Signature(
+        [
+            each
+            for each in inspect.signature(options).parameters.values()
+            if each.name in keywords or each.kind != each.KEYWORD_ONLY or each.default is each.empty
+        ]
+    )
 
 
 def flag_of(field: "Field[Any]") -> Flag:

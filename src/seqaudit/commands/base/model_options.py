@@ -170,8 +170,10 @@ class ModelOptions(Options):
 
     def of_model(self) -> dict[str, Any]:
         """Those that were given."""
-        values = {each.name: getattr(self, each.name) for each in fields(ModelOptions)}
-        return {name: value for name, value in values.items() if value is not None}
+        return {name: value for name in _NAMES if (value := getattr(self, name)) is not None}
 
     def recorded(self, *leaving_out: str) -> dict[str, Any]:
-        return super().recorded(*leaving_out, *(each.name for each in fields(ModelOptions)))
+        return super().recorded(*leaving_out, *_NAMES)
+
+
+_NAMES = [each.name for each in fields(ModelOptions)]

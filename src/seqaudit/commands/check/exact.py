@@ -7,6 +7,7 @@ import numpy as np
 from seqaudit.automata.automaton import Automaton
 from seqaudit.automata.compare import disagreement, shortest_accepted
 from seqaudit.commands.check.result import Comparison
+from seqaudit.commands.common.rule_spec import symbols_known_to
 from seqaudit.core.alphabet import Alphabet
 from seqaudit.core.words import Code, Words
 from seqaudit.instruments.extraction.faults.report import (
@@ -25,13 +26,9 @@ _BOTH_ACCEPT = np.array([[False, False], [False, True]])
 
 
 def compare_exactly(
-    model: Classifier, reference: Reference, domain: Domain, known: Alphabet | None, most: int
+    model: Classifier, reference: Reference, domain: Domain, spec: object, most: int
 ) -> tuple[FaultReport, Comparison] | None:
-    """None unless all are finite automata, and their product is of a size that can be built.
-
-    Args:
-        known: The symbols that the specification reads, if it came with its own.
-    """
+    """None unless all are finite automata, and their product is of a size that can be built."""
     ours = model.machine if isinstance(model, RuleClassifier) else None
     theirs, within = reference.automaton, domain.within.automaton if domain.within else None
     if not isinstance(ours, Automaton) or theirs is None:
@@ -46,7 +43,7 @@ def compare_exactly(
     if product is None:
         return None
 
-    alphabet, known = model.alphabet, known or model.alphabet
+    alphabet, known = model.alphabet, symbols_known_to(spec) or model.alphabet
     shared = Alphabet.of(symbol for symbol in alphabet.symbols if symbol in known.positions)
     codes = shortest_accepted(product.over(shared), most, domain.max_length)
     words = list(alphabet.encode([shared.decode(code) for code in codes]))

@@ -5,7 +5,6 @@ from seqaudit.commands.check.exact import compare_exactly
 from seqaudit.commands.check.options import Options
 from seqaudit.commands.check.result import CheckResult, PropertiesResult
 from seqaudit.commands.common.properties_options import properties_file
-from seqaudit.commands.common.rule_spec import symbols_known_to
 from seqaudit.commands.common.search_inputs import SearchInputs
 from seqaudit.commands.common.search_results import (
     LARGEST_KEPT_SPEC,
@@ -45,8 +44,9 @@ def check(options: Options) -> CheckResult | PropertiesResult:
 def _check_spec(options: Options) -> CheckResult:
     given = open_search_against(options, options.spec)
     reference = open_reference(options.spec, given.oracle, options.of_model(), options.device)
-    known = symbols_known_to(options.spec)
-    exact = compare_exactly(given.oracle.model, reference, given.domain, known, options.max_faults)
+    exact = compare_exactly(
+        given.oracle.model, reference, given.domain, options.spec, options.max_faults
+    )
     if exact is None:
         found, positions = _search(given, reference, options.max_faults)
         comparison = None

@@ -53,9 +53,11 @@ def load(declared: LoadOptions) -> Any:
     return opened
 
 
-@full_precision()
 def open_any(model: object, options: Mapping[str, Any]) -> Model:
-    return open_model(model, request_of(options)).model
+    if isinstance(model, Classifier) and not options:
+        return model
+    with full_precision():
+        return open_model(model, request_of(options)).model
 
 
 @full_precision()

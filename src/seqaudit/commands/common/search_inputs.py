@@ -128,9 +128,10 @@ def open_search(
     if len(words) and not inside.any() and not options.keeps_other_examples:
         own = f", and the {longest} symbols that the model answers" if longest else ""
         raise InputError(f"None of the examples is within --max-length and --within{own}.")
-    # A second oracle is asked, so that these queries are not counted as the work of a search.
-    answers = single_answer(Oracle(model, budget, options.threshold, options.device), words[inside])
-    oracle.model = doubted(model, one_answer(answers))
+    if len(words):
+        # A second oracle is asked, so that these queries are not counted as the work of a search.
+        second = Oracle(model, budget, options.threshold, options.device)
+        oracle.model = doubted(model, one_answer(single_answer(second, words[inside])))
     is_kept = inside.repeat(words.lengths) if isinstance(model, Tagger) else inside
     return SearchInputs(
         oracle=oracle,
