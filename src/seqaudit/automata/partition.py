@@ -38,8 +38,10 @@ def equivalent_states(transitions: Ints, outputs: Ints) -> Ints:
 
 def first_equal_rows(table: Ints) -> Ints:
     """For each row, the number of the first row that equals it."""
+    rows = np.ascontiguousarray(table)
+    keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()
     first: dict[bytes, int] = {}
-    return np.array([first.setdefault(row.tobytes(), number) for number, row in enumerate(table)])
+    return np.fromiter(map(first.setdefault, keys, range(len(keys))), np.int64, len(keys))
 
 
 def _sources_by_target(targets: Ints) -> tuple[list[int], list[int]]:

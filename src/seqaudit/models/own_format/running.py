@@ -33,6 +33,8 @@ from seqaudit.models.formats.modules.live_module import module_program
 from seqaudit.models.formats.modules.user_class import module_with_weights
 from seqaudit.models.formats.onnx.file import read_onnx
 from seqaudit.models.formats.tensors import Tensors, on_cpu
+from seqaudit.models.recurrent.classifier import RecurrentClassifier
+from seqaudit.models.recurrent.forward import OrdinaryForward
 
 MOST_WORDS = 200
 _LONGEST_WORD = 1000
@@ -94,7 +96,11 @@ def tried(file: Path, model: TunableClassifier, words: Words, provenance: Proven
         own = provenance.card.updated("given", {"module": reference} if reference else {})
         return Trial(name, f"{reference or 'your module'}, in {name}", compared, own)
     read = {own: tensors[key] for own, key in names_in(tensors, model.tensors).items()}
-    scores = model.with_tensors(model.tensors | read).scores(words)
+    reread = model.with_tensors(model.tensors | read)
+    if isinstance(reread, RecurrentClassifier):  # whose own scores may come from NumPy
+        scores = OrdinaryForward(reread.weights, reread.vocabulary.rows).scores(words)
+    else:
+        scores = reread.scores(words)
     layers = f"the layers of {name}, joined as seqaudit assumes (no class of yours was run)"
     return Trial(name, layers, Comparison.of(model.scores(words), scores), provenance.card)
 

@@ -1,4 +1,7 @@
-"""The ordinary forward pass, through torch's own layers. It shares no code with the engine."""
+"""The ordinary forward pass, through torch's own layers. It shares no code with the engine.
+
+`array_forward.py` gives the same scores without torch. This one also gives gradients and vectors.
+"""
 
 import warnings
 from collections.abc import Callable, Iterator

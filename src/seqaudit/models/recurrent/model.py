@@ -1,7 +1,6 @@
 """What the recurrent classifier and the recurrent tagger share."""
 
 import copy
-import sys
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +11,7 @@ from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.stepper import Stepper
+from seqaudit.models.compute.arrays import is_tensor
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.token_classifier import TokenClassifier
 from seqaudit.models.formats.tensors import Tensors, of_one_kind
@@ -44,6 +44,7 @@ class RecurrentModel(TokenClassifier):
         self._stored, self.arrays, self.description = stored, weights.as_arrays(), description
         self.takes_numbers = takes_numbers(stored.layout, stored.card.vocabulary)
         self._array_forward = ArrayForward(self.arrays, self.vocabulary.rows)
+        self._is_torch_lstm = is_tensor(weights.embedding) and weights.layers[0].cell == "lstm"
         self._steppers: dict[str, Stepper] = {}
         self.stepper()  # made now, so that no search pays for it out of its budget
 
@@ -69,7 +70,8 @@ class RecurrentModel(TokenClassifier):
 
     def with_card(self, card: ModelCard) -> Self:
         stored = replace(self._stored, card=card)
-        weights = stored.weights() if self.takes_numbers else self.arrays
+        own = self.weights if self._is_torch_lstm else self.arrays
+        weights = stored.weights() if self.takes_numbers else own
         return type(self)(stored, weights, self.description)
 
     def encoder(
@@ -83,8 +85,12 @@ class RecurrentModel(TokenClassifier):
         )
 
     def _forward_for(self, tokens: int) -> "ArrayForward | OrdinaryForward":
-        """torch's layers are quicker on many tokens, but not by enough to import it for them."""
-        if tokens > _MOST_TOKENS_FOR_NUMPY and "torch" in sys.modules:
+        """torch's LSTM alone is quicker than NumPy, on many tokens.
+
+        The choice rests on how the weights came, and not on whether torch happens to be imported,
+        so that one file always gives the same digits.
+        """
+        if tokens > _MOST_TOKENS_FOR_NUMPY and self._is_torch_lstm:
             return self._torch_forward
         return self._array_forward
 
