@@ -52,6 +52,17 @@ class Budget:
         finally:
             self._deadline = before
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For what is no part of the work, such as importing a library."""
+        began = time.perf_counter()
+        try:
+            yield
+        finally:
+            pause = time.perf_counter() - began
+            self._began += pause
+            self._deadline += pause
+
 
 def report_progress(text: str, share: float | None = None) -> None:
     """`share` is how much of the work is done, where that is known."""

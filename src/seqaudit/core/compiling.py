@@ -6,6 +6,7 @@ load them from Numba's cache.
 
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from numba import njit, types
 from numba.core import event
 
 from seqaudit.core.budget import report_progress
+from seqaudit.core.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -49,10 +51,9 @@ def kernel(*arguments: Any, uses: Sequence[ModuleType] = ()) -> Callable[[Functi
         for module in uses:
             source = Path(str(module.__file__)).read_bytes()
             function.__qualname__ += f"_{zlib.crc32(source):x}"
-        try:
-            dispatcher = njit(cache=True, nogil=True, **_OPTIONS)(function)
-        except RuntimeError:  # neither the install nor the user's cache folder can be written
-            dispatcher = njit(nogil=True, **_OPTIONS)(function)
+        dispatcher = njit(nogil=True, **_OPTIONS)(function)
+        with suppress(RuntimeError):  # neither the install nor the user's cache can be written to
+            dispatcher._cache = KernelCache(function)
         with event.install_listener("numba:compile", _Announcer()):
             dispatcher.compile(arguments)
         dispatcher.disable_compile()

@@ -94,5 +94,6 @@ class MarginSearch:
 
     @cached_property
     def _gradients(self) -> Gradients | None:
-        model = self._lockstep.oracle.model
-        return None if isinstance(model, Tagger) else model.gradients()
+        oracle = self._lockstep.oracle
+        with oracle.budget.paused():  # they may be the first thing that needs torch
+            return None if isinstance(oracle.model, Tagger) else oracle.model.gradients()
