@@ -93,10 +93,14 @@ def _eliminate(automaton: Automaton) -> _Terms | None:
     for state in states:
         if automaton.outputs[state]:
             connect(state, final, ())
+        # A target's symbols go in together: one by one, the time would grow with their square.
+        symbols_to: dict[int, list[str]] = {}
         row = zip(automaton.alphabet.symbols, automaton.transitions[state].tolist(), strict=True)
         for symbol, target in row:
+            symbols_to.setdefault(target, []).append(symbol)
+        for target, symbols in symbols_to.items():
             if automaton.live[target]:
-                connect(state, target, (_Node("set", frozenset(symbol)),))
+                connect(state, target, (_Node("set", frozenset(symbols)),))
 
     def growth(state: int) -> int:
         """How much text removing the state would copy (Delgado and Morais, 2004)."""

@@ -45,12 +45,12 @@ class Budget:
     @contextmanager
     def until(self, share: float, grace: float = 0.0) -> Iterator[None]:
         """Move the deadline, for a while, to `share` of the whole budget plus `grace` seconds."""
-        before = self._deadline
+        before = self._deadline - self._began
         self._deadline = self._began + share * self.seconds + grace
         try:
             yield
         finally:
-            self._deadline = before
+            self._deadline = self._began + before
 
     @contextmanager
     def paused(self) -> Iterator[None]:
