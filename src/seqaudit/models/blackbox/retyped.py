@@ -131,6 +131,7 @@ class RetypedClassifier(SpeltClassifier):
         return super().sentence_classifier(device)
 
     def tuning(self) -> Tuning:
+        from seqaudit.models.conventions.token_tuning import TokenTuning
 
         network = self._model.network
         # Each new number would need a row of its own.
