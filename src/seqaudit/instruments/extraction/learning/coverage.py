@@ -3,7 +3,8 @@
 import numpy as np
 
 from seqaudit.automata.automaton import Automaton
-from seqaudit.core.words import Words, firsts
+from seqaudit.core.compiling import BOOLS, INT, INTS, kernel
+from seqaudit.core.words import Bools, Ints, Words, firsts
 
 
 def taking_new_paths(hypothesis: Automaton, known: Words, candidates: Words) -> Words:
@@ -13,15 +14,32 @@ def taking_new_paths(hypothesis: Automaton, known: Words, candidates: Words) -> 
     other's. A word that is bound to be rejected counts only for the transition that dooms it.
     """
     words = Words.stack([known, candidates])
-    visited, (owners, depths) = hypothesis.trace(words), words.prefix_owners()
-    places = np.flatnonzero(depths >= 2)
-    owners, symbols = owners[places], len(hypothesis.alphabet)
-    past = words.starts[owners] + depths[places]
-    first = visited[places - 2] * symbols + words.symbols[past - 2]
-    survives = hypothesis.outputs[visited[words.prefix_starts() + words.lengths]] > 0
-    goes_on = survives[owners] | (not hypothesis.is_acceptor)
-    dies = hypothesis.live[visited[places - 2]] & ~hypothesis.live[visited[places - 1]]
-    paths = np.where(goes_on, first * symbols + words.symbols[past - 1], -1 - first)
-    counted = goes_on | dies
-    pioneers = np.unique(owners[counted][firsts(paths[counted])])
+    survives = (hypothesis.outputs > 0) | (not hypothesis.is_acceptor)
+    visited, width = hypothesis.trace(words), len(hypothesis.alphabet)
+    paths, owners = _paths(visited, words.symbols, words.lengths, width, survives, hypothesis.live)
+    pioneers = owners[firsts(paths)]
+    pioneers = pioneers[firsts(pioneers)]
     return words[pioneers[pioneers >= len(known)]]
+
+
+@kernel(INTS, INTS, INTS, INT, BOOLS, BOOLS)
+def _paths(
+    visited: Ints, symbols: Ints, lengths: Ints, width: int, survives: Bools, live: Bools
+) -> tuple[Ints, Ints]:
+    """A number for each path that counts, and the word that takes it. The words are packed."""
+    paths, owners = np.empty(len(symbols), np.int64), np.empty(len(symbols), np.int64)
+    count = start = 0
+    for word, length in enumerate(lengths):
+        states = visited[start + word : start + word + length + 1]
+        for at in range(length - 1):
+            first = states[at] * width + symbols[start + at]
+            if survives[states[length]]:
+                paths[count] = first * width + symbols[start + at + 1]
+            elif live[states[at]] and not live[states[at + 1]]:
+                paths[count] = -1 - first
+            else:
+                continue
+            owners[count] = word
+            count += 1
+        start += length
+    return paths[:count], owners[:count]

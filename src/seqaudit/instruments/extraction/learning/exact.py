@@ -15,6 +15,7 @@ from seqaudit.instruments.extraction.search.schedule import Search
 
 _CANDIDATES = 8  # drawn for each word that is labelled
 _LARGEST_CHOSEN = 600
+_OPENING_WORDS, _OPENING_LENGTH = 60, 10
 _FIRST_DRAW = 300
 _LARGEST_SAMPLE = 12_000
 _LARGEST_TEST = 20_000
@@ -38,6 +39,13 @@ def learn_exactly(learning: Learning, max_states: int) -> StopReason:
     return "exhausted" if judge.exhausted else "settled"
 
 
+def _opening(learning: Learning) -> Words:
+    """A few short words. They often tell all states of a small automaton apart."""
+    words = learning.source.random(learning.share_of(_OPENING_WORDS))
+    shortened = words.before(learning.rng.integers(1, _OPENING_LENGTH + 1, len(words)))
+    return learning.domain.restrict(shortened.distinct())
+
+
 class _Judge:
     """Finds counterexamples, and keeps the most faithful hypothesis as the series' best."""
 
@@ -47,6 +55,8 @@ class _Judge:
         self._learner = learner
         self._sample = learning.next_examples()
         self._examples = len(self._sample)  # they stand first in the sample
+        if not self._examples:
+            self._sample = learning.label(_opening(learning))
         self._tests = self._sample[:0]
         self._best_score = -1.0
         self._draw = _FIRST_DRAW

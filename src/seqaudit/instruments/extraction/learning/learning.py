@@ -76,7 +76,8 @@ class Learning:
         count = min(max(_FIRST_EXAMPLES, 5 * (len(self.examples) - len(waiting))), _MOST_AT_ONCE)
         if count < len(waiting):
             lengths = self.examples.lengths[waiting]
-            waiting = waiting[np.argsort(lengths > np.median(lengths), kind="stable")[:count]]
+            median = np.sort(lengths)[(len(lengths) - 1) // 2]
+            waiting = waiting[np.argsort(lengths > median, kind="stable")[:count]]
         sample = self.label(self.examples[waiting])
         self.example_answers[waiting] = sample.labels
         return sample

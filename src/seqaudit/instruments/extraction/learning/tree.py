@@ -82,9 +82,13 @@ class DiscriminationTree:
 
     def _make_room_for_nodes(self, count: int) -> None:
         if self._size + count > len(self._fields):
-            more = ((0, self._size + count), (0, 0))
-            self._fields = np.pad(self._fields, more)
-            self._children = np.pad(self._children, more, constant_values=NONE)
+            more = 4 * (self._size + count)
+            self._fields = np.concatenate(
+                [self._fields, np.zeros((more, self._fields.shape[1]), np.int64)]
+            )
+            self._children = np.concatenate(
+                [self._children, np.full((more, self._children.shape[1]), NONE)]
+            )
 
 
 @kernel(INT_TABLE, INT_TABLE, INTS, INT)
