@@ -50,7 +50,7 @@ def _belonging(vectors: Floats, groups: Ints, strips: Floats, counts: Ints) -> F
     nearness = np.empty((BLOCK, len(counts) + STRIP), np.float32)
     for first in range(0, len(rows), BLOCK):
         block = rows[first : first + BLOCK]
-        product(strips, vectors.shape[1], len(counts), vectors, block, np.int64(0), nearness)
+        product(strips, vectors.shape[1], len(counts), vectors, block, 0, nearness)
         for at, row in enumerate(block):
             own, nearest = nearness[at, groups[row]], np.float32(-_FAR)
             nearness[at, groups[row]] = nearest
@@ -67,7 +67,7 @@ def _sides(vectors: Floats, strips: Floats, bits: int) -> tuple[Ints, Floats]:
     cells, last = np.zeros(len(rows), np.int64), np.empty(len(rows), np.float32)
     for first in range(0, len(rows), BLOCK):
         block = rows[first : first + BLOCK]
-        product(strips, vectors.shape[1], bits + 1, vectors, block, np.int64(0), found)
+        product(strips, vectors.shape[1], bits + 1, vectors, block, 0, found)
         for at, row in enumerate(block):
             for bit in range(bits):
                 cells[row] |= np.int64(found[at, bit] > 0) << bit

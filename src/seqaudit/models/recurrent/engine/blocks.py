@@ -64,7 +64,7 @@ def _multiply(
 ) -> None:
     shape = net.matrices[matrix]
     # As a plain integer, since Numba compiles a function anew for each constant argument.
-    first = np.int64(column)
+    first = int(column)
     product(net.strips[shape.first_row :], shape.inputs, shape.outputs, source, rows, first, out)
 
 
