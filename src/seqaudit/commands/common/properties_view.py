@@ -68,6 +68,8 @@ def properties_table(verdicts: Sequence[PropertyVerdict]) -> Table:
 
 
 def outcome_cell(verdict: PropertyVerdict) -> Inline:
+    if verdict.outcome == "fails" and not verdict.failures:
+        return Span("fails, by search", "strong")
     if not verdict.passes:
         return Span(verdict.outcome, "strong")
     return "within tolerance" if verdict.faults or verdict.failures else verdict.outcome
