@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from cyclopts import App, CycloptsError, Group, Parameter
 
 import seqaudit
+from seqaudit.cli.pipes import until_the_pipe_closes
 from seqaudit.cli.running import run_command
 from seqaudit.commands.base.catalogue import options_of
 from seqaudit.commands.base.declaring import default_of, flag_of, in_order, type_of
@@ -26,6 +27,10 @@ _KINDS = {
 
 def parse_and_run(name: str, arguments: Sequence[str]) -> int:
     app = build_app([name])
+    if set(arguments) - {name} in ({"--help"}, {"-h"}):  # parsing would go through every option
+        with until_the_pipe_closes():
+            app.help_print([name])
+        return 0
     try:
         command, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:
