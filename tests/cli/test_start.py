@@ -24,9 +24,10 @@ def python(code, folder):
     assert done.returncode == 0, done.stderr
 
 
-def test_recurrent_files_rules_and_functions_need_no_torch(model, tmp_path):
+def test_recurrent_files_rules_and_functions_need_no_torch(cli, model, tmp_path):
     from models import keras_models as keras
 
+    cli("check", model, *CHECK)  # fills the cache of kernels, since compiling does import SciPy
     layers = [keras.L.Embedding(2, 4), keras.L.GRU(5), keras.L.Dense(1, "sigmoid")]
     keras.saved(keras.built(layers), tmp_path)
     (tmp_path / "f.py").write_text("def short(word):\n    return len(word) < 3\n")
