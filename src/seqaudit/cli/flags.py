@@ -43,7 +43,7 @@ def build_app(names: Iterable[str]) -> App:
     app = App(
         name="seqaudit",
         version=seqaudit.__version__,
-        help_format="markdown",
+        help_format="plaintext",  # Markdown is slow to import
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )
@@ -72,8 +72,13 @@ def _function_for(name: str) -> Callable[..., int]:
 
     call.__signature__ = signature  # type: ignore[attr-defined]
     call.__annotations__ = {each.name: each.annotation for each in parameters}
-    call.__name__, call.__doc__ = name, options.__doc__
+    call.__name__, call.__doc__ = name, _unwrapped(options.__doc__ or "")
     return call
+
+
+def _unwrapped(docstring: str) -> str:
+    """A line for each paragraph, which the terminal then wraps to its own width."""
+    return "\n\n".join(" ".join(paragraph.split()) for paragraph in docstring.split("\n\n"))
 
 
 def _title(flag: Flag) -> str:
