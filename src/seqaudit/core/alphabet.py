@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
+
+import numpy as np
 
 from seqaudit.core.errors import InputError, listing
 from seqaudit.core.words import Code, Word, Words
@@ -74,9 +77,10 @@ class Alphabet:
         return f"the symbol {symbol!r} is not in the alphabet ({listing(self.symbols)}).{hint}"
 
     def encode(self, words: Sequence[Sequence[str]]) -> Words:
-        position = self.positions.__getitem__
+        lengths = np.fromiter(map(len, words), np.int64, len(words))
+        positions = map(self.positions.__getitem__, chain.from_iterable(words))
         try:
-            return Words.of([list(map(position, word)) for word in words])
+            return Words.packed(np.fromiter(positions, np.int64, lengths.sum()), lengths)
         except KeyError as error:
             raise InputError(
                 f"The symbol {error.args[0]!r} is not in the alphabet ({listing(self.symbols)})."

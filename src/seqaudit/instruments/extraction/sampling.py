@@ -36,10 +36,23 @@ def first_positive_label(machine: Automaton | CounterMachine) -> int:
     return 1 if machine.is_acceptor else 0
 
 
-def one_of_each_class(automaton: Automaton, rng: np.random.Generator) -> Ints:
-    """A random symbol from each set of symbols that the automaton treats alike."""
-    order = rng.permutation(len(automaton.alphabet))
-    return order[np.unique(automaton.symbol_classes[order], return_index=True)[1]]
+class SymbolClasses:
+    """The sets of symbols that an automaton treats alike.
+
+    Attributes:
+        leaders: The first symbol of each.
+    """
+
+    def __init__(self, automaton: Automaton) -> None:
+        self._by_class = automaton.symbol_classes.argsort(kind="stable")
+        _, self._firsts, self._sizes = np.unique(
+            automaton.symbol_classes[self._by_class], return_index=True, return_counts=True
+        )
+        self.leaders = self._by_class[self._firsts]
+
+    def members(self, classes: Ints, rng: np.random.Generator) -> Ints:
+        """A random symbol from each of these classes."""
+        return self._by_class[self._firsts[classes] + rng.integers(self._sizes[classes])]
 
 
 def is_cheap_to_sample(automaton: Automaton) -> bool:
@@ -62,11 +75,8 @@ class _ClassSampler(LanguageSampler):
     def __init__(
         self, automaton: Automaton, label: int, longest: int, *, by_branch: bool = False
     ) -> None:
-        self._by_class = automaton.symbol_classes.argsort(kind="stable")
-        _, self._firsts, self._sizes = np.unique(
-            automaton.symbol_classes[self._by_class], return_index=True, return_counts=True
-        )
-        leaders = self._by_class[self._firsts]
+        self._classes = SymbolClasses(automaton)
+        leaders = self._classes.leaders
         alphabet = Alphabet(tuple(automaton.alphabet.symbols[at] for at in leaders))
         narrow = replace(
             automaton, alphabet=alphabet, transitions=automaton.transitions[:, leaders]
@@ -75,5 +85,4 @@ class _ClassSampler(LanguageSampler):
 
     def draw(self, lengths: Ints, rng: np.random.Generator, states: Ints | None = None) -> Words:
         classes = super().draw(lengths, rng, states).flat()
-        places = self._firsts[classes] + rng.integers(self._sizes[classes])
-        return Words.packed(self._by_class[places], lengths)
+        return Words.packed(self._classes.members(classes, rng), lengths)

@@ -1,11 +1,12 @@
 """Drift search: a beam that follows the hidden states least like what they should be."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
 from seqaudit.core.words import Ints, Words
-from seqaudit.instruments.extraction.sampling import MANY_SYMBOLS, one_of_each_class
+from seqaudit.instruments.extraction.sampling import MANY_SYMBOLS, SymbolClasses
 from seqaudit.instruments.extraction.search.geometry import Centres, cells_and_remoteness
 from seqaudit.instruments.extraction.search.lockstep import Frontier, Judgement, Lockstep
 from seqaudit.instruments.extraction.search.selection import lowest_in_each_group
@@ -69,9 +70,14 @@ class DriftSearch:
         if count == lockstep.symbols:
             return None
         chosen = [rng.integers(lockstep.symbols, size=count)]
-        for automaton in lockstep.automata:
-            chosen.append(rng.permutation(one_of_each_class(automaton, rng))[:count])
+        for classes in self._symbol_classes:
+            total = len(classes.leaders)
+            chosen.append(classes.members(rng.choice(total, min(count, total), replace=False), rng))
         return np.unique(np.concatenate(chosen))
+
+    @cached_property
+    def _symbol_classes(self) -> list[SymbolClasses]:
+        return [SymbolClasses(automaton) for automaton in self._lockstep.automata]
 
     def _choose(self, frontier: Frontier, judgement: Judgement, width: int, explore: bool) -> Ints:
         lockstep = self._lockstep
