@@ -13,7 +13,7 @@ from safetensors.torch import save_file
 from seqaudit import load
 from seqaudit.core.words import Words
 from seqaudit.models.compute.cells import CELLS
-from seqaudit.models.compute.head import Activation, Dense
+from seqaudit.models.compute.head import Activation, Dense, apply_head, two_or_more
 from seqaudit.models.conventions.framing import Framing
 from seqaudit.models.recurrent.array_forward import ArrayForward
 from seqaudit.models.recurrent.forward import OrdinaryForward
@@ -68,17 +68,16 @@ def test_the_plain_pass_gives_torchs_logits(cell, readout, activation, framing, 
     rng = np.random.default_rng(0)
     words = Words.of([rng.integers(3, size=length).tolist() for length in (3, 0, 9, 1, 9, 5)])
     ours, theirs = ArrayForward(weights, ROWS), OrdinaryForward(weights, ROWS)
-    questions = [
-        lambda each: each.scores(words),
-        lambda each: each.scores(words[1:2]),
-        lambda each: each.scores(words[:0]),
-        lambda each: each.scores_along(words.code(2), np.array([0, 2, 7, 9])),
-        lambda each: each.scores_along((), np.array([0])),
-    ]
+    lengths = np.array([0, 2, 7, 9])
+    pairs = [(ours.scores(some), theirs.scores(some)) for some in (words, words[1:2], words[:0])]
+    prefixes = words[np.full(4, 2)].before(lengths)
+    pairs.append((ours.scores_along(words.code(2), lengths), theirs.scores(prefixes)))
+    pairs.append((ours.scores_along((), np.array([0])), theirs.scores(words[1:2])))
     if width == shown:
-        questions.append(lambda each: each.token_scores(words))
-    for ask in questions:
-        np.testing.assert_allclose(ask(ours), ask(theirs), rtol=1e-4, atol=1e-4, strict=True)
+        logits = apply_head(head, theirs.token_outputs(words)[0]).numpy()
+        pairs.append((ours.token_scores(words), two_or_more(logits)))
+    for found, expected in pairs:
+        np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-4, strict=True)
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64])

@@ -1,6 +1,6 @@
 """The ordinary forward pass in NumPy, as a textbook writes it. It shares no code with the engine.
 
-It needs no torch, and for a few short words it is quicker than torch's own layers.
+It gives a recurrent model's answers, and so confirms faults, without importing torch.
 """
 
 from collections.abc import Sequence

@@ -83,11 +83,10 @@ class RecurrentClassifier(RecurrentModel, TunableClassifier):
         return by_label(OrdinaryForward(self.weights_from(tensors), [], tracked=True).outputs(rows))
 
     def scores(self, words: Words) -> Floats:
-        return self._forward_for(words.lengths.sum()).scores(words)
+        return self._forward.scores(words)
 
     def scores_along(self, word: Code, lengths: Ints) -> Floats:
-        tokens = len(word) if self.arrays.answers_every_prefix else lengths.sum()
-        return self._forward_for(tokens).scores_along(word, lengths)
+        return self._forward.scores_along(word, lengths)
 
     def gradients(self) -> Gradients:
         from seqaudit.models.recurrent.gradients import RecurrentGradients

@@ -1,6 +1,6 @@
-"""The ordinary forward pass, through torch's own layers. It shares no code with the engine.
+"""The forward pass through torch's own layers, for gradients and vectors.
 
-`array_forward.py` gives the same scores without torch. This one also gives gradients and vectors.
+A model's answers come from `array_forward.py`, which tests hold to this one.
 """
 
 import warnings
@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding, linear
 
-from seqaudit.core.words import Code, Floats, Ints, Words, spans
+from seqaudit.core.words import Floats, Ints, Words, spans
 from seqaudit.models.compute.batches import by_length
 from seqaudit.models.compute.head import Readout, apply_head, two_or_more
 from seqaudit.models.conventions.framing import as_rows
@@ -46,20 +46,6 @@ class OrdinaryForward:
         for chosen, trace in self.traces(tokens):
             scores[chosen] = self._logits(trace.read(self._weights.readout))
         return scores
-
-    @torch.inference_mode()
-    def scores_along(self, word: Code, lengths: Ints) -> Floats:
-        weights, whole = self._weights, Words.of([word])
-        if not weights.answers_every_prefix:
-            return self.scores(whole[np.zeros_like(lengths)].before(lengths))
-        tokens = weights.framing.apply(as_rows(whole, self._rows))
-        states = self._trace(tokens).passes[-1][0].states
-        return self._logits(states[lengths + tokens.longest - len(word), 0])
-
-    @torch.inference_mode()
-    def token_scores(self, tokens: Words) -> Floats:
-        """A row for each token of these sequences of embedding rows."""
-        return self._logits(self.token_outputs(tokens)[0])
 
     def outputs(self, rows: Words) -> Tensor:
         """The head's, for words of embedding rows that are still to be framed."""

@@ -5,13 +5,12 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from seqaudit.data.sentence import Sentence
 from seqaudit.models.capabilities.encoder import Encoder, Pooling
 from seqaudit.models.capabilities.model import Description
 from seqaudit.models.capabilities.stepper import Stepper
-from seqaudit.models.compute.arrays import is_tensor
 from seqaudit.models.conventions.card import ModelCard
 from seqaudit.models.conventions.token_classifier import TokenClassifier
 from seqaudit.models.formats.tensors import Tensors, of_one_kind
@@ -21,11 +20,6 @@ from seqaudit.models.recurrent.assumptions import described
 from seqaudit.models.recurrent.engine.choice import recurrent_stepper
 from seqaudit.models.recurrent.engine.padded import PaddedStepper
 from seqaudit.models.recurrent.weights import RecurrentWeights
-
-if TYPE_CHECKING:
-    from seqaudit.models.recurrent.forward import OrdinaryForward
-
-_MOST_TOKENS_FOR_NUMPY = 200
 
 
 class RecurrentModel(TokenClassifier):
@@ -43,8 +37,7 @@ class RecurrentModel(TokenClassifier):
         super().__init__(stored.card, weights.outputs)
         self._stored, self.arrays, self.description = stored, weights.as_arrays(), description
         self.takes_numbers = takes_numbers(stored.layout, stored.card.vocabulary)
-        self._array_forward = ArrayForward(self.arrays, self.vocabulary.rows)
-        self._is_torch_lstm = is_tensor(weights.embedding) and weights.layers[0].cell == "lstm"
+        self._forward = ArrayForward(self.arrays, self.vocabulary.rows)
         self._steppers: dict[str, Stepper] = {}
         self.stepper()  # made now, so that no search pays for it out of its budget
 
@@ -70,8 +63,7 @@ class RecurrentModel(TokenClassifier):
 
     def with_card(self, card: ModelCard) -> Self:
         stored = replace(self._stored, card=card)
-        own = self.weights if self._is_torch_lstm else self.arrays
-        weights = stored.weights() if self.takes_numbers else own
+        weights = stored.weights() if self.takes_numbers else self.arrays
         return type(self)(stored, weights, self.description)
 
     def encoder(
@@ -83,22 +75,6 @@ class RecurrentModel(TokenClassifier):
         return RecurrentEncoder(
             self.weights, self.vocabulary, self.description, pooling, rules=rules
         )
-
-    def _forward_for(self, tokens: int) -> "ArrayForward | OrdinaryForward":
-        """torch's LSTM alone is quicker than NumPy, on many tokens.
-
-        The choice rests on how the weights came, and not on whether torch happens to be imported,
-        so that one file always gives the same digits.
-        """
-        if tokens > _MOST_TOKENS_FOR_NUMPY and self._is_torch_lstm:
-            return self._torch_forward
-        return self._array_forward
-
-    @cached_property
-    def _torch_forward(self) -> "OrdinaryForward":
-        from seqaudit.models.recurrent.forward import OrdinaryForward
-
-        return OrdinaryForward(self.weights, self.vocabulary.rows)
 
     @abstractmethod
     def _weights_to_step(self) -> RecurrentWeights | None:

@@ -48,7 +48,7 @@ class RecurrentTagger(RecurrentModel, TokenTagger):
         return model
 
     def token_scores(self, tokens: Words) -> Floats:
-        return self._forward_for(tokens.lengths.sum()).token_scores(tokens)
+        return self._forward.token_scores(tokens)
 
     def _weights_to_step(self) -> RecurrentWeights | None:
         if self.looks_ahead:
