@@ -53,7 +53,8 @@ class PropertyGraft:
 
 def graft_properties(options: Options, opened: OpenedProperties, words: Words) -> PropertyGraft:
     """The logits of `words` are compared before and after."""
-    given, old = opened.given, _graftable(opened.given)
+    given = opened.given
+    old = provable(given.oracle.model, purpose="graft", advice=_OTHER_WAY)
     network = reading_unknown(old)
     limits = {"within": options.within, "max_length": options.max_length}
     statements, left_out = [], {}
@@ -90,14 +91,6 @@ def graft_spec(inputs: ProofInputs, words: Words) -> Graft:
             + _OTHER_WAY
         )
     return _grafted(inputs.given, inputs.network, [inputs.statement], words)
-
-
-def _graftable(given: SearchInputs) -> RecurrentClassifier:
-    try:
-        return provable(given.oracle.model)
-    except InputError as error:
-        reason = str(error).partition(" `check`")[0].replace("A proof", "A graft", 1)
-        raise InputError(f"{reason} {_OTHER_WAY}") from None
 
 
 def _grafted(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from seqaudit.core.budget import OutOfTime
-from seqaudit.core.words import Bools, Ints, Words, among, spans
+from seqaudit.core.words import Bools, Ints, Words, among, firsts, spans
 from seqaudit.instruments.extraction.example_labels import UNLABELLED
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.overlong import without_overlong
@@ -64,7 +64,7 @@ def split_for_rule(
     words, given = words[order[: len(labels)]], given[order[: len(labels)]]
     contradicted = (given != UNLABELLED) & (given != labels)
     doubtful = among(words.hashes(), words[contradicted | (margins < _FIRM_MARGIN)].hashes())
-    distinct = np.sort(np.unique(words.hashes(), return_index=True)[1])
+    distinct = firsts(words.hashes())
     cut = int(_HELD_BACK_SHARE * len(distinct)) if len(distinct) >= _HOLD_BACK_FROM else 0
     labelled, correct = int((given != UNLABELLED).sum()), int((given == labels).sum())
     learned = distinct[cut:]
@@ -99,7 +99,7 @@ def split_positions(
     prefixes = words[:kept].prefixes()
     chosen = rng.permutation(min(len(prefixes), len(labels) or len(prefixes)))[:_MOST_WORDS]
     chosen = chosen[: max(1, np.searchsorted(prefixes.lengths[chosen].cumsum(), _MOST_SYMBOLS))]
-    chosen = chosen[np.sort(np.unique(prefixes[chosen].hashes(), return_index=True)[1])]
+    chosen = chosen[firsts(prefixes[chosen].hashes())]
     labelled, correct = int((given != UNLABELLED).sum()), int((given == labels).sum())
     not_run = distinct - int(words.lengths.cumsum().searchsorted(len(labels), "right"))
     held_back = words[kept:]

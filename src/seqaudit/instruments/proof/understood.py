@@ -68,8 +68,10 @@ _IN_PLAIN_WORDS = {
 }
 
 
-def provable(model: Model) -> RecurrentClassifier:
-    """The model, if it is of a kind that proofs cover."""
+def provable(
+    model: Model, *, purpose: str = "proof", advice: str = "`check` searches any model for faults."
+) -> RecurrentClassifier:
+    """The model, if proofs cover its kind. A refusal names the `purpose` and ends in `advice`."""
     if isinstance(model, Tagger):
         problem = "it answers at each position"
     elif not isinstance(model, RecurrentClassifier) or type(model) not in _CLASSES:
@@ -77,8 +79,8 @@ def provable(model: Model) -> RecurrentClassifier:
     elif not (problem := next(_problems(model), "")):
         return model
     raise InputError(
-        "A proof needs the weights of a left-to-right LSTM, GRU or RNN whose head reads its last "
-        f"state, but {problem}. `check` searches any model for faults."
+        f"A {purpose} needs the weights of a left-to-right LSTM, GRU or RNN whose head reads its "
+        f"last state, but {problem}. {advice}"
     )
 
 

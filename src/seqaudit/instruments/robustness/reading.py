@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from seqaudit.core.errors import InputError
-from seqaudit.core.words import Bools, Floats, Ints, Word, Words
+from seqaudit.core.words import Bools, Floats, Ints, Word, Words, firsts
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.robustness.result_types import Change
 from seqaudit.instruments.rows import Case, Rows, TypedExamples, widened
@@ -33,7 +33,7 @@ def spelling(oracle: Oracle, examples: TypedExamples, row: int) -> Word:
 def distinct_rows(rows: Rows, among: Bools, rng: np.random.Generator) -> Ints:
     """Some of the chosen rows in a random order, with no empty word and none twice."""
     chosen = rng.permutation(np.flatnonzero(among & (rows.examples.words.lengths > 0)))[:5_000]
-    return chosen[np.sort(np.unique(rows.examples.words[chosen].hashes(), return_index=True)[1])]
+    return chosen[firsts(rows.examples.words[chosen].hashes())]
 
 
 def in_turns(groups: Ints) -> Ints:

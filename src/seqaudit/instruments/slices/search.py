@@ -6,7 +6,7 @@ import numpy as np
 
 from seqaudit.core.budget import OutOfTime, StopReason
 from seqaudit.core.shares import Share
-from seqaudit.core.words import Bools, Ints
+from seqaudit.core.words import Bools, Ints, firsts
 from seqaudit.instruments.extraction.example_labels import UNLABELLED
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.robustness.reading import has_unknown, untypable_symbols
@@ -93,7 +93,7 @@ def _halves(
 ) -> tuple[Ints, Ints]:
     """Rows that the model reads alike count once, as a copy would confirm its own original."""
     hashes = part_read(table.words, truncation).hashes()
-    order = rng.permutation(np.sort(np.unique(hashes, return_index=True)[1]))
+    order = rng.permutation(firsts(hashes))
     affordable = int(table.words.lengths[order].cumsum().searchsorted(_MOST_SEARCHED_SYMBOLS))
     cut = max(1, min(len(order) // 2, affordable))
     return order[:cut], order[cut:]

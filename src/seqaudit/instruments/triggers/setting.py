@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seqaudit.core.errors import InputError
-from seqaudit.core.words import Bools, Floats, Ints, Words
+from seqaudit.core.words import Bools, Floats, Ints, Words, firsts
 from seqaudit.instruments.extraction.oracle import Oracle
 from seqaudit.instruments.extraction.reference import Domain
 from seqaudit.instruments.rows import Rows, TypedExamples
@@ -44,7 +44,7 @@ class Setting:
         self.oracle, self.domain, self.rng = oracle, domain, rng
         self.examples, alphabet = rows.examples, oracle.model.alphabet
         everything = rows.examples.words
-        different = np.sort(np.unique(everything.hashes(), return_index=True)[1])
+        different = firsts(everything.hashes())
         different = different[everything.lengths[different] > 0]
         read = different[everything.lengths[different].cumsum() <= _MOST_SYMBOLS][:_MOST_ROWS]
         self.words, self.answers = everything[read], rows.answers[read]
